@@ -1,0 +1,1 @@
+"""The node graph, the mpact command and visualization."""

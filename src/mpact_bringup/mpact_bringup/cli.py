@@ -1,0 +1,93 @@
+"""The `mpact` command.
+
+Each module under `commands` is one command. Its docstring is the help, `add_arguments(parser)`
+declares its arguments, and `run(arguments)` returns a report, which is printed as text or JSON.
+A report whose `success` is false ends with status 1. Heavy imports belong inside `run`, so that
+help appears at once.
+"""
+
+import argparse
+import importlib
+import json
+import logging
+import pkgutil
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
+from types import ModuleType
+from typing import Any
+
+from mpact_bringup import commands
+from mpact_core.errors import MpactError
+
+_USER_ERROR, _INTERRUPTED = 2, 130
+_TRAINING_ONLY = {"torch"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="mpact", description="From an instruction and an image to whole-body motion on the G1."
+    )
+    _add_commands(parser, commands)
+    arguments = parser.parse_args(argv)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("mpact").setLevel(logging.INFO)
+    try:
+        with redirect_stdout(sys.stderr):  # standard output is for the report alone
+            report = arguments.run(arguments)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except (MpactError, OSError) as error:
+        return _refuse(str(error))
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAINING_ONLY:
+            raise
+        return _refuse(f"this command needs {error.name}; run: pip install '.[train]'")
+    print(json.dumps(report, default=str) if arguments.json else _as_text(report))
+    return int(report.get("success") is False)
+
+
+def _add_commands(parser: argparse.ArgumentParser, package: ModuleType) -> None:
+    choices = parser.add_subparsers(required=True, metavar="COMMAND")
+    for found in pkgutil.iter_modules(package.__path__):
+        module = importlib.import_module(f"{package.__name__}.{found.name}")
+        text = module.__doc__ or ""
+        command = choices.add_parser(found.name, help=text.partition("\n")[0], description=text)
+        if found.ispkg:
+            _add_commands(command, module)
+        else:
+            module.add_arguments(command)
+            command.add_argument("--json", action="store_true", help="print one JSON object")
+            command.set_defaults(run=module.run)
+
+
+def _refuse(message: str) -> int:
+    print(f"mpact: error: {message}", file=sys.stderr)
+    return _USER_ERROR
+
+
+def _as_text(report: Mapping[str, Any], indent: str = "") -> str:
+    width = max(map(len, report), default=0)
+    lines = []
+    for key, value in report.items():
+        if isinstance(value, Mapping):
+            lines += [f"{indent}{key}", _as_text(value, indent + "  ")]
+        elif isinstance(value, list) and value and isinstance(value[0], Mapping):
+            lines += [f"{indent}{key}", _as_table(value, indent + "  ")]
+        else:
+            lines.append(f"{indent}{key:<{width}}  {_as_cell(value)}")
+    return "\n".join(lines)
+
+
+def _as_table(rows: Sequence[Mapping[str, Any]], indent: str) -> str:
+    cells = [list(rows[0]), *([_as_cell(row.get(key)) for key in rows[0]] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(indent + "  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
+
+
+def _as_cell(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_as_cell, value)) or "-"
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return "-" if value is None else str(value)

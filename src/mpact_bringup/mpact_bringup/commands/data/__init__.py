@@ -1,0 +1,1 @@
+"""Record, convert and inspect training data."""

@@ -1,0 +1,1 @@
+"""Measure the models and the stack."""

@@ -1,0 +1,32 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>mpact_bringup</name>
+  <version>0.1.0</version>
+  <description>The node graph, the mpact command and visualization.</description>
+  <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>mpact_core</exec_depend>
+  <exec_depend>mpact_ik</exec_depend>
+  <exec_depend>mpact_msgs</exec_depend>
+  <exec_depend>mpact_node</exec_depend>
+  <exec_depend>mpact_planner</exec_depend>
+  <exec_depend>mpact_policy</exec_depend>
+  <exec_depend>mpact_sim_bridge</exec_depend>
+  <exec_depend>mpact_training</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>rviz2</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,171 @@
+"""Model bundles: a folder of ONNX graphs, reference cases and one manifest (docs/formats.md)."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import onnxruntime as ort
+from numpy.typing import NDArray
+
+from mpact_core.errors import BundleError
+from mpact_core.files import atomic_path
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+_REFERENCE = "reference.npz"
+_KEYS = ("id", "kind", "domain", "provenance", "properties", "files")
+_TOLERANCE = 2e-3  # processors round differently; a wrong graph or runtime is far beyond this
+_REMEDY = "copy or train the bundle again"
+
+Domain = Literal["simulation", "real"]
+Tensors = Mapping[str, NDArray[Any]]
+
+
+class Graph:
+    """One ONNX graph on one thread, so that it never competes with the control loop."""
+
+    def __init__(self, model: Path | bytes) -> None:
+        options = ort.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self.inputs = [port.name for port in self._session.get_inputs()]
+        self.outputs = [port.name for port in self._session.get_outputs()]
+
+    def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
+        feed = {
+            name: value.astype(np.float32, copy=False) if value.dtype.kind == "f" else value
+            for name, value in inputs.items()
+        }
+        outputs: list[NDArray[Any]] = self._session.run(self.outputs, feed)
+        return outputs
+
+    def case(self, inputs: Tensors) -> Tensors:
+        """The inputs together with their outputs, by name."""
+        return {**inputs, **dict(zip(self.outputs, self(**inputs), strict=True))}
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    id: str  # a digest of everything else, by which other bundles name this one
+    kind: str
+    domain: Domain  # the scenes it was trained for
+    provenance: Mapping[str, Any]
+    properties: Mapping[str, Any]
+    files: Mapping[str, str]
+
+    @classmethod
+    def load(cls, folder: Path, kind: str) -> "Bundle":
+        manifest = _read_manifest(folder)
+        bundle = cls(folder, **{key: manifest[key] for key in _KEYS})
+        if bundle.kind != kind:
+            raise BundleError(f"{folder} is a {bundle.kind} bundle, but a {kind} bundle is needed")
+        for name, digest in bundle.files.items():
+            path = folder / name
+            if not path.is_file() or _digest(path.read_bytes()) != digest:
+                raise BundleError(f"{path} is missing or damaged; {_REMEDY}")
+        return bundle
+
+    def __getitem__(self, key: str) -> Any:
+        """A property. There are no defaults: a guessed gain or rate can drop a robot."""
+        if key not in self.properties:
+            raise BundleError(f"the manifest in {self.folder} lacks {key!r}; {_REMEDY}")
+        return self.properties[key]
+
+    def require(self, key: str, expected: object) -> None:
+        if self[key] != expected:
+            raise BundleError(
+                f"the {self.kind} bundle in {self.folder} was made for {key} {self[key]}, "
+                f"not {expected}; use bundles that were trained together, for this robot"
+            )
+
+    def graph(self, name: str, filled: Path | None = None) -> Graph:
+        """Load a graph and check it on its reference case.
+
+        `filled` stands in for a graph that is stored without its weights.
+        """
+        graph = Graph(filled or self.folder / f"{name}.onnx")
+        with np.load(self.folder / _REFERENCE) as stored:
+            actual = graph.case({port: stored[f"{name}/{port}"] for port in graph.inputs})
+            for port in graph.outputs:
+                expected = stored[f"{name}/{port}"]
+                if not np.allclose(actual[port], expected, rtol=_TOLERANCE, atol=_TOLERANCE):
+                    raise BundleError(
+                        f"{name}.onnx in {self.folder} does not give its reference output {port!r} "
+                        "on this machine; check its weights and the onnxruntime installation"
+                    )
+        return graph
+
+
+def write_bundle(
+    folder: Path,
+    *,
+    kind: str,
+    domain: Domain,
+    provenance: Mapping[str, Any],
+    properties: Mapping[str, Any],
+    graphs: Mapping[str, tuple[bytes, Tensors]],
+) -> Bundle:
+    """Write a bundle atomically. Each graph comes with the inputs and outputs of one case."""
+    require_bundle_destination(folder)
+    with atomic_path(folder) as draft:
+        draft.mkdir()
+        reference: dict[str, Any] = {}
+        for name, (model, case) in graphs.items():
+            (draft / f"{name}.onnx").write_bytes(model)
+            reference |= {f"{name}/{port}": value for port, value in case.items()}
+        np.savez_compressed(draft / _REFERENCE, **reference)
+        content = {
+            "format_version": FORMAT_VERSION,
+            "kind": kind,
+            "domain": domain,
+            "provenance": provenance,
+            "properties": properties,
+            "files": {path.name: _digest(path.read_bytes()) for path in sorted(draft.iterdir())},
+        }
+        manifest = {"id": _content_id(content), **content}
+        (draft / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
+    return Bundle.load(folder, kind)
+
+
+def require_bundle_destination(folder: Path) -> None:
+    """Refuse a place where writing a bundle would destroy anything but an older bundle."""
+    if folder.is_file() or (folder.exists() and not _holds_only_a_bundle(list(folder.iterdir()))):
+        raise BundleError(f"{folder} holds something other than a bundle; name a new folder")
+
+
+def _holds_only_a_bundle(paths: Sequence[Path]) -> bool:
+    others = {path.name for path in paths if path.suffix != ".onnx"}
+    return not paths or others == {MANIFEST, _REFERENCE}
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise BundleError(f"{folder} is not a model bundle: it has no {MANIFEST}")
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        version = manifest["format_version"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise BundleError(f"{path} is damaged ({error}); {_REMEDY}") from error
+    if version != FORMAT_VERSION:
+        raise BundleError(
+            f"{path} has format version {version}, and this release reads {FORMAT_VERSION}; "
+            "upgrade mpact"
+        )
+    content = {key: value for key, value in manifest.items() if key != "id"}
+    if manifest.get("id") != _content_id(content):
+        raise BundleError(f"{path} was edited or damaged after export; {_REMEDY}")
+    return manifest
+
+
+def _content_id(content: Mapping[str, Any]) -> str:
+    return _digest(json.dumps(content, sort_keys=True).encode())[:16]
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

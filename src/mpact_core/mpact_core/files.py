@@ -1,0 +1,28 @@
+"""Writes that leave either the old content or the new, never half of one."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def atomic_path(target: Path) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder, which takes the place of `target` on success."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}.", dir=target.parent))
+    draft = scratch / target.name
+    try:
+        yield draft
+        if draft.is_dir() and target.is_dir():
+            # A rename cannot replace a folder that has content.
+            target.rename(scratch / f"{target.name}.old")
+        draft.replace(target)
+    finally:
+        shutil.rmtree(scratch)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mpact"

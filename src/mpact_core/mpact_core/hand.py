@@ -1,0 +1,53 @@
+"""A hand's state and the net effect of a motion on it, over any leading dimensions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mpact_core.arrays import Floats
+from mpact_core.rotations import first_two_columns, matrix_from_rotvec, rotvec_from_matrix
+
+# Parts of an effect vector.
+TRANSLATION = slice(0, 3)  # metres, in the axes of the state's frame
+ROTATION = slice(3, 6)  # a rotation vector in radians, in the wrist's own axes at the start
+APERTURE = slice(6, 7)  # metres
+EFFECT_SIZE = 7
+STATE_SIZE = 10
+
+
+@dataclass(frozen=True)
+class HandState:
+    """A wrist pose (x towards the fingers, z on the thumb side) and the thumb-to-index distance."""
+
+    position_m: Floats  # (..., 3)
+    rotation: Floats  # (..., 3, 3)
+    aperture_m: Floats  # (..., 1); NaN where it is unknown
+
+    def __getitem__(self, index: Any) -> "HandState":
+        return HandState(self.position_m[index], self.rotation[index], self.aperture_m[index])
+
+    def __len__(self) -> int:
+        return len(self.position_m)
+
+    def vector(self) -> Floats:
+        parts = [self.position_m, first_two_columns(self.rotation), self.aperture_m]
+        return np.concatenate(parts, axis=-1)
+
+    @classmethod
+    def from_vector(cls, vector: Floats) -> "HandState":
+        x_axis, y_axis = vector[..., 3:6], vector[..., 6:9]
+        rotation = np.stack([x_axis, y_axis, np.cross(x_axis, y_axis)], axis=-1)
+        return cls(vector[..., :3], rotation, vector[..., 9:])
+
+    def effect_to(self, end: "HandState") -> Floats:
+        turn = rotvec_from_matrix(np.swapaxes(self.rotation, -1, -2) @ end.rotation)
+        parts = [end.position_m - self.position_m, turn, end.aperture_m - self.aperture_m]
+        return np.concatenate(parts, axis=-1)
+
+    def after(self, effect: Floats) -> "HandState":
+        return HandState(
+            self.position_m + effect[..., TRANSLATION],
+            self.rotation @ matrix_from_rotvec(effect[..., ROTATION]),
+            self.aperture_m + effect[..., APERTURE],
+        )

@@ -1,0 +1,49 @@
+"""Forward kinematics of the whole G1 from its encoders, on Pinocchio."""
+
+import numpy as np
+import pinocchio as pin
+
+from mpact_core import g1
+from mpact_core.arrays import Floats
+from mpact_core.description import urdf
+from mpact_core.hand import HandState
+from mpact_core.rotations import matrix_from_quat
+from mpact_core.state import RobotState
+
+
+class Kinematics:
+    """The G1 with its pelvis at the origin. `update` sets the pose that the other methods read."""
+
+    def __init__(self, hands: g1.Hands) -> None:
+        self.hands = hands
+        self.model = pin.buildModelFromXML(urdf(hands))
+        self.data = self.model.createData()
+        # Pinocchio sorts joints its own way, so they are matched by name.
+        self.joint_order = [g1.JOINTS.index(name) for name in list(self.model.names)[1:]]
+
+    def update(self, joint_rad: Floats) -> None:
+        pin.forwardKinematics(self.model, self.data, joint_rad[self.joint_order])
+
+    def pelvis_from(self, frame: str) -> pin.SE3:
+        return pin.updateFramePlacement(self.model, self.data, self.model.getFrameId(frame))
+
+    def torso_from(self, frame: str) -> pin.SE3:
+        return self.pelvis_from(g1.TORSO_FRAME).actInv(self.pelvis_from(frame))
+
+    def torso_from_odom(self, state: RobotState) -> pin.SE3:
+        """Also updates to the state's joints."""
+        self.update(state.joint_rad)
+        pelvis = pin.SE3(matrix_from_quat(state.pelvis_quat_wxyz), state.pelvis_position_m)
+        return (pelvis * self.pelvis_from(g1.TORSO_FRAME)).inverse()
+
+    def hand_in_torso(self, joint_rad: Floats, side: g1.Side) -> HandState:
+        """Also updates to `joint_rad`."""
+        self.update(joint_rad)
+        wrist = self.torso_from(g1.WRIST_FRAME[side])
+        aperture_m = np.nan
+        if self.hands == "dex3":
+            thumb, index = (self.torso_from(f"{side}_{tip}_tip") for tip in ("thumb", "index"))
+            along, across, _ = wrist.rotation.T @ (index.translation - thumb.translation)
+            # The Dex3's thumb closes past its fingers, so the gap in their plane has a sign.
+            aperture_m = np.copysign(np.hypot(along, across), along)
+        return HandState(wrist.translation.copy(), wrist.rotation.copy(), np.array([aperture_m]))

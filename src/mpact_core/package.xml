@@ -1,0 +1,16 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>mpact_core</name>
+  <version>0.1.0</version>
+  <description>The G1's joints and description, frames, model bundles, settings and the error family.</description>
+  <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""Collision-free arm paths from Pinocchio inverse kinematics, and the hand-pose action."""

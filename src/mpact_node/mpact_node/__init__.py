@@ -1,0 +1,1 @@
+"""What every mpact node shares: start-up, parameters, topics and message conversion."""

@@ -1,0 +1,1 @@
+"""CLIP context, the primitive predictor, the embodiment decoder and the task loop."""

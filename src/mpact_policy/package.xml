@@ -1,0 +1,18 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>mpact_policy</name>
+  <version>0.1.0</version>
+  <description>The reference stream, the skill encoder, the 50 Hz tracker and leg odometry.</description>
+  <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>mpact_core</exec_depend>
+  <exec_depend>mpact_msgs</exec_depend>
+  <exec_depend>mpact_node</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

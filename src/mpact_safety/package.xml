@@ -1,0 +1,16 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>mpact_safety</name>
+  <version>0.1.0</version>
+  <description>The supervisor: the only writer to the robot, the same in every bridge.</description>
+  <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>mpact_core</exec_depend>
+  <exec_depend>mpact_policy</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

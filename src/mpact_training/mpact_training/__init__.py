@@ -1,0 +1,1 @@
+"""Demonstrations, trainers, evaluation and ONNX export. Nothing here runs on the robot."""

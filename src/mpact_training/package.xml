@@ -1,0 +1,19 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>mpact_training</name>
+  <version>0.1.0</version>
+  <description>Demonstrations, trainers, evaluation and ONNX export. Nothing here runs on the robot.</description>
+  <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>mpact_core</exec_depend>
+  <exec_depend>mpact_ik</exec_depend>
+  <exec_depend>mpact_planner</exec_depend>
+  <exec_depend>mpact_policy</exec_depend>
+  <exec_depend>mpact_sim_bridge</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>
