@@ -14,6 +14,12 @@ RATE_HZ = round(1 / g1.TICK_S)
 QPOS_SIZE = 7 + len(g1.BODY_JOINTS)
 POSITION, QUAT, JOINTS = slice(0, 3), slice(3, 7), slice(7, QPOS_SIZE)
 
+FOOT_LINKS = tuple(f"{side}_ankle_roll_link" for side in g1.SIDES)
+# Where a foot touches the floor, in its link: the heel's two corners, then the toe's.
+SOLE_CORNERS_M = np.array(
+    [[-0.05, 0.025, -0.035], [-0.05, -0.025, -0.035], [0.12, 0.03, -0.035], [0.12, -0.03, -0.035]]
+)
+
 _OTHER_SIDE = {"left": "right", "right": "left"}
 _MIRROR_ORDER = [
     g1.BODY_JOINTS.index(re.sub("left|right", lambda side: _OTHER_SIDE[side[0]], name))

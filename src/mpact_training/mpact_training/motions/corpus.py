@@ -33,7 +33,27 @@ def corpus_clips(arrays: Mapping[str, NDArray[Any]]) -> list[MotionClip]:
     ]
 
 
+def require_corpus_path(path: Path, inputs: Sequence[Path] = ()) -> None:
+    """Refuse a destination that could not be read back, or that would replace an input."""
+    if path.suffix.lower() != ".npz" or path.is_dir():
+        raise InputError(f"a corpus is written to an .npz file, which {path} is not")
+    if path.exists() and any(path.resolve().is_relative_to(source.resolve()) for source in inputs):
+        raise InputError(f"{path} is among the inputs; name another file to write")
+
+
+def summary(clips: Sequence[MotionClip]) -> dict[str, Any]:
+    seconds: dict[str, float] = {}
+    for clip in clips:
+        seconds[clip.kind] = seconds.get(clip.kind, 0.0) + clip.duration_s
+    return {
+        "clips": len(clips),
+        "minutes": sum(seconds.values()) / 60,
+        "minutes_by_kind": {kind: total / 60 for kind, total in seconds.items()},
+    }
+
+
 def write_corpus(path: Path, clips: Sequence[MotionClip]) -> None:
+    require_corpus_path(path)
     qpos = np.concatenate([clip.qpos for clip in clips], dtype=np.float32)
     with atomic_path(path) as draft, draft.open("wb") as file:
         np.savez(
