@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from mpact_core.errors import InputError
 from mpact_core.files import atomic_path
-from mpact_core.motion import JOINTS, RATE_HZ, MotionClip, resampled
+from mpact_core.motion import JOINTS, RATE_HZ, MotionClip
 from mpact_training.motions.kinds import kind_from_words
+from mpact_training.motions.readers.checks import checked_qpos
 
 CORPUS_KEYS = {"names", "lengths", "fps", "root", "joints"}
 _VALIDATION_ONE_IN = 10
@@ -20,7 +21,7 @@ _VALIDATION_ONE_IN = 10
 def corpus_clips(arrays: Mapping[str, NDArray[Any]]) -> list[MotionClip]:
     names, lengths = arrays["names"].tolist(), arrays["lengths"]
     qpos = np.concatenate([arrays["root"], arrays["joints"]], axis=1)
-    if len(names) != len(lengths) or lengths.sum() != len(qpos):
+    if not 0 < len(names) == len(lengths) or lengths.sum() != len(qpos):
         raise InputError("its names, lengths and frames do not add up; write the file again")
     if "kinds" in arrays:
         kinds = arrays["kinds"].tolist()
@@ -28,7 +29,7 @@ def corpus_clips(arrays: Mapping[str, NDArray[Any]]) -> list[MotionClip]:
         kinds = list(map(kind_from_words, names, arrays.get("descriptions", names)))
     pieces = np.split(qpos, lengths.cumsum()[:-1])
     return [
-        MotionClip(name, kind, resampled(piece, arrays["fps"].item()))
+        MotionClip(name, kind, checked_qpos(piece, arrays["fps"].item()))
         for name, kind, piece in zip(names, kinds, pieces, strict=True)
     ]
 

@@ -1,0 +1,43 @@
+"""Gather G1 motion files into one 50 Hz corpus.
+
+Reads CSV, the npz files of BeyondMimic, mjlab and holosoma, GMR's pickles, and other corpora.
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from mpact_bringup.arguments import positive
+
+
+def add_motion_arguments(parser: argparse.ArgumentParser) -> None:
+    """For every command that reads G1 motion."""
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files or folders")
+    parser.add_argument("--fps", type=positive, help="the rate of files that state none (CSV)")
+    parser.add_argument(
+        "--quaternion",
+        choices=("xyzw", "wxyz"),
+        help="their quaternion order; needed only where the motion does not settle it",
+    )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_motion_arguments(parser)
+    parser.add_argument("--out", type=Path, required=True, help="the .npz corpus to write")
+    parser.add_argument(
+        "--clean",
+        action="store_true",
+        help="put the soles on the floor, and cut stretches that lie down, race or jerk",
+    )
+
+
+def run(arguments: argparse.Namespace) -> dict[str, Any]:
+    from mpact_training.motions import load_clips, write_corpus
+    from mpact_training.motions.cleaning import cleaned
+    from mpact_training.motions.corpus import require_corpus_path, summary
+
+    require_corpus_path(arguments.out, arguments.paths)
+    clips = load_clips(arguments.paths, arguments.fps, arguments.quaternion)
+    clips, changes = cleaned(clips) if arguments.clean else (clips, {})
+    write_corpus(arguments.out, clips)
+    return {**changes, "out": arguments.out, **summary(clips)}

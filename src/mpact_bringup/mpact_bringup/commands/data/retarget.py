@@ -1,0 +1,26 @@
+"""Retarget human BVH motion to the G1, put its soles on the floor, and report what was cut."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="BVH files or folders")
+    parser.add_argument("--out", type=Path, required=True, help="the .npz corpus to write")
+    parser.add_argument(
+        "--up",
+        choices=("x", "y", "z"),
+        help="the files' vertical axis; needed only where the performer does not stand",
+    )
+
+
+def run(arguments: argparse.Namespace) -> dict[str, Any]:
+    from mpact_training.motions.cleaning import cleaned
+    from mpact_training.motions.corpus import require_corpus_path, summary, write_corpus
+    from mpact_training.motions.retarget import retarget_files
+
+    require_corpus_path(arguments.out, arguments.paths)
+    clips, changes = cleaned(retarget_files(arguments.paths, arguments.up))
+    write_corpus(arguments.out, clips)
+    return {**changes, "out": arguments.out, **summary(clips)}
