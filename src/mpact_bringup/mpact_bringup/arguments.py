@@ -1,7 +1,38 @@
-"""Argument types that the commands share."""
+"""Arguments that the commands share."""
 
 import argparse
 import math
+from pathlib import Path
+
+from mpact_planner.settings import SHIPPED_MODELS
+from mpact_policy.settings import SHIPPED_TRACKER
+
+
+def add_tracker(parser: argparse.ArgumentParser) -> None:
+    _add_bundle(parser, SHIPPED_TRACKER)
+
+
+def add_planner_bundles(parser: argparse.ArgumentParser, *kinds: str) -> None:
+    for kind in kinds:
+        _add_bundle(parser, SHIPPED_MODELS / kind)
+
+
+def _add_bundle(parser: argparse.ArgumentParser, shipped: Path) -> None:
+    parser.add_argument(
+        f"--{shipped.name}", type=Path, default=shipped, metavar="BUNDLE", help="default: shipped"
+    )
+
+
+def add_clip(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--clip", default="", metavar="FOLDER", help="CLIP's files, in place of a download"
+    )
+
+
+def add_training(parser: argparse.ArgumentParser, steps: int) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="BUNDLE", help="folder to write")
+    parser.add_argument("--steps", type=count, default=steps, help="default: %(default)s")
+    parser.add_argument("--seed", type=seed, default=0)
 
 
 def count(text: str) -> int:

@@ -12,7 +12,7 @@ import onnxruntime as ort
 from numpy.typing import NDArray
 
 from mpact_core.errors import BundleError
-from mpact_core.files import atomic_path
+from mpact_core.files import atomic_path, file_digest
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -66,7 +66,7 @@ class Bundle:
             raise BundleError(f"{folder} is a {bundle.kind} bundle, but a {kind} bundle is needed")
         for name, digest in bundle.files.items():
             path = folder / name
-            if not path.is_file() or _digest(path.read_bytes()) != digest:
+            if not path.is_file() or file_digest(path) != digest:
                 raise BundleError(f"{path} is missing or damaged; {_REMEDY}")
         return bundle
 
@@ -125,7 +125,7 @@ def write_bundle(
             "domain": domain,
             "provenance": provenance,
             "properties": properties,
-            "files": {path.name: _digest(path.read_bytes()) for path in sorted(draft.iterdir())},
+            "files": {path.name: file_digest(path) for path in sorted(draft.iterdir())},
         }
         manifest = {"id": _content_id(content), **content}
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
@@ -164,8 +164,4 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def _content_id(content: Mapping[str, Any]) -> str:
-    return _digest(json.dumps(content, sort_keys=True).encode())[:16]
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,5 +1,6 @@
-"""Writes that leave either the old content or the new, never half of one."""
+"""Atomic writes, digests and the cache folder."""
 
+import hashlib
 import os
 import shutil
 import tempfile
@@ -22,6 +23,11 @@ def atomic_path(target: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         shutil.rmtree(scratch)
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def cache_folder() -> Path:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.rotations import first_two_columns, matrix_from_rotvec, rotvec_from_matrix
 
@@ -22,7 +23,9 @@ class HandState:
 
     position_m: Floats  # (..., 3)
     rotation: Floats  # (..., 3, 3)
-    aperture_m: Floats  # (..., 1); NaN where it is unknown
+    aperture_m: (
+        Floats  # (..., 1); below zero where the tips squeeze past each other; NaN if unknown
+    )
 
     def __getitem__(self, index: Any) -> "HandState":
         return HandState(self.position_m[index], self.rotation[index], self.aperture_m[index])
@@ -51,3 +54,20 @@ class HandState:
             self.rotation @ matrix_from_rotvec(effect[..., ROTATION]),
             self.aperture_m + effect[..., APERTURE],
         )
+
+
+@dataclass(frozen=True)
+class HandGoal:
+    """Where to move a hand. A NaN aperture leaves the fingers as they are."""
+
+    side: g1.Side
+    hand: HandState
+    frame: str = g1.TORSO_FRAME
+    # Add position and aperture to where the hand was last sent, and turn about its own axes.
+    relative: bool = False
+    duration_s: float = 0.0  # at least; speed limits may make it longer
+
+    @classmethod
+    def from_effect(cls, side: g1.Side, effect: Floats) -> "HandGoal":
+        change = HandState(np.zeros(3), np.eye(3), np.zeros(1)).after(effect)
+        return cls(side, change, relative=True)

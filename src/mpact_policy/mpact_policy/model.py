@@ -8,8 +8,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bundle import Bundle
 from mpact_core.state import MotorCommand
-
-SHIPPED_TRACKER = Path(__file__).parent / "models" / "tracker"
+from mpact_policy.settings import SHIPPED_TRACKER
 
 # The fingers are outside the policy; these are the gains of Unitree's Dex3 example.
 _FINGER_KP_NM_RAD = 1.5

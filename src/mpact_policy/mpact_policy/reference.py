@@ -63,6 +63,9 @@ class ReferenceStream:
             frames[:, 7 + _LIMB[side]] = path.at(ticks)
         return frames
 
+    def joint_rad(self, stamp_ns: int) -> Floats:
+        return self.window(stamp_ns)[0, 7:]
+
     def follow(self, path: ArmPath, start_ns: int) -> None:
         """Run a path from `start_ns`, unless it would jump, race or leave the joints' range."""
         limb = _LIMB[path.side]

@@ -13,6 +13,8 @@ from mpact_sim_bridge.robot import robot_spec
 
 SceneName = Literal["flat", "tabletop"]
 
+SETTLED_NS = 500_000_000  # when a robot that was just put down is standing still
+
 BLOCK_COLOURS = {
     "red": (0.85, 0.1, 0.1, 1.0),
     "green": (0.1, 0.7, 0.15, 1.0),
@@ -32,9 +34,9 @@ _HANGING_ARM_RAD = {  # far enough out that the thumbs clear the hips
     "left": (0.2, 0.35, 0.0, 1.2, 0.0, 0.0, 0.0),
     "right": (0.2, -0.35, 0.0, 1.2, 0.0, 0.0, 0.0),
 }
-# Palm down above the table's right side, out of the camera's view, with the pinch open.
+# Palm down above the table's right side, clear of the blocks, with the pinch open.
 _READY_RIGHT_LIMB_RAD = (
-    *(0.2, -0.35, 0.0, 1.2, 0.0, 0.0, 0.0),
+    *(-0.664, -1.273, 0.188, 0.691, -0.226, -0.76, 0.744),
     *(0.0, 0.1, -0.2, 0.6, 0.35, 0.6, 0.35),
 )
 

@@ -1,13 +1,14 @@
-"""From a torch module to a bundle's graph and its reference case."""
+"""From a torch module to a bundle's graph and its reference case, and back."""
 
 import io
 import warnings
 from collections.abc import Mapping, Sequence
 
+import onnx
 import torch
 from torch import Tensor, nn
 
-from mpact_core.bundle import Tensors
+from mpact_core.bundle import Bundle, Tensors
 
 
 def export_graph(
@@ -36,3 +37,13 @@ def export_graph(
     results = [results] if isinstance(results, Tensor) else results
     case = {**example, **dict(zip(outputs, results, strict=True))}
     return model.getvalue(), {name: tensor.numpy() for name, tensor in case.items()}
+
+
+def load_weights(module: nn.Module, bundle: Bundle, graph: str) -> None:
+    """Fill a module from the graph that a module like it was exported to."""
+    stored = onnx.load(bundle.folder / f"{graph}.onnx").graph
+    weights = {t.name: torch.tensor(onnx.numpy_helper.to_array(t)) for t in stored.initializer}
+    for node in stored.node:  # the exporter stores equal tensors once
+        if node.op_type == "Identity" and node.input[0] in weights:
+            weights[node.output[0]] = weights[node.input[0]]
+    module.load_state_dict({name: weights[name] for name in module.state_dict()})

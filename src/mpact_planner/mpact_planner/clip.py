@@ -1,0 +1,123 @@
+"""Frozen CLIP ViT-B/32 through ONNX Runtime, without torch.
+
+The graphs ship without their weights. On first use they are filled from the model hub, or from a
+folder that the user names, and cached.
+"""
+
+import logging
+import shutil
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from tokenizers import CompiledTokenizer, Tokenizer
+
+from mpact_core.arrays import Floats, RgbImage
+from mpact_core.bundle import Bundle, Graph
+from mpact_core.errors import InputError, SetupError
+from mpact_core.files import atomic_path, cache_folder, file_digest
+from mpact_planner.instruction import checked_instruction
+from mpact_planner.settings import SHIPPED_MODELS
+
+HUB_MODEL = "timm/vit_base_patch32_clip_224.openai"
+WEIGHTS_FILE, TOKENIZER_FILE = "open_clip_model.safetensors", "tokenizer.json"
+IMAGE_SIZE = 224
+TEXT_TOKENS = 77
+PATCH_LAYERS = 6  # tokens from the middle of the tower locate things twice as well as the last
+PATCH_GRID, PATCH_WIDTH, EMBEDDING_WIDTH = 7, 768, 512
+
+_log = logging.getLogger("mpact")
+
+
+class Clip:
+    """Each graph is loaded when first needed."""
+
+    def __init__(self, weights_folder: str = "") -> None:
+        self._bundle = Bundle.load(SHIPPED_MODELS / "clip", "clip")
+        self._weights_folder = weights_folder
+        self._cache = cache_folder() / f"clip-{self._bundle.id}"
+        self.text_features = lru_cache(maxsize=1024)(self._text_features)
+
+    def prepare(self) -> None:
+        """Download and fill whatever the cache lacks, so that later use cannot stall on it."""
+        self._cached_tokenizer()
+        for name in ("text", "tokens"):
+            self._cached_graph(name)
+
+    def image_features(self, image: RgbImage, *, pooled: bool) -> Floats:
+        """The (49, 768) patch tokens, or the (512,) pooled embedding."""
+        # Squeezed, not cropped as CLIP's own preprocessing is: a crop loses the table's sides.
+        square = Image.fromarray(image).resize((IMAGE_SIZE, IMAGE_SIZE), Image.Resampling.BICUBIC)
+        (tokens,) = self._tokens(image=np.asarray(square)[None])
+        features: Floats = self._pooled(tokens=tokens)[0][0] if pooled else tokens[0, 1:]
+        return features
+
+    def _text_features(self, instruction: str) -> Floats:
+        ids = self._tokenizer.encode(checked_instruction(instruction)).ids
+        if len(ids) > TEXT_TOKENS:
+            raise InputError(f"the instruction is longer than CLIP's {TEXT_TOKENS} tokens")
+        padded = np.pad(np.array(ids, dtype=np.int64), (0, TEXT_TOKENS - len(ids)))
+        features: Floats = self._text(token_ids=padded[None])[0][0]
+        return features
+
+    @cached_property
+    def _tokenizer(self) -> CompiledTokenizer:
+        return Tokenizer.from_file(self._cached_tokenizer()).compile()
+
+    @cached_property
+    def _text(self) -> Graph:
+        return self._bundle.graph("text", self._cached_graph("text"))
+
+    @cached_property
+    def _tokens(self) -> Graph:
+        return self._bundle.graph("tokens", self._cached_graph("tokens"))
+
+    @cached_property
+    def _pooled(self) -> Graph:
+        return self._bundle.graph("pooled", self._cached_graph("pooled"))
+
+    def _cached_tokenizer(self) -> Path:
+        path = self._cache / TOKENIZER_FILE
+        if not path.exists():
+            source = self._source(TOKENIZER_FILE)
+            with atomic_path(path) as draft:
+                shutil.copyfile(source, draft)
+        return path
+
+    def _cached_graph(self, name: str) -> Path:
+        path = self._cache / f"{name}.onnx"
+        if not path.exists():
+            import onnx  # only the first use pays for these imports
+            from safetensors import safe_open
+
+            model = onnx.load(self._bundle.folder / path.name)
+            with safe_open(self._source(WEIGHTS_FILE), "numpy") as weights:
+                for tensor in model.graph.initializer:
+                    if not tensor.raw_data:
+                        tensor.raw_data = weights.get_tensor(tensor.name).tobytes()
+            with atomic_path(path) as draft:
+                onnx.save(model, draft)
+        return path
+
+    def _source(self, name: str) -> Path:
+        path = Path(self._weights_folder) / name if self._weights_folder else _download(name)
+        if not path.is_file() or file_digest(path) != self._bundle["sources"][name]:
+            raise SetupError(f"{path} is missing or is not CLIP's {name}; copy it from {HUB_MODEL}")
+        return path
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    _log.info("Fetching %s of %s (first use only)", name, HUB_MODEL)
+    try:
+        return Path(hf_hub_download(HUB_MODEL, name))
+    except (
+        Exception
+    ) as error:  # the hub's client raises its HTTP library's errors as well as its own
+        raise SetupError(
+            f"CLIP could not be downloaded from huggingface.co/{HUB_MODEL} "
+            f"({type(error).__name__}); connect to the internet once, or put {WEIGHTS_FILE} and "
+            f"{TOKENIZER_FILE} in a folder and name it with --clip or the parameter clip_folder"
+        ) from error

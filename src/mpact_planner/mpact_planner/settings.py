@@ -1,0 +1,27 @@
+"""The parameters of the context and planner nodes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mpact_core.settings import Settings, setting
+
+SHIPPED_MODELS = Path(__file__).parent / "models"
+
+
+@dataclass(frozen=True)
+class ContextSettings(Settings):
+    clip_folder: str = setting(
+        "", "A folder with CLIP's weights and tokenizer, for a machine without internet."
+    )
+    image_timeout_s: float = setting(
+        5.0, "How long a request waits for a camera frame.", within=(0.1, 600)
+    )
+
+
+@dataclass(frozen=True)
+class PlannerSettings(Settings):
+    predictor: str = setting(str(SHIPPED_MODELS / "predictor"), "The predictor's bundle.")
+    decoder: str = setting(str(SHIPPED_MODELS / "decoder"), "The embodiment decoder's bundle.")
+    max_primitives: int = setting(
+        12, "A task that is not done after this many is given up.", within=(1, 1000)
+    )

@@ -1,0 +1,16 @@
+"""The tracker node's parameters."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mpact_core.settings import Settings, setting
+
+SHIPPED_TRACKER = Path(__file__).parent / "models" / "tracker"
+
+
+@dataclass(frozen=True)
+class TrackerSettings(Settings):
+    tracker: str = setting(str(SHIPPED_TRACKER), "The tracker's bundle.")
+    odometry: bool = setting(
+        True, "Return to the reference's position by leg odometry. False uses the heading alone."
+    )

@@ -1,0 +1,94 @@
+"""Export open_clip's ViT-B/32 as the shipped graphs, without their weights.
+
+For maintainers; it needs open_clip_torch:  python -m mpact_training.clip_export
+"""
+
+from pathlib import Path
+
+import onnx
+import open_clip
+import torch
+from huggingface_hub import hf_hub_download
+from torch import Tensor, nn
+
+from mpact_core.bundle import Tensors, write_bundle
+from mpact_core.files import file_digest
+from mpact_planner.clip import HUB_MODEL, IMAGE_SIZE, PATCH_LAYERS, TOKENIZER_FILE, WEIGHTS_FILE
+from mpact_planner.settings import SHIPPED_MODELS
+from mpact_training.export import export_graph
+
+
+class _Part(nn.Module):
+    def __init__(self, clip: open_clip.CLIP) -> None:
+        super().__init__()
+        self.clip = clip
+
+
+class _Text(_Part):
+    def forward(self, token_ids: Tensor) -> Tensor:
+        features: Tensor = self.clip.encode_text(token_ids, normalize=True)
+        return features
+
+
+class _Tokens(_Part):
+    def forward(self, image: Tensor) -> Tensor:
+        mean, spread = map(
+            torch.tensor, (open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD)
+        )
+        tokens: Tensor = self.clip.visual._embeds(
+            ((image / 255 - mean) / spread).permute(0, 3, 1, 2)
+        )
+        for block in self.clip.visual.transformer.resblocks[:PATCH_LAYERS]:
+            tokens = block(tokens)
+        return tokens
+
+
+class _Pooled(_Part):
+    def forward(self, tokens: Tensor) -> Tensor:
+        for block in self.clip.visual.transformer.resblocks[PATCH_LAYERS:]:
+            tokens = block(tokens)
+        return nn.functional.normalize(self.clip.visual._pool(tokens)[0] @ self.clip.visual.proj)
+
+
+def _without_weights(part: _Part, port: str, example: Tensor, output: str) -> tuple[bytes, Tensors]:
+    serialized, case = export_graph(part, {port: example}, [output], free_axes=0)
+    model = onnx.load_from_string(serialized)
+    stored = {f"clip.{name}": name for name in part.clip.state_dict()}
+    for tensor in model.graph.initializer:
+        if tensor.name in stored:
+            tensor.name = stored[tensor.name]
+            tensor.ClearField("raw_data")
+    for node in model.graph.node:
+        node.input[:] = [stored.get(name, name) for name in node.input]
+    return model.SerializeToString(), case
+
+
+def main() -> None:
+    torch.backends.mha.set_fastpath_enabled(False)  # ONNX has no operator for the fused attention
+    clip = open_clip.create_model(f"hf-hub:{HUB_MODEL}").eval().requires_grad_(False)
+    ramp = torch.arange(IMAGE_SIZE)
+    image = torch.stack([ramp[:, None] + step * ramp for step in (0, 1, 3)], -1)[None].byte()
+    token_ids = open_clip.get_tokenizer(f"hf-hub:{HUB_MODEL}")(["touch the red block"])
+    write_bundle(
+        SHIPPED_MODELS / "clip",
+        kind="clip",
+        domain="real",
+        provenance={
+            "data": [f"{HUB_MODEL}: OpenAI's CLIP, through open_clip; weights not included"]
+        },
+        properties={
+            "sources": {
+                name: file_digest(Path(hf_hub_download(HUB_MODEL, name)))
+                for name in (WEIGHTS_FILE, TOKENIZER_FILE)
+            }
+        },
+        graphs={
+            "text": _without_weights(_Text(clip), "token_ids", token_ids, "features"),
+            "tokens": _without_weights(_Tokens(clip), "image", image, "tokens"),
+            "pooled": _without_weights(_Pooled(clip), "tokens", _Tokens(clip)(image), "features"),
+        },
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Hand demonstrations: how they are stored, and the scripted expert that records them."""

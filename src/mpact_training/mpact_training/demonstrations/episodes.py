@@ -1,0 +1,88 @@
+"""A folder of demonstrations: one npz file an episode (docs/formats.md)."""
+
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from mpact_core import g1
+from mpact_core.arrays import Flags, RgbImage, finite_array
+from mpact_core.bundle import Domain
+from mpact_core.errors import InputError, require_choice
+from mpact_core.files import atomic_path
+from mpact_core.hand import STATE_SIZE, HandState
+
+FORMAT_VERSION = 1
+NPZ_ERRORS = (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error)
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One hand in the torso's frame. With an instruction, the task is done at the last frame."""
+
+    instruction: str  # empty for play
+    side: g1.Side
+    domain: Domain
+    fps: float
+    measured: HandState
+    commanded: HandState
+    imitate: Flags  # false where the hand was moved off course on purpose
+    pngs: dict[int, bytes]  # the head camera, at some of the frames
+
+    def image(self, frame: int) -> RgbImage:
+        return np.asarray(Image.open(io.BytesIO(self.pngs[frame])).convert("RGB"))
+
+    def save(self, path: Path) -> None:
+        with atomic_path(path) as draft:
+            np.savez(
+                draft,
+                format_version=FORMAT_VERSION,
+                instruction=self.instruction,
+                side=self.side,
+                domain=self.domain,
+                fps=self.fps,
+                measured=self.measured.vector().astype(np.float32),
+                commanded=self.commanded.vector().astype(np.float32),
+                imitate=self.imitate,
+                image_frames=np.array(list(self.pngs), dtype=np.int64),
+                png_sizes=np.array(list(map(len, self.pngs.values())), dtype=np.int64),
+                png_bytes=np.frombuffer(b"".join(self.pngs.values()), np.uint8),
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> "Episode":
+        try:
+            with np.load(path) as stored:
+                require_choice("format version", int(stored["format_version"]), [FORMAT_VERSION])
+                require_choice("side", stored["side"].item(), g1.SIDES)
+                shape = (len(stored["imitate"]), STATE_SIZE)
+                pngs = np.split(stored["png_bytes"], stored["png_sizes"].cumsum())[:-1]
+                return cls(
+                    stored["instruction"].item(),
+                    stored["side"].item(),
+                    stored["domain"].item(),
+                    float(stored["fps"]),
+                    HandState.from_vector(finite_array("measured", stored["measured"], shape)),
+                    HandState.from_vector(finite_array("commanded", stored["commanded"], shape)),
+                    stored["imitate"],
+                    dict(zip(stored["image_frames"].tolist(), map(bytes, pngs), strict=True)),
+                )
+        except (InputError, *NPZ_ERRORS) as error:
+            raise InputError(f"{path} is not a readable episode: {error}") from error
+
+
+def encode_png(image: RgbImage) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(image).save(file, "PNG", compress_level=3)
+    return file.getvalue()
+
+
+def episode_paths(folder: Path) -> list[Path]:
+    paths = sorted(folder.glob("*.npz"))
+    if not paths:
+        raise InputError(f"{folder} is not a folder of episodes; make one with: mpact data record")
+    return paths

@@ -1,0 +1,1 @@
+"""Training M-PACT: segmentation, the vocabulary, the embodiment decoder and the predictor."""

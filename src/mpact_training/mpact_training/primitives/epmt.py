@@ -1,0 +1,109 @@
+"""EPMT's networks: factorized encoders and the effect decoder (M-PACT, section 3.4)."""
+
+import torch
+from torch import Tensor, nn
+
+from mpact_core.bundle import Tensors
+from mpact_core.hand import APERTURE, EFFECT_SIZE, ROTATION, STATE_SIZE, TRANSLATION
+from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES
+from mpact_training.export import export_graph
+from mpact_training.primitives.layers import Codebook, Standardizer, mlp
+from mpact_training.primitives.segments import SAMPLES
+
+CODE_WIDTH, ROTATION_WIDTH = 32, 3
+TOKEN_PORTS = ("translation_code", "aperture_code", "rotation_latent")
+
+
+class _FactorEncoder(nn.Sequential):
+    def __init__(self, samples: Tensor, width: int) -> None:
+        standardize = Standardizer(samples.shape[1])
+        standardize.fit(samples)
+        super().__init__(standardize, mlp(samples.shape[1], 16 * SAMPLES, width))
+
+
+class Tokenizer(nn.Module):
+    """Built from the training segments' factors, whose statistics it keeps."""
+
+    def __init__(self, translation: Tensor, rotation: Tensor, aperture: Tensor) -> None:
+        super().__init__()
+        self.translation = _FactorEncoder(translation, CODE_WIDTH)
+        self.rotation = _FactorEncoder(rotation, ROTATION_WIDTH)
+        self.aperture = _FactorEncoder(aperture, CODE_WIDTH)
+        self.translation_codes = Codebook(TRANSLATION_CODES, CODE_WIDTH)
+        self.aperture_codes = Codebook(APERTURE_CODES, CODE_WIDTH)
+
+    def forward(
+        self, translation: Tensor, rotation: Tensor, aperture: Tensor
+    ) -> tuple[Tensor, ...]:
+        return (
+            self.translation_codes.nearest(self.translation(translation)),
+            self.aperture_codes.nearest(self.aperture(aperture)),
+            self.rotation(rotation),
+        )
+
+    def embed(
+        self, translation: Tensor, rotation: Tensor, aperture: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """For training: the 67-D decoder input, and the commitment loss."""
+        moved, moved_loss = self.translation_codes(
+            self.translation(translation), translation[:, 0].isfinite()
+        )
+        gripped, gripped_loss = self.aperture_codes(
+            self.aperture(aperture), aperture[:, 0].isfinite()
+        )
+        return torch.cat([moved, self.rotation(rotation), gripped], 1), moved_loss + gripped_loss
+
+
+class EffectDecoder(nn.Module):
+    """The paper's 77 inputs, 7 outputs and 27,399 parameters, with a frozen copy of the codebooks."""
+
+    translation_entries: Tensor
+    aperture_entries: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.states, self.effects = Standardizer(STATE_SIZE), Standardizer(EFFECT_SIZE)
+        self.network = mlp(STATE_SIZE + 2 * CODE_WIDTH + ROTATION_WIDTH, 128, 128, EFFECT_SIZE)
+        self.register_buffer("translation_entries", torch.zeros(TRANSLATION_CODES, CODE_WIDTH))
+        self.register_buffer("aperture_entries", torch.zeros(APERTURE_CODES, CODE_WIDTH))
+
+    def embed(self, translation_code: Tensor, aperture_code: Tensor, rotation: Tensor) -> Tensor:
+        moved, gripped = (
+            self.translation_entries[translation_code],
+            self.aperture_entries[aperture_code],
+        )
+        return torch.cat([moved, rotation, gripped], 1)
+
+    def expected_embedding(
+        self, translations: Tensor, apertures: Tensor, rotation: Tensor
+    ) -> Tensor:
+        moved, gripped = translations @ self.translation_entries, apertures @ self.aperture_entries
+        return torch.cat([moved, rotation, gripped], 1)
+
+    def standard_effect(self, state: Tensor, embedding: Tensor) -> Tensor:
+        effect: Tensor = self.network(torch.cat([self.states(state), embedding], 1))
+        return effect
+
+    def forward(
+        self, state: Tensor, translation_code: Tensor, aperture_code: Tensor, rotation: Tensor
+    ) -> Tensor:
+        embedding = self.embed(translation_code, aperture_code, rotation)
+        return self.effects.undo(self.standard_effect(state, embedding))
+
+    def balanced_loss(self, state: Tensor, embedding: Tensor, effect: Tensor) -> Tensor:
+        """Equation 8. A factor that was not recorded is left out."""
+        known = effect.isfinite()
+        errors = (self.standard_effect(state, embedding) - self.effects(effect)).square() * known
+        parts = (TRANSLATION, ROTATION, APERTURE)
+        return torch.stack(
+            [errors[:, p].sum() / known[:, p].sum().clamp(min=1) for p in parts]
+        ).mean()
+
+    def export(self) -> tuple[bytes, Tensors]:
+        codes = torch.arange(APERTURE_CODES)
+        tokens = 3 * codes, codes, torch.eye(APERTURE_CODES, ROTATION_WIDTH)
+        example = {
+            "state": self.states.mean.repeat(len(codes), 1),
+            **dict(zip(TOKEN_PORTS, tokens, strict=True)),
+        }
+        return export_graph(self, example, ["effect"])

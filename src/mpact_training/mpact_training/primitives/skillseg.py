@@ -1,0 +1,102 @@
+"""Training SkillSeg: boundaries learned by reconstructing motion (M-PACT, section 3.3)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mpact_core.bundle import Tensors
+from mpact_core.hand import HandState
+from mpact_training.export import export_graph
+from mpact_training.primitives.layers import Codebook, fit, mlp, tensor
+from mpact_training.primitives.segmentation import FEATURE_SIZE, motion_features
+from mpact_training.primitives.tracks import RATE_HZ
+
+NETWORKS = 7
+SEGMENTS_PER_S = 1.75  # of movement
+
+_KERNEL_RADIUS = 0.6  # the paper's rho
+_VQ_WEIGHT, _RATE_WEIGHT, _ENTROPY_WEIGHT = 0.25, 5.0, 0.05
+_WINDOW_FRAMES, _SLOTS, _BATCH, _WIDTH = 96, 10, 24, 32
+
+
+class _Increments(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.head = nn.Conv1d(_WIDTH, 1, 1)
+        self.body = nn.Sequential(
+            nn.Conv1d(FEATURE_SIZE, _WIDTH, 5, padding=2),
+            nn.SiLU(),
+            nn.Conv1d(_WIDTH, _WIDTH, 5, padding=6, dilation=3),
+            nn.SiLU(),
+        )
+        self.even_logit = float(torch.tensor(SEGMENTS_PER_S / RATE_HZ).logit())
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.sigmoid(self.head(self.body(features.transpose(1, 2)))[:, 0] + self.even_logit)
+
+
+class _SkillSeg(nn.Module):
+    """The increments, and the auxiliary encoder, codebook and decoder that exist to train them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.increments = _Increments()
+        self.frame_encoder = mlp(FEATURE_SIZE, _WIDTH, 16)
+        self.codebook = Codebook(32, 16)
+        self.decoder = mlp(16, 64, 3)
+
+    def loss(self, features: Tensor, gate: Tensor) -> Tensor:
+        increments = self.increments(features)
+        score = (gate * increments).cumsum(1)
+        slots = torch.arange(_SLOTS)[:, None] + 0.5
+        membership = (1 - (score[:, None] - slots).abs() / _KERNEL_RADIUS).relu() * gate[:, None]
+        mass = membership.sum(2)
+        active = mass > 1e-3
+        pooled = membership @ self.frame_encoder(features) / (mass[..., None] + 1e-6)
+        displacement = membership @ features[..., :3] * (SEGMENTS_PER_S / RATE_HZ) * 4
+        quantized, commitment = self.codebook(pooled.flatten(0, 1), active.flatten())
+        errors = (self.decoder(quantized).view_as(displacement) - displacement).square().mean(2)
+        wanted = gate.sum(1) * SEGMENTS_PER_S / RATE_HZ
+        rate = ((score[:, -1] - wanted).square() / wanted.square().clamp(min=1)).mean()
+        entropy = (
+            torch.special.entr(increments + 1e-6) + torch.special.entr(1.000001 - increments)
+        ).mean()
+        motion = (errors * active).sum() / active.sum().clamp(min=1)
+        loss: Tensor = (
+            motion + _VQ_WEIGHT * commitment + _RATE_WEIGHT * rate - _ENTROPY_WEIGHT * entropy
+        )
+        return loss
+
+
+class _Ensemble(nn.Module):
+    def __init__(self, members: Sequence[nn.Module]) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(members)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.stack([member(features) for member in self.members]).mean(0)
+
+
+def train_segmenter(tracks: Sequence[HandState], steps: int) -> tuple[bytes, Tensors]:
+    """The averaged increments of independently trained networks, as a graph."""
+    # Tracks lie end to end, a rest apart, so that a window may start anywhere.
+    rows = np.concatenate(
+        [np.pad(np.column_stack(motion_features(t)), ((0, 8), (0, 0))) for t in tracks]
+    )
+    windows = tensor(np.pad(rows, ((0, _WINDOW_FRAMES), (0, 0)))).unfold(0, _WINDOW_FRAMES, 1).mT
+
+    def train_one(index: int) -> nn.Module:
+        network = _SkillSeg()
+
+        def loss() -> Tensor:
+            batch = windows[torch.randint(len(windows), (_BATCH,))]
+            return network.loss(batch[..., :-1], batch[..., -1])
+
+        fit(f"SkillSeg {index + 1}/{NETWORKS}", network, loss, steps)
+        return network.increments
+
+    ensemble = _Ensemble([train_one(index) for index in range(NETWORKS)])
+    example = {"features": windows[:1, :, :-1].contiguous()}
+    return export_graph(ensemble, example, ["increments"], free_axes=2)

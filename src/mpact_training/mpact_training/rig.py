@@ -1,0 +1,76 @@
+"""The whole stack in one process: the objects that the nodes hold, without ROS between them."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from mpact_core import g1
+from mpact_core.arrays import Floats, RgbImage
+from mpact_core.hand import HandGoal, HandState
+from mpact_core.kinematics import Kinematics
+from mpact_core.paths import SETTLING_NS
+from mpact_core.table import NO_TABLE, TABLETOP_TABLE_M
+from mpact_ik.planner import ArmPlanner
+from mpact_ik.settings import IkSettings
+from mpact_policy.controller import WholeBodyController
+from mpact_policy.model import TrackerModel
+from mpact_safety.supervisor import Supervisor
+from mpact_sim_bridge.camera import Camera
+from mpact_sim_bridge.referee import Referee
+from mpact_sim_bridge.scenes import SETTLED_NS, SceneName
+from mpact_sim_bridge.world import World
+
+
+class Rig:
+    """Time stands still between calls, as it does in lock step. `reset` begins an episode."""
+
+    def __init__(self, scene: SceneName, tracker: TrackerModel) -> None:
+        self.world = World(scene, "dex3")
+        self._tracker = tracker
+        self._kinematics = Kinematics("dex3")
+        table_m = TABLETOP_TABLE_M if scene == "tabletop" else NO_TABLE
+        self._arms = ArmPlanner(IkSettings(table_m=table_m))
+
+    def reset(self, seed: int, *, for_training: bool = False) -> None:
+        self.world.reset(seed, for_training=for_training)
+        self.referee = Referee(self.world)
+        self.supervisor = Supervisor(self._tracker)
+        self._controller = WholeBodyController(self._tracker)
+        self._answer()
+        self.wait(SETTLED_NS)
+
+    def ticks(self, duration_ns: int) -> Iterator[None]:
+        for _ in range(duration_ns // g1.TICK_NS):
+            self.world.tick(self.supervisor.decide())
+            self.referee.watch()
+            self._answer()
+            yield
+
+    def wait(self, duration_ns: int) -> None:
+        for _ in self.ticks(duration_ns):
+            pass
+
+    def start_move(self, goal: HandGoal) -> int:
+        """Plan a hand motion and write it into the reference. Returns how long it will take."""
+        path = self._arms.plan(goal, self.state, self._reference_rad())
+        self._controller.reference.follow(path, self.state.stamp_ns)
+        return path.duration_ns + SETTLING_NS
+
+    def image(self) -> RgbImage:
+        return self._camera.render(self.world.data.qpos)
+
+    def measured_hand(self, side: g1.Side) -> HandState:
+        return self._kinematics.hand_in_torso(self.state.joint_rad, side)
+
+    def commanded_hand(self, side: g1.Side) -> HandState:
+        return self._kinematics.hand_in_torso(self._reference_rad(), side)
+
+    @cached_property
+    def _camera(self) -> Camera:
+        return Camera(self.world.model)
+
+    def _reference_rad(self) -> Floats:
+        return self._controller.reference.joint_rad(self.state.stamp_ns)
+
+    def _answer(self) -> None:
+        self.state = self.supervisor.observe(self.world.sense())
+        self.supervisor.submit(self._controller.step(self.state, in_control=self.state.following))
