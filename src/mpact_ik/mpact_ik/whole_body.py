@@ -57,7 +57,8 @@ class WholeBody:
     def sole_corners_m(self, qpos: Floats) -> Floats:
         """(frames, 2 feet, 4 corners, 3)."""
         position_m, rotation = self.link_poses(qpos, FOOT_LINKS)
-        return position_m[:, :, None] + SOLE_CORNERS_M @ rotation.swapaxes(-1, -2)
+        corners_m: Floats = position_m[:, :, None] + SOLE_CORNERS_M @ rotation.swapaxes(-1, -2)
+        return corners_m
 
     def mass_centre_m(self, qpos: Floats) -> Floats:
         rows = qpos.take(self._q_order, axis=1)

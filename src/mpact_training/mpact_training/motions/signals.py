@@ -25,7 +25,7 @@ def wander(
 ) -> Floats:
     """(frames, channels): glides from one random point of a box to the next."""
     box = np.atleast_1d(np.asarray(low, float)), np.asarray(high, float)
-    path = [rng.uniform(*box)[None]]
+    path: list[Floats] = [rng.uniform(*box)[None]]
     while sum(map(len, path)) < frames:
         path.append(glide(path[-1][-1], rng.uniform(*box), ticks(rng, move_s)))
     return np.concatenate(path)[:frames]

@@ -110,7 +110,8 @@ class Twist2Policy(_Peer):
         self._reference = np.hstack(
             [twist[:, :2], clip.qpos[:, 2:3], lean_rad, twist[:, 5:], clip.qpos[:, JOINTS]]
         )
-        self._past = deque(np.zeros((self._PAST_FRAMES, self._FRAME_SIZE)), self._PAST_FRAMES)
+        nothing = np.zeros((self._PAST_FRAMES, self._FRAME_SIZE))
+        self._past: deque[Floats] = deque(nothing, self._PAST_FRAMES)
         self._action: Floats = np.zeros(_BODY)
 
     def command(self, state: RobotState, frame: int) -> MotorCommand:

@@ -64,8 +64,8 @@ def roll_out(
     world.reset()
     qvel = clip.qvel()[0]
     qvel[:2] += shove_m_s
-    fingers_rad = OPEN_FINGERS_RAD if conditions.hands == "dex3" else []
-    world.place_robot(np.concatenate([clip.qpos[0], fingers_rad]), qvel)
+    qpos = np.concatenate([clip.qpos[0], OPEN_FINGERS_RAD])
+    world.place_robot(qpos[: len(world.robot_qpos)], qvel)
     bodies = [world.model.body(link).id for link in LINKS]
     reference_m, _ = whole_body().link_poses(clip.qpos, LINKS)
 

@@ -99,7 +99,7 @@ def _time(text: str) -> float:
 
 
 def _policy(arguments: argparse.Namespace) -> "Policy":
-    from mpact_policy.model import SHIPPED_TRACKER, TrackerModel
+    from mpact_policy.model import TrackerModel
     from mpact_training.tracking_eval.peers import Twist2Policy, WbcPolicy
     from mpact_training.tracking_eval.policies import SkillPolicy
 
@@ -107,7 +107,7 @@ def _policy(arguments: argparse.Namespace) -> "Policy":
         return WbcPolicy(arguments.wbc)
     if arguments.twist2:
         return Twist2Policy(arguments.twist2)
-    return SkillPolicy(TrackerModel(arguments.tracker or SHIPPED_TRACKER))
+    return SkillPolicy(TrackerModel(arguments.tracker) if arguments.tracker else TrackerModel())
 
 
 def _clips(arguments: argparse.Namespace) -> list["MotionClip"]:

@@ -55,7 +55,7 @@ def _clip(kind: str, seed: int, number: int, over: Sequence[MotionClip]) -> Moti
     if kind != "arms":
         return MotionClip(name, kind, realise(rng, _PLANNERS[kind](rng, frames)))
     if over:
-        source = over[rng.integers(len(over))]
+        source = over[int(rng.integers(len(over)))]
         start = rng.integers(max(1, len(source) - frames))
         name, qpos = source.name, source.qpos[start : start + frames]
     else:

@@ -55,7 +55,7 @@ def _posture(rng: np.random.Generator, plan: Plan, heading_rad: Floats, stride_m
 
 def _solved(plan: Plan, feet: list[Foot], posture: Floats, offset_xy_m: Floats) -> Floats:
     """qpos with the pelvis at an offset from the balanced path of the mass centre."""
-    airborne = ~plan.contact.any(axis=1)
+    airborne = plan.airborne
     load = np.array([foot.load for foot in feet])[..., None]
     centres_xy_m = np.array([foot.pressure_xy_m for foot in feet])
     pressure_xy_m = (load * centres_xy_m).sum(axis=0) / load.sum(axis=0).clip(1)

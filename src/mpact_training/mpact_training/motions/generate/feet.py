@@ -19,7 +19,7 @@ class Foot:
     def __init__(self, plan: Plan, side: int, path_xy_m: Floats, heading_rad: Floats) -> None:
         self.down = plan.contact[:, side]
         self.outward = 1 - 2 * side
-        self._airborne = ~plan.contact.any(axis=1)
+        self._airborne = plan.airborne
         # The weight is on the middle of the sole at rest, and on the ball of the foot at speed.
         self._pressure_ahead_m = np.interp(plan.velocity[:, 0], [0.0, 2.0], [0.03, 0.09])
         self._stances = stretches(self.down)
@@ -46,7 +46,8 @@ class Foot:
 
     @property
     def pressure_xy_m(self) -> Floats:
-        return self._flat_m[:, :2] + self._pressure_ahead_m[:, None] * self._yaw[:, :2, 0]
+        ahead_m: Floats = self._pressure_ahead_m[:, None] * self._yaw[:, :2, 0]
+        return self._flat_m[:, :2] + ahead_m
 
     @property
     def load(self) -> Floats:

@@ -129,7 +129,7 @@ def _commands(
     rng: np.random.Generator, frames: int, forward_m_s: Range, left_m_s: float, turn_rad_s: float
 ) -> Floats:
     """Velocities that are held for a while each, from rest to rest."""
-    parts = [np.zeros((_REST_TICKS, 3))]
+    parts: list[Floats] = [np.zeros((_REST_TICKS, 3))]
     while sum(map(len, parts)) < frames:
         goal = rng.uniform(
             [forward_m_s[0], -left_m_s, -turn_rad_s], [forward_m_s[1], left_m_s, turn_rad_s]

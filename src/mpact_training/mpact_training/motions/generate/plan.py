@@ -23,6 +23,10 @@ class Plan:
     waist_rad: Floats  # (frames, 3): yaw, roll and pitch, as the joints are ordered
     arm_rad: Floats | None = None  # (frames, 14); without it the arms swing against the legs
 
+    @property
+    def airborne(self) -> Flags:
+        return ~(self.contact[:, 0] | self.contact[:, 1])
+
     @classmethod
     def standing(cls, rng: np.random.Generator, frames: int) -> "Plan":
         return cls(

@@ -41,7 +41,8 @@ class Capture:
     def pose(self, joint: Joint) -> tuple[Floats, Floats]:
         """Position (frames, 3) and rotation (frames, 3, 3) in the world."""
         frames = len(self.channels)
-        position, rotation = np.zeros((frames, 3)), np.tile(np.eye(3), (frames, 1, 1))
+        position: Floats = np.zeros((frames, 3))
+        rotation: Floats = np.tile(np.eye(3), (frames, 1, 1))
         for link in joint.lineage():
             if link not in self._poses:
                 shift, turned = np.tile(link.offset, (frames, 1)), rotation
