@@ -103,7 +103,7 @@ class LegOdometry:
         planted = (load > _PLANTED_LOAD) & (height_m < _PLANTED_HEIGHT_M)
         held = planted * np.exp(-((_squared_in_plane(error_m) / _PLANTED_WITHIN_M**2) ** 2))
         self._strain_m = held[:, None] * error_m
-        step_m = step_m + correction_m
+        step_m += correction_m
         self._velocity_m_s = step_m / period_s * continuous
         return step_m
 

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from mpact_core import g1
 from mpact_core.arrays import RgbImage
 from mpact_core.motion import RATE_HZ
-from mpact_sim_bridge.camera import Camera, onlooker_view
+from mpact_sim_bridge.camera import Camera
 from mpact_sim_bridge.robot import robot_spec
 from mpact_sim_bridge.scenes import scene_spec
 from mpact_training.tracking_eval.rollout import Rollout
@@ -28,8 +28,8 @@ def ghost_frames(rollouts: Sequence[Rollout]) -> Iterator[RgbImage]:
         geom.rgba = _GHOST_RGBA
     spec.attach(ghost, prefix="ghost/", frame=spec.worldbody.add_frame())
     model: mujoco.MjModel = spec.compile()
-    view = onlooker_view()
-    view.distance = 2.6
+    view = mujoco.MjvCamera()
+    view.lookat[2], view.distance, view.azimuth, view.elevation = 0.7, 2.4, 128, -12
     camera = Camera(model, view, _SIZE_PX)
     for rollout in rollouts:
         last = len(rollout.qpos) - 1

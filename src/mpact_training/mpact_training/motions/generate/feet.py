@@ -47,7 +47,8 @@ class Foot:
     @property
     def pressure_xy_m(self) -> Floats:
         ahead_m: Floats = self._pressure_ahead_m[:, None] * self._yaw[:, :2, 0]
-        return self._flat_m[:, :2] + ahead_m
+        pressure_xy_m: Floats = self._flat_m[:, :2] + ahead_m
+        return pressure_xy_m
 
     @property
     def load(self) -> Floats:

@@ -47,10 +47,14 @@ def _stated_fps(words: list[str], table: Floats) -> float | None:
     if not times or len(table) < 2:
         return None
     time_s = table[:, times[0]]
-    step_s = (time_s[-1] - time_s[0]) / (len(time_s) - 1)
-    if not np.abs(np.diff(time_s) - step_s).max() < step_s / 2:
+    if not _rises_evenly(time_s):
         raise InputError("its time column does not rise in even steps; resample it or split it")
-    return float(1 / step_s)
+    return float((len(time_s) - 1) / (time_s[-1] - time_s[0]))
+
+
+def _rises_evenly(values: Floats) -> bool:
+    step = (values[-1] - values[0]) / max(1, len(values) - 1)
+    return bool((np.abs(np.diff(values) - step) < step / 2).all())
 
 
 def _columns(
@@ -67,10 +71,8 @@ def _columns(
     root = [found[0] for found in found_root] if all(len(f) == 1 for f in found_root) else []
     rest = [index for index in range(table.shape[1]) if index not in root + named]
     missing = QPOS_SIZE - len(root) - len(named)
-    if missing and len(rest) == missing + 1 and (np.diff(table[:, rest[0]]) > 0).all():
-        steps = np.diff(table[:, rest[0]])
-        if (np.abs(steps - steps[:1]) < 0.1 * steps[:1]).all():  # a frame counter or a clock
-            rest.pop(0)
+    if len(rest) == missing + 1 and _rises_evenly(table[:, rest[0]]):
+        rest.pop(0)  # a frame counter or a clock
     if missing and len(rest) != missing:
         raise InputError(
             f"it has {table.shape[1]} columns, not the {QPOS_SIZE} of the root position, "
