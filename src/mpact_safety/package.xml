@@ -7,7 +7,11 @@
   <license>Apache-2.0</license>
 
   <exec_depend>mpact_core</exec_depend>
+  <exec_depend>mpact_msgs</exec_depend>
+  <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

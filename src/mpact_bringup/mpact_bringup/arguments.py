@@ -3,9 +3,38 @@
 import argparse
 import math
 from pathlib import Path
+from typing import Any
 
+from mpact_bringup.graph import PARAMETERS
 from mpact_planner.settings import SHIPPED_MODELS
 from mpact_policy.settings import SHIPPED_TRACKER
+
+MODEL_PARAMETERS = ("tracker", "predictor", "decoder", "clip_folder")
+ROBOT_PARAMETERS = ("interface", "control", "hands", "body", "loopback_domain")
+_FLAGS = {"control": "--mode", "clip_folder": "--clip"}
+
+
+def add_parameters(parser: argparse.ArgumentParser, *names: str, file: bool = True) -> None:
+    """A flag for each of these node parameters, with its description and choices."""
+    for name in names:
+        field = PARAMETERS[name]
+        kind: dict[str, Any] = {"action": "store_true"}
+        if not isinstance(field.default, bool):
+            kind = {"type": type(field.default), "choices": field.metadata["choices"]}
+        flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
+        parser.add_argument(
+            flag, dest=name, default=None, help=field.metadata["description"], **kind
+        )
+    if file:
+        parser.add_argument(
+            "--params-file", type=Path, metavar="FILE", help="A ROS parameter file."
+        )
+    parser.set_defaults(parameter_names=names)
+
+
+def given_parameters(options: argparse.Namespace) -> dict[str, Any]:
+    values = {name: getattr(options, name) for name in options.parameter_names}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def add_tracker(parser: argparse.ArgumentParser) -> None:

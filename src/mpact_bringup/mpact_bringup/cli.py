@@ -11,6 +11,7 @@ import importlib
 import json
 import logging
 import pkgutil
+import signal
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
@@ -19,9 +20,10 @@ from typing import Any
 
 from mpact_bringup import commands
 from mpact_core.errors import MpactError
+from mpact_core.processes import ERROR_PREFIX, USER_ERROR_STATUS
 
-_USER_ERROR, _INTERRUPTED = 2, 130
-_TRAINING_ONLY = {"torch"}
+_INTERRUPTED = 130
+_TRAINING_ONLY = {"torch", "tensorboard", "tensordict", "rsl_rl", "mujoco_warp", "warp"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,6 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("mpact").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with redirect_stdout(sys.stderr):  # standard output is for the report alone
             report = arguments.run(arguments)
@@ -56,14 +59,15 @@ def _add_commands(parser: argparse.ArgumentParser, package: ModuleType) -> None:
         if found.ispkg:
             _add_commands(command, module)
         else:
-            module.add_arguments(command)
+            if hasattr(module, "add_arguments"):
+                module.add_arguments(command)
             command.add_argument("--json", action="store_true", help="print one JSON object")
             command.set_defaults(run=module.run)
 
 
 def _refuse(message: str) -> int:
-    print(f"mpact: error: {message}", file=sys.stderr)
-    return _USER_ERROR
+    print(ERROR_PREFIX + message, file=sys.stderr)
+    return USER_ERROR_STATUS
 
 
 def _as_text(report: Mapping[str, Any], indent: str = "") -> str:

@@ -11,8 +11,9 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
+from mpact_core.bodies import BODIES, STOCK_BODY, STOCK_CAMERA_MOUNT
 
-_URDF_FILES = {"dex3": "g1_29dof_with_hand_rev_1_0.urdf", "none": "g1_29dof_rev_1_0.urdf"}
+_LOCKED_RAD = 1e-4  # MuJoCo reads a range of zero as no limit at all
 
 # Where the aperture is measured: (link, position in it). The URDF ends at the last knuckles.
 _FINGERTIPS = {
@@ -23,22 +24,41 @@ _FINGERTIPS = {
 }
 
 
-def urdf(hands: g1.Hands, mesh_scheme: str = "") -> str:
-    """example-robot-data's URDF, with absolute mesh paths, an optical frame and fingertips.
+def urdf(
+    hands: g1.Hands,
+    body: str = STOCK_BODY,
+    camera_mount: tuple[float, ...] = STOCK_CAMERA_MOUNT,
+    mesh_scheme: str = "",
+) -> str:
+    """example-robot-data's URDF as this robot is built, with an optical frame and fingertips.
 
-    RViz needs `mesh_scheme="file://"`.
+    Mesh paths are absolute; RViz needs `mesh_scheme="file://"`.
     """
     share = Path(str(distribution("example-robot-data").locate_file("cmeel.prefix/share")))
-    source = share / "example-robot-data/robots/g1_description/urdf" / _URDF_FILES[hands]
-    robot = ElementTree.fromstring(
-        source.read_text().replace("package://", f"{mesh_scheme}{share}/")
-    )
+    name = "g1_29dof_rev_1_0.urdf" if hands == "none" else "g1_29dof_with_hand_rev_1_0.urdf"
+    text = (share / "example-robot-data/robots/g1_description/urdf" / name).read_text()
+    robot = ElementTree.fromstring(text.replace("package://", f"{mesh_scheme}{share}/"))
+
+    for joint in BODIES[body].locked_joints:
+        _of_joint(robot, joint, "limit").update(lower=f"{-_LOCKED_RAD}", upper=f"{_LOCKED_RAD}")
+    for side in g1.SIDES:
+        origin = _of_joint(robot, f"{side}_wrist_yaw_joint", "origin")
+        x_m, y_m, z_m = map(float, origin["xyz"].split())
+        origin["xyz"] = f"{x_m + BODIES[body].wrist_extension_m} {y_m} {z_m}"
+    xyz, rpy = (" ".join(map(str, part)) for part in (camera_mount[:3], camera_mount[3:]))
+    _of_joint(robot, "d435_joint", "origin").update(xyz=xyz, rpy=rpy)
+
     quarter = -math.pi / 2
     _add_frame(robot, g1.CAMERA_OPTICAL_FRAME, g1.CAMERA_FRAME, rpy=f"{quarter} 0 {quarter}")
-    if hands == "dex3":
+    if hands != "none":
         for name, (link, xyz) in _FINGERTIPS.items():
             _add_frame(robot, name, link, xyz=xyz)
     return ElementTree.tostring(robot, encoding="unicode")
+
+
+def _of_joint(robot: ElementTree.Element, joint: str, tag: str) -> dict[str, str]:
+    (element,) = robot.findall(f"joint[@name='{joint}']/{tag}")
+    return element.attrib
 
 
 def _add_frame(
@@ -64,14 +84,6 @@ class JointLimits:
 @cache
 def joint_limits() -> JointLimits:
     robot = ElementTree.fromstring(urdf("dex3"))
-    limits = {
-        joint.get("name"): limit.attrib
-        for joint in robot.findall("joint")
-        for limit in joint.findall("limit")
-    }
-    return JointLimits(
-        *(
-            np.array([float(limits[name][key]) for name in g1.JOINTS])
-            for key in ("lower", "upper", "velocity", "effort")
-        )
-    )
+    limits = [_of_joint(robot, name, "limit") for name in g1.JOINTS]
+    keys = ("lower", "upper", "velocity", "effort")
+    return JointLimits(*(np.array([float(limit[key]) for limit in limits]) for key in keys))

@@ -7,8 +7,12 @@ from mpact_core.errors import InputError
 
 Side = Literal["left", "right"]
 SIDES: tuple[Side, ...] = ("left", "right")
-Hands = Literal["dex3", "none"]
-HANDS: tuple[Hands, ...] = ("dex3", "none")
+# An Inspire hand is planned for as a Dex3; its driver maps the pinch onto its own motors.
+Hands = Literal["dex3", "inspire", "none"]
+HANDS: tuple[Hands, ...] = ("dex3", "inspire", "none")
+# Whether mpact keeps the balance, or Unitree's controller does and mpact moves only the arms.
+Control = Literal["arms", "whole-body"]
+CONTROLS: tuple[Control, ...] = ("arms", "whole-body")
 
 VARIANT = "g1_29dof_rev_1_0"
 TICK_NS = 20_000_000
@@ -36,8 +40,19 @@ BODY = slice(0, 29)
 LEGS = slice(0, 12)
 WAIST = slice(12, 15)
 ARM: dict[Side, slice] = {"left": slice(15, 22), "right": slice(22, 29)}
+ARMS = slice(15, 29)
 FINGERS = slice(29, 43)
 HAND: dict[Side, slice] = {"left": slice(29, 36), "right": slice(36, 43)}
+
+# At rest, far enough out that the thumbs clear the hips.
+HANGING_ARM_RAD: dict[Side, tuple[float, ...]] = {
+    "left": (0.2, 0.35, 0.0, 1.2, 0.0, 0.0, 0.0),
+    "right": (0.2, -0.35, 0.0, 1.2, 0.0, 0.0, 0.0),
+}
+# The ends of the right Dex3's three-fingertip pinch. The left hand's are their negatives.
+OPEN_PINCH_RAD = (0.0, 0.1, -0.2, 0.6, 0.35, 0.6, 0.35)
+CLOSED_PINCH_RAD = (0.0, -0.75, -0.5, 1.4, 0.7, 1.4, 0.7)
+PINCH_SIGN: dict[Side, int] = {"left": -1, "right": 1}
 
 ODOM_FRAME = "odom"
 PELVIS_FRAME = "pelvis"
@@ -49,8 +64,8 @@ WRIST_FRAME: dict[Side, str] = {side: f"{side}_wrist_yaw_link" for side in SIDES
 
 
 def joint_names(hands: Hands) -> tuple[str, ...]:
-    """The joints that a G1 with these hands really has."""
-    return JOINTS if hands == "dex3" else BODY_JOINTS
+    """The joints of the model of a G1 with these hands."""
+    return BODY_JOINTS if hands == "none" else JOINTS
 
 
 def limb_indices(side: Side) -> list[int]:

@@ -5,18 +5,27 @@ import pinocchio as pin
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
+from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
 from mpact_core.description import urdf
 from mpact_core.hand import HandState
 from mpact_core.rotations import matrix_from_quat
 from mpact_core.state import RobotState
 
+_GRAVITY_M_S2 = 9.81
+
 
 class Kinematics:
     """The G1 with its pelvis at the origin. `update` sets the pose that the other methods read."""
 
-    def __init__(self, hands: g1.Hands) -> None:
+    def __init__(
+        self,
+        hands: g1.Hands,
+        body: str = STOCK_BODY,
+        camera_mount: tuple[float, ...] = STOCK_CAMERA_MOUNT,
+    ) -> None:
         self.hands = hands
-        self.model = pin.buildModelFromXML(urdf(hands))
+        self.urdf = urdf(hands, body, camera_mount)
+        self.model = pin.buildModelFromXML(self.urdf)
         self.data = self.model.createData()
         # Pinocchio sorts joints its own way, so they are matched by name.
         self.joint_order = [g1.JOINTS.index(name) for name in list(self.model.names)[1:]]
@@ -30,6 +39,14 @@ class Kinematics:
     def torso_from(self, frame: str) -> pin.SE3:
         return self.pelvis_from(g1.TORSO_FRAME).actInv(self.pelvis_from(frame))
 
+    def gravity_nm(self, joint_rad: Floats, pelvis_quat_wxyz: Floats) -> Floats:
+        """The torques that hold every limb still against gravity while the pelvis is held."""
+        self.model.gravity.linear = -_GRAVITY_M_S2 * matrix_from_quat(pelvis_quat_wxyz)[2]
+        torque_nm = np.zeros(len(g1.JOINTS))
+        pose = joint_rad[self.joint_order]
+        torque_nm[self.joint_order] = pin.computeGeneralizedGravity(self.model, self.data, pose)
+        return torque_nm
+
     def torso_from_odom(self, state: RobotState) -> pin.SE3:
         """Also updates to the state's joints."""
         self.update(state.joint_rad)
@@ -41,7 +58,7 @@ class Kinematics:
         self.update(joint_rad)
         wrist = self.torso_from(g1.WRIST_FRAME[side])
         aperture_m = np.nan
-        if self.hands == "dex3":
+        if self.hands != "none":
             thumb, index = (self.torso_from(f"{side}_{tip}_tip") for tip in ("thumb", "index"))
             along, across, _ = wrist.rotation.T @ (index.translation - thumb.translation)
             # The Dex3's thumb closes past its fingers, so the gap in their plane has a sign.

@@ -10,6 +10,7 @@ from mpact_core.arrays import Floats
 MAX_ARM_SPEED_RAD_S = 3.0  # no planner may exceed this, and the reference refuses a faster path
 MAX_FINGER_SPEED_RAD_S = 3.0  # just under the URDF's limit for the slowest finger joint
 MAX_PATH_S = 60.0
+BRAKING_NS = 240_000_000
 SETTLING_NS = 100_000_000  # how long after its path the real arm has come to rest
 
 

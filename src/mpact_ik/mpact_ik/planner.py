@@ -34,7 +34,7 @@ _MIN_TICKS = 15
 
 class ArmPlanner:
     def __init__(self, settings: IkSettings) -> None:
-        self._kinematics = kinematics = Kinematics(settings.hands)
+        self._kinematics = kinematics = Kinematics(*settings.build)
         self._limbs = {side: _LimbPlanner(kinematics, side, settings) for side in g1.SIDES}
 
     def plan(self, goal: HandGoal, state: RobotState, reference_rad: Floats) -> ArmPath:

@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass
 
-from mpact_core import g1
+from mpact_core.bodies import RobotSettings
 from mpact_core.errors import InputError
 from mpact_core.paths import MAX_ARM_SPEED_RAD_S
-from mpact_core.settings import Settings, setting
+from mpact_core.settings import setting
 from mpact_core.table import NO_TABLE, Box
 
 
 @dataclass(frozen=True)
-class IkSettings(Settings):
-    hands: g1.Hands = setting("dex3", "The hands that are fitted.", choices=g1.HANDS)
+class IkSettings(RobotSettings):
     table_m: Box = setting(
         NO_TABLE, "A box to keep clear of, in odom: low x, y, z, high x, y, z. Zeros for none."
     )

@@ -32,8 +32,12 @@ class ArmSolver:
         model.jointPlacements[1] = torso.actInv(model.jointPlacements[1])
         self._data = model.createData()
         self._wrist = len(arm)  # the wrist's link has the frame of the last joint
-        self.lower_rad: Floats = model.lowerPositionLimit + _LIMIT_MARGIN_RAD
-        self.upper_rad: Floats = model.upperPositionLimit - _LIMIT_MARGIN_RAD
+        half_range_rad = (model.upperPositionLimit - model.lowerPositionLimit) / 2
+        margin_rad = np.minimum(_LIMIT_MARGIN_RAD, half_range_rad)
+        self.lower_rad: Floats = model.lowerPositionLimit + margin_rad
+        self.upper_rad: Floats = model.upperPositionLimit - margin_rad
+        # Without wrist pitch and yaw, five joints hold the position and the roll, and no more.
+        self._roll_only = bool(half_range_rad[-1] < _LIMIT_MARGIN_RAD)
         self._rest_rad = _LEFT_ELBOW_OUT_RAD * (1 if side == "left" else _MIRROR)
         self.shoulder_m: Floats = model.jointPlacements[1].translation.copy()
         links = (model.jointPlacements[joint] for joint in range(2, self._wrist + 1))
@@ -50,11 +54,14 @@ class ArmSolver:
         so only the elbow's swivel keeps the change.
         """
         arm_rad = start_rad + relax * (self._rest_rad - start_rad)
+        arm_rad = arm_rad.clip(self.lower_rad, self.upper_rad)
         for _ in range(_ITERATIONS):
             pin.computeJointJacobians(self._model, self._data, arm_rad)
             wrist = self._data.oMi[self._wrist]
             shift_m = target.translation - wrist.translation
             turn_rad = pin.log3(target.rotation @ wrist.rotation.T)
+            if self._roll_only:
+                turn_rad = self._along_fingers() @ turn_rad
             if (
                 shift_m @ shift_m < POSITION_TOLERANCE_M**2
                 and turn_rad @ turn_rad < ANGLE_TOLERANCE_RAD**2
@@ -72,10 +79,16 @@ class ArmSolver:
             if (arm_rad := self.solve(target, guess_rad)) is not None:
                 yield arm_rad
 
+    def _along_fingers(self) -> Floats:
+        axis = self._data.oMi[self._wrist].rotation[:, 0]
+        return np.outer(axis, axis)
+
     def _step(self, arm_rad: Floats, error: Floats) -> Floats:
         jacobian = _ERROR_WEIGHTS[:, None] * pin.getJointJacobian(
             self._model, self._data, self._wrist, pin.LOCAL_WORLD_ALIGNED
         )
+        if self._roll_only:
+            jacobian[3:] = self._along_fingers() @ jacobian[3:]
         # A joint that is pressed against its limit leaves the work to the others.
         pull = error @ jacobian
         pressed = np.where(pull < 0, arm_rad <= self.lower_rad, arm_rad >= self.upper_rad)

@@ -39,11 +39,10 @@ class Clip:
         self._cache = cache_folder() / f"clip-{self._bundle.id}"
         self.text_features = lru_cache(maxsize=1024)(self._text_features)
 
-    def prepare(self) -> None:
-        """Download and fill whatever the cache lacks, so that later use cannot stall on it."""
-        self._cached_tokenizer()
-        for name in ("text", "tokens"):
-            self._cached_graph(name)
+    def load(self) -> None:
+        """Download, fill and check now what a task needs, so that the task cannot stall on it."""
+        self.text_features("ready")
+        self.image_features(np.zeros((IMAGE_SIZE, IMAGE_SIZE, 3), np.uint8), pooled=False)
 
     def image_features(self, image: RgbImage, *, pooled: bool) -> Floats:
         """The (49, 768) patch tokens, or the (512,) pooled embedding."""
@@ -63,7 +62,12 @@ class Clip:
 
     @cached_property
     def _tokenizer(self) -> CompiledTokenizer:
-        return Tokenizer.from_file(self._cached_tokenizer()).compile()
+        path = self._cache / TOKENIZER_FILE
+        if not path.exists():
+            source = self._source(TOKENIZER_FILE)
+            with atomic_path(path) as draft:
+                shutil.copyfile(source, draft)
+        return Tokenizer.from_file(path).compile()
 
     @cached_property
     def _text(self) -> Graph:
@@ -76,14 +80,6 @@ class Clip:
     @cached_property
     def _pooled(self) -> Graph:
         return self._bundle.graph("pooled", self._cached_graph("pooled"))
-
-    def _cached_tokenizer(self) -> Path:
-        path = self._cache / TOKENIZER_FILE
-        if not path.exists():
-            source = self._source(TOKENIZER_FILE)
-            with atomic_path(path) as draft:
-                shutil.copyfile(source, draft)
-        return path
 
     def _cached_graph(self, name: str) -> Path:
         path = self._cache / f"{name}.onnx"

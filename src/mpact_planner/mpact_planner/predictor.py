@@ -8,6 +8,7 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bundle import Bundle
+from mpact_core.errors import BundleError
 from mpact_core.hand import APERTURE, EFFECT_SIZE, TRANSLATION, HandState
 from mpact_planner.clip import HUB_MODEL
 from mpact_planner.decoder import Decoder, held_to_cells
@@ -44,6 +45,11 @@ class Predictor:
         self.bundle = bundle = Bundle.load(Path(settings.predictor), "predictor")
         bundle.require("decoder", self.decoder.bundle.id)
         bundle.require("clip", HUB_MODEL)
+        if settings.real_robot and bundle.domain != "real":
+            raise BundleError(
+                f"the predictor in {bundle.folder} has seen only simulated scenes, so it may not "
+                "move a real robot; train one on recordings of your own scene"
+            )
         self.side: g1.Side = bundle["side"]
         self.pooled: bool = bundle["pooled_image"]
         self.start_in_torso = HandState.from_vector(np.array(bundle["start_in_torso"]))

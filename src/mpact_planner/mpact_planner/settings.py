@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from mpact_core.bodies import RobotSettings
 from mpact_core.settings import Settings, setting
 
 SHIPPED_MODELS = Path(__file__).parent / "models"
@@ -19,9 +20,10 @@ class ContextSettings(Settings):
 
 
 @dataclass(frozen=True)
-class PlannerSettings(Settings):
+class PlannerSettings(RobotSettings):
     predictor: str = setting(str(SHIPPED_MODELS / "predictor"), "The predictor's bundle.")
     decoder: str = setting(str(SHIPPED_MODELS / "decoder"), "The embodiment decoder's bundle.")
     max_primitives: int = setting(
         12, "A task that is not done after this many is given up.", within=(1, 1000)
     )
+    real_robot: bool = setting(False, "Refuse a predictor that has seen only simulated scenes.")

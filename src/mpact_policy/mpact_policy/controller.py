@@ -1,35 +1,57 @@
-"""The whole-body controller: the reference stream, carried out by the tracker."""
+"""Controllers: the reference stream, turned into joint targets for each state."""
 
 import numpy as np
 
 from mpact_core import g1
+from mpact_core.arrays import Floats
+from mpact_core.motion import QPOS_SIZE
 from mpact_core.state import JointCommand, RobotState
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import AnchorMode
 from mpact_policy.reference import ReferenceStream
 from mpact_policy.tracker import Tracker
 
-_QPOS_SIZE = 7 + len(g1.BODY_JOINTS)
 
+class Controller:
+    """The reference itself is the target. That serves arms mode, where Unitree's controller balances."""
 
-class WholeBodyController:
-    """Stands, and moves the arms along the paths written into `reference`."""
-
-    def __init__(self, model: TrackerModel, anchor_mode: AnchorMode = "odometry") -> None:
+    def __init__(self, model: TrackerModel) -> None:
         self.reference = ReferenceStream(model.default_pose_rad, model.standing_height_m)
-        self._tracker = Tracker(model, anchor_mode)
-        self._started = False
+        self.window: Floats | None = None  # of the last step
 
     def step(self, state: RobotState, *, in_control: bool) -> JointCommand:
         """Answer one state. While another is in control, stay ready to take over without a jump."""
-        if not (in_control and self._started):
+        if not in_control or self.window is None:
             self.reference.stand_at(state)
-        self._started = True
-        window = self.reference.window(state.stamp_ns)
-        self._tracker.observe(state)
-        body_rad = self._tracker.target_rad(self._tracker.skill(state, window[:, :_QPOS_SIZE]))
-        return JointCommand(state.stamp_ns, np.concatenate([body_rad, window[1, _QPOS_SIZE:]]))
+        self.window = self.reference.window(state.stamp_ns)
+        return self.answer(state, self.window)
+
+    def answer(self, state: RobotState, window: Floats) -> JointCommand:
+        return JointCommand(state.stamp_ns, window[1, 7:])
 
     def observe(self, state: RobotState) -> None:
-        """Keep the history fresh on a tick that needs no answer."""
+        """Take note of a tick that needs no answer."""
+
+
+class WholeBodyController(Controller):
+    """The body follows the reference through the skill encoder and the tracker."""
+
+    def __init__(self, model: TrackerModel, anchor_mode: AnchorMode = "odometry") -> None:
+        super().__init__(model)
+        self._tracker = Tracker(model, anchor_mode)
+
+    def answer(self, state: RobotState, window: Floats) -> JointCommand:
+        self.observe(state)
+        body_rad = self._tracker.target_rad(self._tracker.skill(state, window[:, :QPOS_SIZE]))
+        return JointCommand(state.stamp_ns, np.concatenate([body_rad, window[1, QPOS_SIZE:]]))
+
+    def observe(self, state: RobotState) -> None:
         self._tracker.observe(state)
+
+
+def make_controller(
+    control: g1.Control, model: TrackerModel, *, odometry: bool = True
+) -> Controller:
+    if control == "arms":
+        return Controller(model)
+    return WholeBodyController(model, "odometry" if odometry else "heading")

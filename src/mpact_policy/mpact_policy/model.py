@@ -6,7 +6,9 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
+from mpact_core.bodies import BODIES, MODE_MACHINE_OF_VARIANT
 from mpact_core.bundle import Bundle
+from mpact_core.errors import BundleError
 from mpact_core.state import MotorCommand
 from mpact_policy.settings import SHIPPED_TRACKER
 
@@ -30,6 +32,14 @@ class TrackerModel:
         self._encoder = bundle.graph("encoder")
         self._policy = bundle.graph("policy")
         self._no_torque_nm = np.zeros(len(g1.JOINTS))
+
+    def require_body(self, body: str) -> None:
+        """Balance does not carry over from the body that it was learned on."""
+        if MODE_MACHINE_OF_VARIANT[self.bundle["robot"]] not in BODIES[body].mode_machines:
+            raise BundleError(
+                f"the tracker was trained for {self.bundle['robot']} and cannot balance a {body} "
+                "body; use arms mode"
+            )
 
     def skill(self, frames: Floats) -> Floats:
         """The 64-D skill of one window of anchored frames."""

@@ -1,4 +1,4 @@
-"""The reference stream: a standing pose, into which IK writes the arms ahead of the encoder."""
+"""The reference stream: a stand or a motion clip, with IK's arm paths written over it."""
 
 from dataclasses import dataclass
 
@@ -8,28 +8,40 @@ from mpact_core import g1
 from mpact_core.arrays import Floats, Ints, finite_array
 from mpact_core.description import joint_limits
 from mpact_core.errors import MotionError
-from mpact_core.paths import MAX_ARM_SPEED_RAD_S, MAX_FINGER_SPEED_RAD_S, MAX_PATH_S, ArmPath
+from mpact_core.motion import QPOS_SIZE, MotionClip
+from mpact_core.paths import (
+    BRAKING_NS,
+    MAX_ARM_SPEED_RAD_S,
+    MAX_FINGER_SPEED_RAD_S,
+    MAX_PATH_S,
+    ArmPath,
+)
 from mpact_core.rotations import heading_quat
 from mpact_core.state import RobotState
 from mpact_policy.observation import WINDOW_FRAMES
+from mpact_policy.playback import from_stand_to_stand
 
 _LIMB = {side: np.array(g1.limb_indices(side)) for side in g1.SIDES}
 _MAX_STEP_RAD = np.repeat([MAX_ARM_SPEED_RAD_S, MAX_FINGER_SPEED_RAD_S], 7) * g1.TICK_S
 _WINDOW_TICKS = np.arange(WINDOW_FRAMES + 1)
-_BRAKING_TICKS = 12
 _ROUNDING_RAD = 1e-4
 
 
 @dataclass(frozen=True)
 class _RunningPath:
     start_ns: int
-    joint_rad: Floats
+    frames: Floats
+
+    def window(self, stamp_ns: int) -> Floats:
+        # A path shows only after its start. The tick at its start then comes out the same
+        # whether the path arrived just before or just after it, which lock step relies on.
+        return self.at((self.tick(stamp_ns) + _WINDOW_TICKS) * (stamp_ns > self.start_ns))
 
     def tick(self, stamp_ns: int) -> int:
         return round((stamp_ns - self.start_ns) / g1.TICK_NS)
 
     def at(self, ticks: Ints | int) -> Floats:
-        return self.joint_rad.take(ticks, axis=0, mode="clip")
+        return self.frames.take(ticks, axis=0, mode="clip")
 
 
 class ReferenceStream:
@@ -38,6 +50,7 @@ class ReferenceStream:
         self._standing_height_m = standing_height_m
         self._pose = np.zeros(7 + len(g1.JOINTS))
         self._paths: dict[g1.Side, _RunningPath] = {}
+        self._motion: _RunningPath | None = None
 
     def stand_at(self, state: RobotState) -> None:
         """Stand where the robot is, facing its way, with the arms and the grip as they are."""
@@ -52,16 +65,26 @@ class ReferenceStream:
         limits = joint_limits()
         joint_rad.clip(limits.lower_rad, limits.upper_rad, out=joint_rad)
         self._paths.clear()
+        self._motion = None
 
     def window(self, stamp_ns: int) -> Floats:
         """(11, 50): pelvis position, wxyz and all of g1.JOINTS, now and for ten ticks more."""
         frames = np.tile(self._pose, (len(_WINDOW_TICKS), 1))
+        if self._motion:
+            frames[:, :QPOS_SIZE] = self._motion.window(stamp_ns)
         for side, path in self._paths.items():
-            # A path shows only after its start. The tick at its start then comes out the same
-            # whether the path arrived just before or just after it, which lock step relies on.
-            ticks = (path.tick(stamp_ns) + _WINDOW_TICKS) * (stamp_ns > path.start_ns)
-            frames[:, 7 + _LIMB[side]] = path.at(ticks)
+            frames[:, 7 + _LIMB[side]] = path.window(stamp_ns)
         return frames
+
+    def play(self, clip: MotionClip, start_ns: int) -> int:
+        """Carry the whole body through a clip from where it stands. Returns when it stands again."""
+        present = self.window(start_ns)
+        if np.ptp(present, axis=0).max() > _ROUNDING_RAD:
+            raise MotionError("a motion can begin only while the robot stands still")
+        qpos = from_stand_to_stand(clip, present[0, :QPOS_SIZE])
+        self._pose, self._motion = present[0], _RunningPath(start_ns, qpos)
+        self._paths.clear()
+        return start_ns + (len(qpos) - 1) * g1.TICK_NS
 
     def joint_rad(self, stamp_ns: int) -> Floats:
         return self.window(stamp_ns)[0, 7:]
@@ -83,9 +106,9 @@ class ReferenceStream:
             raise MotionError("the path leaves a joint's range")
         self._paths[path.side] = _RunningPath(start_ns, inside_rad)
 
-    def brake(self, stamp_ns: int) -> int:
-        """Slow both arms to rest along their paths, which are known to be clear. Returns when."""
-        speed = np.cos(np.linspace(0, np.pi / 2, _BRAKING_TICKS + 1)[1:]) ** 2
+    def brake(self, stamp_ns: int) -> None:
+        """Slow both arms to rest along their paths, which are known to be clear."""
+        speed = np.cos(np.linspace(0, np.pi / 2, BRAKING_NS // g1.TICK_NS + 1)[1:]) ** 2
         ticks_ahead = np.concatenate([[0], speed.cumsum()])
         for side, path in self._paths.items():
             ticks = max(path.tick(stamp_ns), 0) + ticks_ahead
@@ -93,4 +116,3 @@ class ReferenceStream:
             before, after = path.at(whole), path.at(whole + 1)
             braking_rad = before + (ticks - whole)[:, None] * (after - before)
             self._paths[side] = _RunningPath(stamp_ns, braking_rad)
-        return stamp_ns + _BRAKING_TICKS * g1.TICK_NS

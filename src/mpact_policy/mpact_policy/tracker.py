@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.state import RobotState
 from mpact_policy.model import TrackerModel
@@ -13,11 +14,13 @@ class Tracker:
         self._model = model
         self._anchor_mode = anchor_mode
         self._history: Floats | None = None
+        self._stamp_ns = 0
 
     def observe(self, state: RobotState) -> None:
-        """Add this tick's state to the history; the first state fills all of it."""
+        """Add this tick's state to the history; the first, or one after a gap, fills all of it."""
         row = history_row(state, self._model.default_pose_rad)
-        if self._history is None:
+        gap_ns, self._stamp_ns = state.stamp_ns - self._stamp_ns, state.stamp_ns
+        if self._history is None or gap_ns > HISTORY_ROWS * g1.TICK_NS:
             self._history = np.tile(row, (HISTORY_ROWS, 1)).astype(np.float32)
         self._history[:-1] = self._history[1:]
         self._history[-1] = row

@@ -1,87 +1,181 @@
-"""The supervisor decides, every tick, what the motors are given."""
+"""The supervisor decides, every tick, what the motors are given. It is their only writer."""
 
-from enum import StrEnum
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from mpact_core import g1
-from mpact_core.rotations import tilt_rad
+from mpact_core.arrays import Floats
+from mpact_core.bodies import RobotSettings
+from mpact_core.kinematics import Kinematics
 from mpact_core.state import JointCommand, MotorCommand, RobotState, SensorReading
-from mpact_policy.controller import WholeBodyController
+from mpact_policy.controller import make_controller
 from mpact_policy.model import TrackerModel
 from mpact_policy.odometry import LegOdometry
+from mpact_safety.arms import ArmsSequence
+from mpact_safety.commands import CommandGate, within_limits
+from mpact_safety.fallback import Fallback
+from mpact_safety.faults import FAULTS, Response
+from mpact_safety.guards import HealthGuards, MotionGuards, is_valid
+from mpact_safety.health import HEALTHY, Health
+from mpact_safety.modes import Mode, Sequence, Situation
+from mpact_safety.remote import Gesture, GestureReader
+from mpact_safety.whole_body import WholeBodySequence
 
-COMMAND_LIFETIME_NS = 40_000_000
-_MAX_TILT_RAD = 1.0
-_DAMPING_NM_S_RAD = 3.0
+_STOCK = RobotSettings()
+_SILENT_MODES = (Mode.IDLE, Mode.RELEASING, Mode.OFF)
 
 
-class Mode(StrEnum):
-    STANDING = "standing"
-    TRACKING = "tracking"
-    DAMPING = "damping"
+@dataclass(frozen=True)
+class Status:
+    mode: str
+    faults: list[str]  # latched
+    conditions: list[str]  # the faults and warnings that hold now; any fault among them bars arming
+    prompt: str
+    readings: dict[str, float]
 
 
 class Supervisor:
-    """Each tick: `observe` a reading, `submit` the tracker's answer if one comes, `decide`."""
+    """Each tick: `observe` a reading, `submit` the tracker's answer if one comes, `decide`.
 
-    def __init__(self, model: TrackerModel) -> None:
-        self.mode = Mode.STANDING
+    The first reading must be valid. A simulated robot starts `engaged`; a real one waits to be armed.
+    """
+
+    def __init__(
+        self,
+        model: TrackerModel,
+        robot: RobotSettings = _STOCK,
+        control: g1.Control = "whole-body",
+        *,
+        engaged: bool = False,
+    ) -> None:
         self.faults: list[str] = []
-        self._model = model
-        self._stand = WholeBodyController(model)
-        self._stand_in_control = False
-        self._odometry = LegOdometry()
-        self._command: JointCommand | None = None
-        self._output: MotorCommand | None = None
+        self._control = control
+        self._sequence: Sequence = (
+            ArmsSequence(model)
+            if control == "arms"
+            else WholeBodySequence(Mode.STANDING if engaged else Mode.IDLE, model)
+        )
+        self._fallback = Fallback(make_controller(control, model))
+        self._gate, self._gestures = CommandGate(control), GestureReader()
+        self._motion_guards, self._health_guards = MotionGuards(), HealthGuards()
+        self._odometry, self._kinematics = LegOdometry(), Kinematics(*robot.build)
+        self._tracking = False
+        self._invalid_ticks = 0
+        self._last_target_rad: Floats | None = None
+        self._prompt = ""
 
-    def observe(self, reading: SensorReading) -> RobotState:
-        self._state = RobotState(
+    @property
+    def mode(self) -> Mode:
+        return Mode.TRACKING if self._tracking else self._sequence.mode
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether the decided command is to be sent. Until armed, the robot hears nothing."""
+        return self.mode not in _SILENT_MODES
+
+    @property
+    def weight(self) -> float:
+        return self._sequence.weight
+
+    def observe(self, reading: SensorReading, health: Health = HEALTHY) -> RobotState:
+        self._invalid_ticks = 0 if is_valid(reading) else self._invalid_ticks + 1
+        if self._invalid_ticks:  # go on with the last good reading, as if this one had been lost
+            reading = replace(self._reading, stamp_ns=reading.stamp_ns)
+            health = replace(health, silent_s=max(health.silent_s, self._invalid_ticks * g1.TICK_S))
+        self._reading, self._health = reading, health
+        self._state = state = RobotState(
             **vars(reading),
             pelvis_position_m=self._odometry.update(reading),
-            last_target_rad=self._output.target_rad if self._output else reading.joint_rad,
-            following=self.mode is Mode.TRACKING,
+            last_target_rad=reading.joint_rad
+            if self._last_target_rad is None
+            else self._last_target_rad,
+            following=self._tracking,
         )
-        if not tilt_rad(reading.pelvis_quat_wxyz) < _MAX_TILT_RAD:
-            self._fault("fall", Mode.DAMPING)
-        return self._state
+        self._gravity_nm = self._kinematics.gravity_nm(state.joint_rad, state.pelvis_quat_wxyz)
+        self._conditions = self._check(state, health)
+        if self.mode is not Mode.IDLE:
+            for name in self._conditions:
+                if name in FAULTS:
+                    self.report(name)
+        return state
 
     def submit(self, command: JointCommand) -> None:
-        target_rad = command.target_rad
-        if target_rad.shape != (len(g1.JOINTS),) or not np.isfinite(target_rad).all():
-            self._fault("invalid_command", Mode.STANDING)
-        elif self._is_fresh(command):
-            self._command = command
-            if not self.faults:
-                self.mode = Mode.TRACKING
+        engaged = self._sequence.mode is Mode.STANDING and not self.faults
+        if fault := self._gate.submit(command, self._state, engaged=engaged):
+            self.report(fault)
+
+    def report(self, fault: str) -> None:
+        """Latch a fault; also for those that only the bridge can see."""
+        if fault not in self.faults:
+            self.faults.append(fault)
+
+    def clear_faults(self) -> list[str]:
+        """Returns those that remain. Clearing never restarts a robot that was damped or let go."""
+        self.faults = [f for f in self.faults if f in self._conditions]
+        return self.faults
 
     def decide(self) -> MotorCommand:
-        if self.mode is Mode.TRACKING and not (self._command and self._is_fresh(self._command)):
-            self._fault("command_expired", Mode.STANDING)
-        if self.mode is Mode.DAMPING:
-            zeros = np.zeros(len(g1.JOINTS))
-            damping = np.minimum(_DAMPING_NM_S_RAD, 3 * self._model.kd_nm_s_rad)
-            self._output = MotorCommand(self._state.joint_rad, zeros, damping, zeros)
-        elif self.mode is Mode.TRACKING and self._command:
-            self._stand.observe(self._state)
-            self._output = self._model.servo(self._command.target_rad)
+        state, sequence = self._state, self._sequence
+        tracked_rad = self._gate.take(state)
+        if self._tracking and tracked_rad is None and not self.faults:
+            self.report("command_expired")
+        gesture = self._gestures.read(self._health.buttons)
+        if gesture is Gesture.CLEAR:
+            self.clear_faults()
+
+        was_standing = sequence.mode is Mode.STANDING
+        responses = {FAULTS[name].response for name in self.faults}
+        may_arm = (
+            not (self.faults or FAULTS.keys() & self._conditions) and self._gate.passed_dry_run
+        )
+        now = Situation(
+            state, self._health, gesture, responses, may_arm, self._fallback.has_lowered(state)
+        )
+        if fault := sequence.advance(now):
+            self.report(fault)
+        self._prompt = sequence.prompt(now)
+
+        standing = sequence.mode is Mode.STANDING
+        # A command that came before this tick's engagement has not been checked for a jump.
+        self._tracking = standing and was_standing and not self.faults and tracked_rad is not None
+        if standing and not self._tracking:
+            target_rad: Floats | None = self._fallback.target_rad(
+                state, give_way="arm_contact" in self._conditions, lower=Response.REST in responses
+            )
         else:
-            command = self._stand.step(self._state, in_control=self._stand_in_control)
-            self._output = self._model.servo(command.target_rad)
-        self._stand_in_control = self.mode is Mode.STANDING
-        return self._output
+            self._fallback.stand_by(state)
+            target_rad = tracked_rad if self._tracking else None
+        command = sequence.command(state, target_rad, self._gravity_nm)
+        # The tracker was trained on its own last target, not on what the torque limit left of it.
+        self._last_target_rad = (
+            command.target_rad if command.kp_nm_rad.any() and self.is_writing else None
+        )
+        return within_limits(command, state)
 
-    def clear_faults(self) -> bool:
-        """Let the tracker take over again. A fallen robot stays damped."""
-        if self.mode is not Mode.DAMPING:
-            self.faults.clear()
-        return not self.faults
+    def status(self) -> Status:
+        health = self._health
+        slow = [] if self._gate.passed_dry_run or self.mode is not Mode.IDLE else ["tracker_slow"]
+        readings = {
+            "casing_c": float(health.casing_c.max()),
+            "winding_c": float(health.winding_c.max()),
+            "battery_share": health.battery_share,
+            "state_age_s": health.silent_s,
+            "commands_on_time_share": self._gate.on_time_share,
+            "weight": self.weight,
+        }
+        return Status(
+            str(self.mode), list(self.faults), self._conditions + slow, self._prompt, readings
+        )
 
-    def _is_fresh(self, command: JointCommand) -> bool:
-        return 0 <= self._state.stamp_ns - command.stamp_ns < COMMAND_LIFETIME_NS
-
-    def _fault(self, name: str, response: Mode) -> None:
-        if name not in self.faults:
-            self.faults.append(name)
-        if self.mode is not Mode.DAMPING:
-            self.mode = response
+    def _check(self, state: RobotState, health: Health) -> list[str]:
+        if self._control == "whole-body" and not self.is_writing:
+            # Until it has let go, the factory controller is the rightful writer of rt/lowcmd.
+            is_rival = (
+                health.others_writing and not health.factory_active and self.mode is Mode.IDLE
+            )
+            health = replace(health, others_writing=is_rival)
+        engaged = self._sequence.mode is Mode.STANDING
+        return [
+            *(["state_invalid"] if self._invalid_ticks else []),
+            *self._motion_guards.check(state, self._gravity_nm, engaged=engaged),
+            *self._health_guards.check(health),
+        ]

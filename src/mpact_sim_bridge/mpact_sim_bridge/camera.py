@@ -35,7 +35,7 @@ class Camera:
         self._renderer = mujoco.Renderer(model, width=size_px[0], height=size_px[1])
         weakref.finalize(self, self._renderer.close)  # before Python unloads the GL bindings
         self._options = mujoco.MjvOption()
-        self._options.geomgroup[_COLLISION_GROUP] = False
+        hide_collision_shapes(self._options)
         for flag in (mujoco.mjtRndFlag.mjRND_SHADOW, mujoco.mjtRndFlag.mjRND_REFLECTION):
             self._renderer.scene.flags[flag] = False
 
@@ -48,7 +48,15 @@ class Camera:
         return np.asarray(self._renderer.render())
 
 
+def hide_collision_shapes(options: mujoco.MjvOption) -> None:
+    options.geomgroup[_COLLISION_GROUP] = False
+
+
+def aim_as_onlooker(view: mujoco.MjvCamera) -> None:
+    view.lookat, view.distance, view.azimuth, view.elevation = (0.12, -0.05, 0.72), 2.0, 128, -18
+
+
 def onlooker_view() -> mujoco.MjvCamera:
     view = mujoco.MjvCamera()
-    view.lookat, view.distance, view.azimuth, view.elevation = (0.12, -0.05, 0.72), 2.0, 128, -18
+    aim_as_onlooker(view)
     return view

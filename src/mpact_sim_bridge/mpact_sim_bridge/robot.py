@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from mpact_core import g1
+from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
 from mpact_core.description import joint_limits, urdf
 
 PHYSICS_STEP_S = 0.005
@@ -29,13 +30,15 @@ _ARMATURE = {
 _KEEP_VISUALS_AND_FRAMES = '<mujoco><compiler discardvisual="false" fusestatic="false"/></mujoco>'
 
 
-def robot_spec(hands: g1.Hands) -> mujoco.MjSpec:
+def robot_spec(
+    hands: g1.Hands, body: str = STOCK_BODY, camera_mount: tuple[float, ...] = STOCK_CAMERA_MOUNT
+) -> mujoco.MjSpec:
     """A free G1 with an IMU, the head camera, and one actuator for each of g1.joint_names.
 
     An actuator's force is its control plus its bias terms, which `World` sets to the PD gains.
     """
     spec = mujoco.MjSpec.from_string(
-        urdf(hands).replace("</robot>", f"{_KEEP_VISUALS_AND_FRAMES}</robot>")
+        urdf(hands, body, camera_mount).replace("</robot>", f"{_KEEP_VISUALS_AND_FRAMES}</robot>")
     )
     spec.option.timestep = PHYSICS_STEP_S
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST

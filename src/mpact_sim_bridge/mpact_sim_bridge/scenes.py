@@ -1,17 +1,16 @@
 """The scenes. Metres; x forward and y left from the floor under the pelvis."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import mujoco
 import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
+from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
 from mpact_core.table import TABLETOP_TABLE_M
 from mpact_sim_bridge.robot import robot_spec
-
-SceneName = Literal["flat", "tabletop"]
+from mpact_sim_bridge.settings import SceneName
 
 SETTLED_NS = 500_000_000  # when a robot that was just put down is standing still
 
@@ -30,15 +29,8 @@ _TRAY_INSIDE_M = 0.13
 
 _STANDING_HEIGHT_M = 0.757
 _STANDING_LEG_RAD = (-0.312, 0.0, 0.0, 0.669, -0.363, 0.0)
-_HANGING_ARM_RAD = {  # far enough out that the thumbs clear the hips
-    "left": (0.2, 0.35, 0.0, 1.2, 0.0, 0.0, 0.0),
-    "right": (0.2, -0.35, 0.0, 1.2, 0.0, 0.0, 0.0),
-}
-# Palm down above the table's right side, clear of the blocks, with the pinch open.
-_READY_RIGHT_LIMB_RAD = (
-    *(-0.664, -1.273, 0.188, 0.691, -0.226, -0.76, 0.744),
-    *(0.0, 0.1, -0.2, 0.6, 0.35, 0.6, 0.35),
-)
+# Palm down above the table's right side, clear of the blocks.
+_READY_RIGHT_ARM_RAD = (-0.664, -1.273, 0.188, 0.691, -0.226, -0.76, 0.744)
 
 
 @dataclass(frozen=True)
@@ -65,14 +57,19 @@ def standing_qpos(scene: SceneName) -> Floats:
     joint_rad = np.zeros(len(g1.JOINTS))
     joint_rad[g1.LEGS] = _STANDING_LEG_RAD * 2
     for side in g1.SIDES:
-        joint_rad[g1.ARM[side]] = _HANGING_ARM_RAD[side]
+        joint_rad[g1.ARM[side]] = g1.HANGING_ARM_RAD[side]
     if scene == "tabletop":
-        joint_rad[g1.limb_indices("right")] = _READY_RIGHT_LIMB_RAD
+        joint_rad[g1.limb_indices("right")] = _READY_RIGHT_ARM_RAD + g1.OPEN_PINCH_RAD
     return np.concatenate([[0, 0, _STANDING_HEIGHT_M, 1, 0, 0, 0], joint_rad])
 
 
-def scene_spec(scene: SceneName, hands: g1.Hands) -> mujoco.MjSpec:
-    spec = robot_spec(hands)
+def scene_spec(
+    scene: SceneName,
+    hands: g1.Hands,
+    body: str = STOCK_BODY,
+    camera_mount: tuple[float, ...] = STOCK_CAMERA_MOUNT,
+) -> mujoco.MjSpec:
+    spec = robot_spec(hands, body, camera_mount)
     _add_room(spec)
     if scene == "tabletop":
         _add_table(spec)

@@ -5,16 +5,17 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
+from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
 from mpact_core.state import MotorCommand, SensorReading
 from mpact_sim_bridge.robot import PHYSICS_STEP_S
 from mpact_sim_bridge.scenes import (
     BLOCK_SIZE_M,
     TABLE_TOP_M,
     Layout,
-    SceneName,
     scene_spec,
     standing_qpos,
 )
+from mpact_sim_bridge.settings import SceneName
 
 STEPS_PER_TICK = round(g1.TICK_S / PHYSICS_STEP_S)
 _STEP_NS = g1.TICK_NS // STEPS_PER_TICK
@@ -23,10 +24,16 @@ _STEP_NS = g1.TICK_NS // STEPS_PER_TICK
 class World:
     """`model`, `data` and `robot_qpos` are ground truth: for training, scoring and drawing only."""
 
-    def __init__(self, scene: SceneName, hands: g1.Hands) -> None:
+    def __init__(
+        self,
+        scene: SceneName,
+        hands: g1.Hands,
+        body: str = STOCK_BODY,
+        camera_mount: tuple[float, ...] = STOCK_CAMERA_MOUNT,
+    ) -> None:
         self.scene = scene
         self.hands = hands
-        self.model = scene_spec(scene, hands).compile()
+        self.model = scene_spec(scene, hands, body, camera_mount).compile()
         self.data = mujoco.MjData(self.model)
         joints = [self.model.joint(name) for name in g1.joint_names(hands)]
         self._present = slice(len(joints))

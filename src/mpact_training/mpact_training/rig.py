@@ -16,7 +16,8 @@ from mpact_policy.model import TrackerModel
 from mpact_safety.supervisor import Supervisor
 from mpact_sim_bridge.camera import Camera
 from mpact_sim_bridge.referee import Referee
-from mpact_sim_bridge.scenes import SETTLED_NS, SceneName
+from mpact_sim_bridge.scenes import SETTLED_NS
+from mpact_sim_bridge.settings import SceneName
 from mpact_sim_bridge.world import World
 
 
@@ -33,7 +34,7 @@ class Rig:
     def reset(self, seed: int, *, for_training: bool = False) -> None:
         self.world.reset(seed, for_training=for_training)
         self.referee = Referee(self.world)
-        self.supervisor = Supervisor(self._tracker)
+        self.supervisor = Supervisor(self._tracker, engaged=True)
         self._controller = WholeBodyController(self._tracker)
         self._answer()
         self.wait(SETTLED_NS)

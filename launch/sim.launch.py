@@ -1,0 +1,9 @@
+"""The stack on a G1 in MuJoCo. `--show-args` lists the arguments."""
+
+from launch import LaunchDescription
+
+from mpact_bringup.ros_launch import sim_description
+
+
+def generate_launch_description() -> LaunchDescription:
+    return sim_description()

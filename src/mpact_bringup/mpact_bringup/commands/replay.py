@@ -1,0 +1,21 @@
+"""Run a recording through the models again, and show where they differ."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from mpact_bringup import arguments
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("log", type=Path, help="an .mcap file from ~/.local/state/mpact/recordings")
+    arguments.add_tracker(parser)
+    arguments.add_planner_bundles(parser, "predictor", "decoder")
+    arguments.add_clip(parser)
+
+
+def run(options: Namespace) -> dict[str, Any]:
+    from mpact_bringup.replay import replay
+
+    bundles = {kind: str(getattr(options, kind)) for kind in ("tracker", "predictor", "decoder")}
+    return replay(options.log, bundles, options.clip)

@@ -1,0 +1,154 @@
+"""The node graph, described once for the launch files and for the `mpact` command."""
+
+import json
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from mpact_bringup.parameters import EVERY_NODE, read_parameter_file
+from mpact_bringup.settings import RecorderSettings
+from mpact_core.bodies import RobotSettings
+from mpact_core.errors import InputError
+from mpact_core.settings import Settings
+from mpact_core.table import NO_TABLE, TABLETOP_TABLE_M
+from mpact_g1_bridge.settings import LOOPBACK, G1Settings
+from mpact_ik.settings import IkSettings
+from mpact_planner.settings import ContextSettings, PlannerSettings
+from mpact_policy.settings import TrackerSettings
+from mpact_sim_bridge.settings import (
+    BridgeSettings,
+    CameraSettings,
+    EmulatorSettings,
+    SceneSettings,
+)
+
+NODES: dict[str, tuple[str, type[Settings]]] = {
+    "sim_bridge": ("mpact_sim_bridge.bridge_node", BridgeSettings),
+    "camera": ("mpact_sim_bridge.camera_node", CameraSettings),
+    "window": ("mpact_sim_bridge.window_node", SceneSettings),
+    "g1_bridge": ("mpact_g1_bridge.node", G1Settings),
+    "tracker": ("mpact_policy.node", TrackerSettings),
+    "ik": ("mpact_ik.node", IkSettings),
+    "context": ("mpact_planner.context_node", ContextSettings),
+    "planner": ("mpact_planner.planner_node", PlannerSettings),
+    "telemetry": ("mpact_bringup.telemetry_node", RobotSettings),
+    "recorder": ("mpact_bringup.recorder_node", RecorderSettings),
+}
+PARAMETERS = {
+    parameter.name: parameter
+    for kind in (EmulatorSettings, *(kind for _, kind in NODES.values()))
+    for parameter in fields(kind)
+}
+_CONTROL = ("tracker", "ik", "telemetry", "recorder")
+_TASKS = ("context", "planner")
+
+# Idle BLAS threads spin, and take the core that the next tick needs.
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+REALSENSE_PARAMETERS = {"rgb_camera.color_profile": "424x240x15", "enable_depth": False}
+
+
+@dataclass(frozen=True)
+class Process:
+    name: str
+    command: list[str]
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Graph:
+    settings: dict[str, Any]  # by node name, the bridge's first
+
+    def processes(self) -> list[Process]:
+        return [
+            node_process(name, NODES[name][0], values) for name, values in self.settings.items()
+        ]
+
+
+def sim_graph(
+    values: Mapping[str, Any], parameter_file: Path | None = None, *, window: bool = False
+) -> Graph:
+    """`values` go to every node that has such a parameter, and win over the file's."""
+    shared = _merged(values, parameter_file) | {"control": "whole-body"}
+    bridge = _settings_of("sim_bridge", shared)
+    has_table = bridge.scene == "tabletop"
+    shared = {"table_m": TABLETOP_TABLE_M if has_table else NO_TABLE} | shared
+    has_tasks = has_table and bridge.hands != "none"
+    names = ("sim_bridge", "camera", *_CONTROL, *_TASKS * has_tasks, *("window",) * window)
+    return Graph({name: _settings_of(name, shared) for name in names})
+
+
+def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -> Graph:
+    """On a real robot, tasks need a predictor of the owner's: the shipped one knows only MuJoCo."""
+    shared = _merged(values, parameter_file)
+    bridge = _settings_of("g1_bridge", shared)
+    if not bridge.interface:
+        raise InputError(
+            "name the network interface that leads to the robot, or lo for the emulator"
+        )
+    is_real = bridge.interface != LOOPBACK
+    shared = {"table_m": NO_TABLE if is_real else TABLETOP_TABLE_M} | shared
+    shared |= {"control": bridge.control, "real_robot": is_real}
+    has_tasks = "predictor" in shared if is_real else bridge.hands != "none"
+    return Graph(
+        {name: _settings_of(name, shared) for name in ("g1_bridge", *_CONTROL, *_TASKS * has_tasks)}
+    )
+
+
+def emulator_processes(settings: EmulatorSettings) -> list[Process]:
+    physics = [_python(), "-m", "mpact_sim_bridge.emulator.process", json.dumps(asdict(settings))]
+    return [
+        Process("emulator", physics, _ONE_THREAD),
+        node_process("camera", "mpact_sim_bridge.emulator.camera_node", settings),
+    ]
+
+
+def realsense_process() -> Process:
+    command = ["ros2", "run", "realsense2_camera", "realsense2_camera_node", "--ros-args"]
+    return Process("camera", [*command, "-r", "__ns:=/", *_as_arguments(REALSENSE_PARAMETERS)])
+
+
+def node_process(name: str, module: str, settings: Settings) -> Process:
+    # Without log files, a full disk cannot stop a node.
+    command = [_python(), "-m", module, "--ros-args", "--disable-external-lib-logs"]
+    windowed = {"MUJOCO_GL": "glfw"} if name == "window" else {}
+    return Process(name, [*command, *_as_arguments(asdict(settings))], _ONE_THREAD | windowed)
+
+
+def _as_arguments(parameters: Mapping[str, Any]) -> list[str]:
+    quoted = (
+        f"{key}:={json.dumps(value, ensure_ascii=False)}" for key, value in parameters.items()
+    )
+    return [part for assignment in quoted for part in ("-p", assignment)]
+
+
+def _merged(values: Mapping[str, Any], parameter_file: Path | None) -> dict[str, Any]:
+    """One value for each name: nodes that disagreed on the hands or the tracker would be unsafe."""
+    kinds = {name: kind for name, (_, kind) in NODES.items()}
+    sections = read_parameter_file(parameter_file, kinds) if parameter_file else {}
+    merged: dict[str, Any] = {}
+    for name, section in sections.items():
+        for key, value in section.items():
+            if merged.setdefault(key, value) != value:
+                raise InputError(
+                    f"{parameter_file}: {name} gives {key} a second value; set it once, under {EVERY_NODE}"
+                )
+    return merged | dict(values)
+
+
+def _settings_of(node: str, shared: Mapping[str, Any]) -> Any:
+    kind = NODES[node][1]
+    return kind.parse({name: shared[name] for name in kind.names() if name in shared})
+
+
+def _python() -> str:
+    """`ros2 launch` runs on the system's Python, which lacks the active environment's packages."""
+    environment = os.environ.get("VIRTUAL_ENV")
+    return (
+        f"{environment}/bin/python"
+        if environment and sys.prefix == sys.base_prefix
+        else sys.executable
+    )

@@ -1,0 +1,60 @@
+"""The stack on a robot, from start to the moment when the robot is safe again."""
+
+import logging
+import signal
+import time
+
+from mpact_bringup import network
+from mpact_bringup.graph import Graph, realsense_process
+from mpact_bringup.launcher import Launcher, ProcessEnded
+from mpact_core.processes import USER_ERROR_STATUS, is_claimed
+from mpact_g1_bridge.settings import G1Settings
+
+_ENDING = {
+    "arms": "Giving the arms back to the factory controller.",
+    "whole-body": "THE ROBOT IS STILL ARMED. Support it, then hold F1+Down on the remote.",
+}
+_log = logging.getLogger("mpact")
+
+
+def run_robot(graph: Graph, *, realsense: bool, share_ros: bool) -> None:
+    bridge: G1Settings = graph.settings["g1_bridge"]
+    domain, lock = network.claim_robot_domain(bridge.dds_domain)
+    processes = [*graph.processes(), *[realsense_process()] * realsense]
+    try:
+        with (
+            lock,
+            Launcher(processes, network.ros_environment(domain, shared=share_ros)) as launcher,
+        ):
+            _log.info("Starting on ROS domain %d.", domain)
+            _watch(launcher)
+    except KeyboardInterrupt:
+        pass
+    finally:
+        _await_driver(bridge)
+
+
+def _watch(launcher: Launcher) -> None:
+    """A node that dies is reported, and not started again; the supervisor has dealt with it."""
+    while True:
+        try:
+            launcher.check()
+        except ProcessEnded as ended:
+            if (ended.name, ended.status) == ("g1_bridge", 0):
+                return
+            if ended.name == "g1_bridge" or ended.status == USER_ERROR_STATUS:
+                raise
+            _log.error("%s", ended)
+        time.sleep(0.1)
+
+
+def _await_driver(bridge: G1Settings) -> None:
+    """In a container, this command's exit would take the driver with it and drop the robot."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    remind_s = time.monotonic() + 1.0
+    while is_claimed(bridge.driver_name):
+        if time.monotonic() > remind_s:
+            _log.warning(_ENDING[bridge.control])
+            remind_s += 10.0
+        time.sleep(0.1)

@@ -1,0 +1,68 @@
+"""What the stack's processes ask of Linux."""
+
+import ctypes
+import fcntl
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from mpact_core.errors import MpactError, SetupError
+
+ERROR_PREFIX = "mpact: error: "
+USER_ERROR_STATUS = 2
+
+_PR_SET_PDEATHSIG = 1
+_LIBC = ctypes.CDLL(None)
+
+
+def run_reporting_errors(program: Callable[[], None]) -> None:
+    """Run a process's main function; a problem of the user's ends it with one line."""
+    try:
+        program()
+    except MpactError as error:
+        print(f"{ERROR_PREFIX}{error}", file=sys.stderr, flush=True)
+        raise SystemExit(USER_ERROR_STATUS) from None
+
+
+def claim_real_time(priority: int) -> None:
+    """Put this process's threads ahead of ordinary work, where the user is allowed to."""
+    with suppress(OSError):
+        for thread in Path("/proc/self/task").iterdir():
+            os.sched_setscheduler(int(thread.name), os.SCHED_FIFO, os.sched_param(priority))
+
+
+def end_with_parent() -> None:
+    """For a child's `preexec_fn`: even a parent that is killed then leaves no process behind."""
+    _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def runtime_folder() -> Path:
+    """A folder for locks and sockets that only this user can enter."""
+    folder = Path(tempfile.gettempdir()) / f"mpact-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.lstat().st_uid != os.getuid():
+        raise SetupError(f"{folder} belongs to another user; remove it")
+    return folder
+
+
+def claim(name: str) -> IO[str] | None:
+    """A lock that lasts until it is closed or this process ends; None if another holds it."""
+    lock = (runtime_folder() / f"{name}.lock").open("a")
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        lock.close()
+        return None
+    return lock
+
+
+def is_claimed(name: str) -> bool:
+    lock = claim(name)
+    if lock:
+        lock.close()
+    return lock is None

@@ -1,0 +1,115 @@
+"""The G1 bridge node: carries states and commands between ROS and the driver's process."""
+
+import json
+import queue
+import subprocess
+import threading
+import time
+from dataclasses import asdict
+
+import numpy as np
+
+from mpact_core import g1
+from mpact_core.channel import Channel, Message
+from mpact_core.errors import InputError, MpactError, SetupError
+from mpact_core.processes import ERROR_PREFIX, claim_real_time
+from mpact_core.state import JointCommand, RobotState
+from mpact_g1_bridge.detached import start_detached
+from mpact_g1_bridge.settings import G1Settings
+from mpact_node.node import run_node
+from mpact_safety.bridge_node import BridgeNode
+from mpact_safety.modes import Mode
+from mpact_safety.supervisor import Status
+
+_PRIORITY = 10
+_REPLY_S = 0.5
+
+
+class G1BridgeNode(BridgeNode):
+    def __init__(self) -> None:
+        super().__init__("g1_bridge")
+        self._settings = self.declare_settings(G1Settings)
+        if not self._settings.interface:
+            raise InputError("name the network interface that leads to the robot")
+        self._driver = Channel.connect(self._settings.driver_name) or self._start_driver()
+        self._cleared: queue.SimpleQueue[list[str]] = queue.SimpleQueue()
+        self._mode = self._error = ""
+        self.open(watch_nodes=True)
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+        claim_real_time(_PRIORITY)
+
+    def submit(self, command: JointCommand) -> None:
+        # One value too many is as wrong as a million, and fits in a message.
+        self._driver.send(
+            {"stamp_ns": command.stamp_ns, "target_rad": command.target_rad[: len(g1.JOINTS) + 1]}
+        )
+
+    def report(self, fault: str) -> None:
+        self._driver.send({"fault": fault})
+
+    def clear_faults(self) -> list[str]:
+        self._driver.send({"clear": True})
+        try:
+            return self._cleared.get(timeout=_REPLY_S)
+        except queue.Empty:
+            return ["the driver does not answer"]
+
+    def run(self) -> None:
+        self.spin_until(lambda: self._error or not self._listener.is_alive())
+        if self._error:
+            raise MpactError(self._error)
+        if self.running and self._mode != Mode.OFF:
+            raise MpactError(
+                "the driver died; if the robot was armed, the watchdog has made it safe"
+            )
+        self.report("shutdown")
+
+    def close(self) -> None:
+        self.running = False
+        self._listener.join()
+        super().close()
+
+    def _start_driver(self) -> Channel:
+        process = start_detached("mpact_g1_bridge.driver", self._settings, stderr=subprocess.PIPE)
+        while process.poll() is None:
+            if channel := Channel.connect(self._settings.driver_name):
+                return channel
+            time.sleep(0.05)
+        _, errors = process.communicate()
+        raise SetupError(errors.strip().rpartition(ERROR_PREFIX)[2])
+
+    def _listen(self) -> None:
+        while self.running and self._driver.is_open:
+            news: Message = {}
+            for message in self._driver.receive(0.1):
+                news |= message  # after a pause, only the newest of each kind counts
+            self._handle(news)
+
+    def _handle(self, news: Message) -> None:
+        if "settings" in news and news["settings"] != json.loads(
+            json.dumps(asdict(self._settings))
+        ):
+            self._error = (
+                "a driver with other settings still holds the robot; end it from the remote first"
+            )
+        self._error = news.get("error", self._error)
+        if "state" in news and not self._error:
+            values = {
+                k: np.array(v) if isinstance(v, list) else v for k, v in news["state"].items()
+            }
+            self.publish_state(RobotState(**values))
+        if "remaining" in news:
+            self._cleared.put(news["remaining"])
+        if "status" in news:
+            status = Status(**news["status"])
+            self._mode = status.mode
+            self.publish_status(status, news["stamp_ns"])
+
+
+def main() -> None:
+    run_node(G1BridgeNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,4 @@
+# What the tracker followed when it answered the state with this stamp.
+
+builtin_interfaces/Time stamp
+float64[550] frames  # 11 rows, from now to 0.2 s ahead: pelvis position, wxyz, and the 43 joints

@@ -1,0 +1,81 @@
+"""The stack's own topics, services and actions: each name, type and QoS stands here once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from mpact_msgs import action, msg, srv
+from rclpy.action import ActionClient
+from rclpy.node import Client, Node, Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # late data is useless
+RECENT = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
+EVERY = QoSProfile(depth=50)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+@dataclass(frozen=True, eq=False)
+class Topic:
+    name: str
+    type: Any
+    qos: QoSProfile
+
+    def publisher(self, node: Node, qos: QoSProfile | None = None) -> Publisher:
+        return node.create_publisher(self.type, self.name, qos or self.qos)
+
+    def subscribe(
+        self,
+        node: Node,
+        callback: Callable[[Any], object],
+        qos: QoSProfile | None = None,
+        *,
+        raw: bool = False,
+    ) -> None:
+        node.create_subscription(self.type, self.name, callback, qos or self.qos, raw=raw)
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    type: Any
+
+    def client(self, node: Node) -> Client:
+        return node.create_client(self.type, self.name)
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    type: Any
+
+    def client(self, node: Node) -> ActionClient:
+        return ActionClient(node, self.type, self.name)
+
+
+ROBOT_STATE = Topic("robot_state", msg.RobotState, NEWEST)
+JOINT_COMMAND = Topic("joint_command", msg.JointCommand, NEWEST)
+REFERENCE = Topic("reference", msg.Reference, NEWEST)
+STATUS = Topic("supervisor/status", msg.SupervisorStatus, LATCHED)
+HEARTBEAT = Topic("heartbeat", String, RECENT)
+DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, EVERY)
+IMAGE = Topic("camera/color/image_raw", Image, NEWEST)  # the names that RealSense's driver uses
+CAMERA_INFO = Topic("camera/color/camera_info", CameraInfo, NEWEST)
+CONTEXT_IMAGE = Topic("context/image", Image, QoSProfile(depth=3))
+DECISION = Topic("primitive_decision", msg.PrimitiveDecision, EVERY)
+WORLD_STATE = Topic("sim/world_state", msg.WorldState, EVERY)
+
+STOP = Service("supervisor/stop", Trigger)
+CLEAR_FAULTS = Service("supervisor/clear_faults", Trigger)
+FOLLOW_ARM_PATH = Service("reference/follow_arm_path", srv.FollowArmPath)
+BRAKE_ARMS = Service("reference/brake_arms", Trigger)
+PLAY_MOTION = Service("reference/play_motion", srv.PlayMotion)
+ENCODE_CONTEXT = Service("context/encode", srv.EncodeContext)
+RUN_UNTIL = Service("sim/run_until", srv.RunUntil)
+
+MOVE_HAND = Action("move_hand", action.MoveHand)
+PERFORM_TASK = Action("perform_task", action.PerformTask)

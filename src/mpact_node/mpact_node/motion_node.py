@@ -1,0 +1,84 @@
+"""What the nodes that move the robot through an action share."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from mpact_core.errors import MotionError
+from mpact_core.state import RobotState
+from mpact_node.node import StackNode
+
+REPLY_TIMEOUT_S = 10.0
+_STATE_TIMEOUT_S = 10.0  # generous: the supervisor, not this, is what keeps the robot safe
+
+
+class MotionNode(StackNode):
+    """Runs one goal at a time, and only while the supervisor passes commands on."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._state: RobotState | None = None
+        self._heard_s = 0.0
+        self._busy = False
+        self.on_robot_state(self._on_state)
+
+    @property
+    def state(self) -> RobotState:
+        if self._state is None or time.monotonic() - self._heard_s > _STATE_TIMEOUT_S:
+            raise MotionError("no robot state is arriving; is the bridge running?")
+        return self._state
+
+    @property
+    def stamp_ns(self) -> int:
+        return self._state.stamp_ns if self._state else 0
+
+    @contextmanager
+    def only_goal(self) -> Iterator[None]:
+        if self._busy:
+            raise MotionError(
+                f"{self.get_name()} is busy with another goal; wait for it or cancel it"
+            )
+        self._busy = True
+        try:
+            yield
+        finally:
+            self._busy = False
+
+    async def state_from(self, stamp_ns: int) -> RobotState:
+        """The newest state, once it is stamped no earlier than `stamp_ns`."""
+        await self.until(
+            lambda: self._state and self._state.stamp_ns >= stamp_ns,
+            "no robot state of that time arrived; is the bridge running?",
+            _STATE_TIMEOUT_S,
+        )
+        self.require_following()
+        return self.state
+
+    async def while_moving(self, goal: Any, finished: Callable[[], object]) -> None:
+        """Wait for `finished` or for the goal to be cancelled, unless the supervisor steps in."""
+
+        def over() -> object:
+            self.require_following()
+            return finished() or goal.is_cancel_requested
+
+        await self.until(over)
+
+    def require_following(self) -> None:
+        if not self.state.following:
+            raise MotionError(
+                "the supervisor is not passing on commands; see why with: mpact status"
+            )
+
+    def _on_state(self, state: RobotState) -> None:
+        self._state, self._heard_s = state, time.monotonic()
+        self.wake()
+
+
+def conclude(goal: Any, *, succeeded: bool) -> None:
+    if succeeded:
+        goal.succeed()
+    elif goal.is_cancel_requested:
+        goal.canceled()
+    else:
+        goal.abort()

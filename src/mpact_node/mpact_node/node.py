@@ -1,0 +1,171 @@
+"""The base of every node: settings as parameters, waiting in coroutines, and a clean exit."""
+
+import dataclasses
+import gc
+import math
+import signal
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+from std_msgs.msg import String
+
+from mpact_core.errors import InputError, MotionError
+from mpact_core.processes import run_reporting_errors
+from mpact_core.settings import Settings
+from mpact_core.state import RobotState
+from mpact_node import interface
+from mpact_node.messages import from_state_message
+
+S = TypeVar("S", bound=Settings)
+
+HEARTBEAT_S = 0.1
+_POLL_S = 0.1
+
+
+class StackNode(Node):
+    """No node reads a ROS clock: time comes from the robot state's stamps, timeouts from the wall."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            name, automatically_declare_parameters_from_overrides=True, enable_rosout=False
+        )
+        self.running = True
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+        self._sleepers: list[Future] = []
+        self._poll_timer = None
+        self._heart: threading.Thread | None = None
+
+    def declare_settings(self, kind: type[S]) -> S:
+        """Read the parameters once, refusing any that `kind` lacks, and show them as read-only."""
+        given = {name: p.value for name, p in self.get_parameters_by_prefix("").items()}
+        for built_in in ("use_sim_time", "start_type_description_service"):
+            given.pop(built_in, None)
+        try:
+            settings = kind.parse(given)
+        except InputError as error:
+            raise InputError(f"{self.get_name()}: {error}") from error
+        for field in dataclasses.fields(kind):
+            if field.name in given:
+                self.undeclare_parameter(field.name)
+            descriptor = ParameterDescriptor(
+                description=field.metadata["description"], read_only=True
+            )
+            self.declare_parameter(
+                field.name, getattr(settings, field.name), descriptor, ignore_override=True
+            )
+        return settings
+
+    def on_robot_state(self, callback: Callable[[RobotState], None]) -> None:
+        def deliver(message: Any) -> None:
+            try:
+                state = from_state_message(message)
+            except InputError:
+                return  # no bridge sends such a state
+            callback(state)
+
+        interface.ROBOT_STATE.subscribe(self, deliver)
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> Any:
+        return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def serve(self, service: interface.Service, handler: Callable[[Any, Any], Any]) -> None:
+        # Reentrant, so that a handler that waits does not shut out what it is waiting for.
+        self.create_service(
+            service.type, service.name, handler, callback_group=ReentrantCallbackGroup()
+        )
+
+    def serve_action(
+        self, action: interface.Action, execute: Callable[[Any], Awaitable[Any]]
+    ) -> None:
+        self._action_server = ActionServer(
+            self, action.type, action.name, execute, cancel_callback=lambda _: CancelResponse.ACCEPT
+        )
+
+    def start_heartbeat(self) -> None:
+        """Tell the supervisor that this process lives; from a thread, so long work is no loss."""
+        publisher, name = interface.HEARTBEAT.publisher(self), String(data=self.get_name())
+
+        def beat() -> None:
+            while self.running:
+                publisher.publish(name)
+                time.sleep(HEARTBEAT_S)
+
+        self._heart = threading.Thread(target=beat, daemon=True)
+        self._heart.start()
+
+    async def until(
+        self, condition: Callable[[], object], complaint: str = "", timeout_s: float = math.inf
+    ) -> None:
+        """Wait for a condition, which is tested at every `wake` and ten times a second."""
+        self._poll_timer = self._poll_timer or self.every(_POLL_S, self.wake)
+        deadline = time.monotonic() + timeout_s
+        while not condition():
+            if time.monotonic() > deadline:
+                raise MotionError(complaint)
+            self._sleepers.append(Future(executor=self._spinner))
+            await self._sleepers[-1]
+
+    async def reply(self, future: Future, complaint: str, timeout_s: float) -> Any:
+        future.add_done_callback(lambda _: self.wake())
+        await self.until(future.done, complaint, timeout_s)
+        return future.result()
+
+    def wake(self) -> None:
+        sleepers, self._sleepers = self._sleepers, []
+        for sleeper in sleepers:
+            sleeper.set_result(None)
+
+    def spin_until(self, condition: Callable[[], object], deadline: float = math.inf) -> bool:
+        """Serve callbacks until a condition holds, a monotonic deadline passes, or the node ends."""
+        while (
+            not (holds := condition())
+            and self.running
+            and (left_s := deadline - time.monotonic()) > 0
+        ):
+            self._spinner.spin_once(timeout_sec=min(left_s, _POLL_S))
+        return bool(holds)
+
+    def run(self) -> None:
+        self.spin_until(lambda: False)
+
+    def close(self) -> None:
+        self.running = False
+        if self._heart:
+            self._heart.join()
+        self._spinner.shutdown(timeout_sec=0)
+        self.destroy_node()
+
+
+def run_node(make_node: Callable[[], StackNode]) -> None:
+    """A node's whole `main`. SIGINT and SIGTERM end it between callbacks."""
+
+    def program() -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            node = make_node()
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda *_: setattr(node, "running", False))
+            gc.freeze()  # start-up's objects would make each full collection outlast a tick
+            try:
+                node.run()
+            finally:
+                node.close()
+        finally:
+            rclpy.try_shutdown()
+
+    with suppress(KeyboardInterrupt):
+        run_reporting_errors(program)

@@ -1,0 +1,94 @@
+"""The supervisor's ROS face, which the simulator's bridge and the robot's share."""
+
+import time
+from abc import ABC, abstractmethod
+from typing import Any
+
+from mpact_msgs.msg import SupervisorStatus
+
+from mpact_core.state import JointCommand, RobotState
+from mpact_node import interface
+from mpact_node.messages import from_command_message, to_state_message, to_time
+from mpact_node.node import HEARTBEAT_S, StackNode
+from mpact_safety.supervisor import Status
+
+_SILENCE_S = {"ik": 0.5, "planner": 0.5, "context": 0.5, "camera": 1.0}
+_STATUS_PERIOD_S = 1.0
+
+
+class BridgeNode(StackNode, ABC):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._heard_s: dict[str, float] = {}
+        self._last_status: tuple[object, ...] = ()
+        self._status_due_s = 0.0
+
+    @abstractmethod
+    def submit(self, command: JointCommand) -> None: ...
+
+    @abstractmethod
+    def report(self, fault: str) -> None: ...
+
+    @abstractmethod
+    def clear_faults(self) -> list[str]:
+        """Returns the faults that remain."""
+
+    def open(self, *, watch_nodes: bool) -> None:
+        """Appear on ROS. A node is watched from its first heartbeat until it has been reported lost."""
+        self._states = interface.ROBOT_STATE.publisher(self)
+        self._statuses = interface.STATUS.publisher(self)
+        interface.JOINT_COMMAND.subscribe(
+            self, lambda message: self.submit(from_command_message(message))
+        )
+        self.serve(interface.STOP, self._stop)
+        self.serve(interface.CLEAR_FAULTS, self._clear)
+        if watch_nodes:
+            interface.HEARTBEAT.subscribe(self, lambda name: self._hear(name.data))
+            interface.CAMERA_INFO.subscribe(self, lambda _: self._hear("camera"), raw=True)
+            self._checked_s = time.monotonic()
+            self.every(HEARTBEAT_S, self._check_nodes)
+
+    def publish_state(self, state: RobotState) -> None:
+        self._states.publish(to_state_message(state))
+
+    def publish_status(self, status: Status, stamp_ns: int) -> None:
+        gist = status.mode, status.faults, status.conditions, status.prompt
+        if gist == self._last_status and time.monotonic() < self._status_due_s:
+            return
+        self._last_status, self._status_due_s = gist, time.monotonic() + _STATUS_PERIOD_S
+        self._statuses.publish(
+            SupervisorStatus(
+                stamp=to_time(stamp_ns),
+                mode=status.mode,
+                faults=status.faults,
+                conditions=status.conditions,
+                prompt=status.prompt,
+                reading_names=list(status.readings),
+                readings=list(status.readings.values()),
+            )
+        )
+
+    def _hear(self, name: str) -> None:
+        if name in _SILENCE_S:
+            self._heard_s[name] = time.monotonic()
+
+    def _check_nodes(self) -> None:
+        now_s = time.monotonic()
+        if now_s - self._checked_s > 3 * HEARTBEAT_S:  # it was this node that was not listening
+            self._heard_s = dict.fromkeys(self._heard_s, now_s)
+        self._checked_s = now_s
+        for name, heard_s in list(self._heard_s.items()):
+            if now_s - heard_s > _SILENCE_S[name]:
+                del self._heard_s[name]
+                self.report(f"{name}_lost")
+
+    def _stop(self, _: Any, response: Any) -> Any:
+        self.report("stop")
+        response.success = True
+        return response
+
+    def _clear(self, _: Any, response: Any) -> Any:
+        remaining = self.clear_faults()
+        response.success = not remaining
+        response.message = f"still at fault: {', '.join(remaining)}" if remaining else ""
+        return response

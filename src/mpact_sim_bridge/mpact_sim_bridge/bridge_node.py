@@ -1,0 +1,111 @@
+"""The MuJoCo bridge: sets the pace, and passes commands through the supervisor."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from mpact_msgs.msg import WorldState
+from rosgraph_msgs.msg import Clock
+
+from mpact_core import g1
+from mpact_core.state import JointCommand, RobotState
+from mpact_node import interface
+from mpact_node.messages import to_ns, to_sequence, to_time
+from mpact_node.node import run_node
+from mpact_policy.model import TrackerModel
+from mpact_safety.bridge_node import BridgeNode
+from mpact_safety.supervisor import Supervisor
+from mpact_sim_bridge.referee import Referee
+from mpact_sim_bridge.settings import BridgeSettings
+from mpact_sim_bridge.world import World
+
+WORLD_PERIOD_NS = 2 * g1.TICK_NS
+
+_REPEAT_S = 0.1  # in lock step, for nodes that start late or missed a message
+# On a busy machine the simulation slows down before it calls the tracker late.
+_PATIENCE_S = 0.25
+
+
+class SimBridgeNode(BridgeNode):
+    def __init__(self) -> None:
+        super().__init__("sim_bridge")
+        self._settings = settings = self.declare_settings(BridgeSettings)
+        model = TrackerModel(Path(settings.tracker))
+        model.require_body(settings.body)
+        self._supervisor = Supervisor(model, settings, engaged=True)
+        self._world = World(settings.scene, *settings.build)
+        self._world.reset(settings.seed)
+        self._referee = Referee(self._world)
+        self._answered_ns = -1
+        self._run_until_ns = round(settings.run_until_s * 1e9)
+        self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
+        self._world_states = interface.WORLD_STATE.publisher(self)
+        self.serve(interface.RUN_UNTIL, self._on_run_until)
+        self.open(watch_nodes=not settings.lock_step)  # lock step owes nothing to the wall clock
+
+    def submit(self, command: JointCommand) -> None:
+        self._answered_ns = command.stamp_ns
+        self._supervisor.submit(command)
+
+    def report(self, fault: str) -> None:
+        self._supervisor.report(fault)
+
+    def clear_faults(self) -> list[str]:
+        return self._supervisor.clear_faults()
+
+    def run(self) -> None:
+        due_s = time.monotonic()
+        while self.running:
+            state = self._supervisor.observe(self._world.sense())
+            self.publish_state(state)
+            self._clock_publisher.publish(Clock(clock=to_time(state.stamp_ns)))
+            if state.stamp_ns % WORLD_PERIOD_NS == 0:
+                self._publish_world(paused=False)
+            if self._settings.lock_step:
+                self._wait_in_lock_step(state)
+            else:
+                patience_s = _PATIENCE_S if state.following else g1.TICK_S / 2
+                self.spin_until(self._is_answered, time.monotonic() + patience_s)
+            self._world.tick(self._supervisor.decide())
+            self._referee.watch()
+            self.publish_status(self._supervisor.status(), state.stamp_ns)
+            if not self._settings.lock_step:
+                due_s = max(due_s + g1.TICK_S, time.monotonic() - 2 * g1.TICK_S)
+                self.spin_until(lambda: False, due_s)
+
+    def _wait_in_lock_step(self, state: RobotState) -> None:
+        while self.running and not self.spin_until(self._is_answered, time.monotonic() + _REPEAT_S):
+            self.publish_state(state)
+        while self.running and not self._may_advance():
+            self.publish_state(state)
+            self._publish_world(paused=True)
+            self.spin_until(self._may_advance, time.monotonic() + _REPEAT_S)
+
+    def _is_answered(self) -> bool:
+        return self._answered_ns == self._world.stamp_ns
+
+    def _may_advance(self) -> bool:
+        return self._world.stamp_ns < self._run_until_ns
+
+    def _on_run_until(self, request: Any, response: Any) -> Any:
+        self._run_until_ns = max(self._run_until_ns, to_ns(request.time))
+        return response
+
+    def _publish_world(self, *, paused: bool) -> None:
+        self._world_states.publish(
+            WorldState(
+                stamp=to_time(self._world.stamp_ns),
+                qpos=to_sequence(self._world.data.qpos),
+                touched=sorted(self._referee.touched),
+                fell=self._referee.fell,
+                paused=paused,
+            )
+        )
+
+
+def main() -> None:
+    run_node(SimBridgeNode)
+
+
+if __name__ == "__main__":
+    main()

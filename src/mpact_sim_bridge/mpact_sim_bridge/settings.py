@@ -1,0 +1,42 @@
+"""The parameters of the simulator's nodes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mpact_core.bodies import RobotSettings
+from mpact_core.settings import setting
+from mpact_g1_bridge.settings import LoopbackSettings
+from mpact_policy.settings import TrackerBundleSettings
+
+SceneName = Literal["flat", "tabletop"]
+SCENES: tuple[SceneName, ...] = ("flat", "tabletop")
+
+
+@dataclass(frozen=True)
+class SceneSettings(RobotSettings):
+    scene: SceneName = setting("tabletop", "The scene.", choices=SCENES)
+
+
+@dataclass(frozen=True)
+class CameraSettings(SceneSettings):
+    frame_rate_hz: float = setting(10.0, "Frames a simulated second.", within=(2, 25))
+
+
+@dataclass(frozen=True)
+class BridgeSettings(SceneSettings, TrackerBundleSettings):
+    seed: int = setting(0, "Chooses where the blocks lie.", within=(0, 2**63 - 1))
+    lock_step: bool = setting(False, "Wait for the tracker at every tick, and not for the clock.")
+    run_until_s: float = setting(
+        1e9, "In lock step, wait at this time for sim/run_until.", within=(0, 1e9)
+    )
+
+
+@dataclass(frozen=True)
+class EmulatorSettings(CameraSettings, TrackerBundleSettings, LoopbackSettings):
+    seed: int = setting(0, "Chooses where the blocks lie.", within=(0, 2**63 - 1))
+    gantry: bool = setting(False, "Start hanging on the gantry, not standing.")
+
+    @property
+    def emulator_name(self) -> str:
+        """Names the emulator's lock and control socket."""
+        return f"emulator-{self.loopback_domain}"
