@@ -1,0 +1,1 @@
+"""What long training runs share: ranks, optimisers, checkpoints, progress and curves."""

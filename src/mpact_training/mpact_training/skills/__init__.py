@@ -1,0 +1,1 @@
+"""Spectral Skills: the skill encoder, its training, and its spectral directions."""

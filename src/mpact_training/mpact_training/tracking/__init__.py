@@ -1,0 +1,1 @@
+"""Training the tracker: one task, two simulators and two ways to learn it."""

@@ -1,0 +1,202 @@
+"""Simulated robots that follow the clips, episode after episode."""
+
+import torch
+from torch import Tensor
+
+from mpact_core import g1
+from mpact_core.motion import JOINTS, QUAT
+from mpact_policy.model import TrackerModel
+from mpact_policy.observation import HISTORY_ROWS, WINDOW_FRAMES
+from mpact_sim_bridge.world import STEPS_PER_TICK
+from mpact_training.skills.codec import Encoder
+from mpact_training.skills.frames import QPOS, QVEL, VELOCITY, Frames
+from mpact_training.skills.observation import (
+    anchor,
+    anchored_frames,
+    heading,
+    history_row,
+    seen_from,
+)
+from mpact_training.tracking.physics import Physics, ThreadedPhysics
+from mpact_training.tracking.policy import Policy
+from mpact_training.tracking.robots import Robots, draw_robots, training_model
+from mpact_training.tracking.settings import TrackerSettings
+from mpact_training.tracking.task import Standing, Task
+
+# Mean times between things that happen to a robot at random.
+_EPISODE_S, _PUSH_S, _SWITCH_S = 8.0, 5.0, 30.0
+_MAX_PUSH_M_S = 0.6
+_MAX_UNSEEN_DRIFT_M = 0.2
+# The largest deviations of a start from its reference, along a state.
+_START_NOISE = (0.05, 0.05, 0, *[0.015] * 4, *[0.03] * 29, *[0.1] * 3, *[0.2] * 3, *[0.3] * 29)
+_STRETCH_FRAMES = 50
+_HARD_STRETCH_WEIGHT = 8.0
+_MEMORY = 0.9995  # of the failure counts, for each step
+_STARTS_DRAWN_AHEAD = 4096
+
+
+def encode(encoder: Encoder, state: Tensor, window: Tensor, robots: Robots) -> Tensor:
+    """The skill for a window of the reference, whose row 0 is where the robot should be now."""
+    origin = anchor(state, window[:, 0], robots.has_odometry, robots.has_heading)
+    skill: Tensor = encoder(anchored_frames(window[:, 1:], *origin))
+    return skill
+
+
+def remember(
+    history: Tensor, state: Tensor, target_rad: Tensor, sensor_error: Tensor, policy: Policy
+) -> Tensor:
+    """The history after the robot has measured its new state."""
+    row = history_row(state[:, QPOS], state[:, QVEL], target_rad, policy.default_pose_rad)
+    return torch.cat([history[:, 1:], (row + sensor_error)[:, None]], 1)
+
+
+def moved_onto(state: Tensor, reference: Tensor, shifted: Tensor, turned: Tensor) -> Tensor:
+    """Robots put on the reference's spot, or turned its way, which they cannot feel.
+
+    The two flags are (batch, 1).
+    """
+    (cos, sin), (goal_cos, goal_sin) = (heading(s[:, QUAT]).T for s in (state, reference))
+    yaw_rad = (goal_sin.atan2(goal_cos) - sin.atan2(cos))[:, None] * turned
+    w, x, y, z = state[:, QUAT].T
+    result = state.clone()
+    result[:, :2] = torch.where(shifted, reference[:, :2], state[:, :2])
+    half_turned = torch.stack([-z, -y, x, w], 1)
+    result[:, QUAT] = (yaw_rad / 2).cos() * state[:, QUAT] + (yaw_rad / 2).sin() * half_turned
+    back = torch.cat([yaw_rad.cos(), -yaw_rad.sin()], 1)
+    result[:, VELOCITY] = seen_from(back, state[:, VELOCITY])
+    return result
+
+
+class Starts:
+    """Where episodes begin: anywhere, but more often just before the stretches that fail."""
+
+    def __init__(self, frames: Frames) -> None:
+        self._frames = frames
+        stretches = -(-len(frames) // _STRETCH_FRAMES)
+        self.counts = frames.states.new_zeros(2, stretches)  # steps, and failures
+        self._drawn = frames.last[:0]
+
+    def count(self, frame: Tensor, failed: Tensor) -> None:
+        # A fall is blamed on the second before it.
+        cause = (frame - _STRETCH_FRAMES // 2).maximum(self._frames.first[frame])
+        events = torch.stack([torch.ones_like(failed), failed]).float()
+        self.counts.mul_(_MEMORY).index_add_(1, cause // _STRETCH_FRAMES, events)
+
+    def draw(self, count: int) -> Tensor:
+        frames = self._frames
+        if len(self._drawn) < count:
+            steps, failures = self.counts
+            hazard = (failures / (1 + steps / _STRETCH_FRAMES)).clamp(max=0.5)
+            weights = 1 + _HARD_STRETCH_WEIGHT * hazard
+            stretch = weights.multinomial(count + _STARTS_DRAWN_AHEAD, replacement=True)
+            frame = stretch * _STRETCH_FRAMES + torch.randint_like(stretch, _STRETCH_FRAMES)
+            frame = frame.clamp(max=len(frames) - 1)
+            self._drawn = (frame - _STRETCH_FRAMES // 2).maximum(frames.first[frame])
+        drawn, self._drawn = self._drawn[:count], self._drawn[count:]
+        return drawn
+
+
+class Environment:
+    """Call `advance` and then `carry_on` for each step. Attributes have a row for each robot."""
+
+    def __init__(
+        self,
+        frames: Frames,
+        encoder: Encoder,
+        policy: Policy,
+        servos: TrackerModel,
+        settings: TrackerSettings,
+    ) -> None:
+        self.frames, self.encoder, self.policy = frames, encoder, policy
+        self.device = device = frames.states.device
+        self.count = count = settings.robots
+        self._randomisation = settings.randomisation
+        model = training_model(settings.self_collision)
+        self.task = Task(model, policy.action_scale_rad).to(device)
+        self.robots, fields = draw_robots(model, servos, count, settings.randomisation, device)
+        self._physics: Physics
+        if settings.simulator == "warp":
+            from mpact_training.tracking.warp_physics import WarpPhysics  # slow to import
+
+            self._physics = WarpPhysics(model, fields, count, device)
+        else:
+            self._physics = ThreadedPhysics(model, fields, count)
+        self._start_noise = torch.tensor(_START_NOISE, device=device)
+        self.starts = Starts(frames)
+        self.frame = self.starts.draw(count)
+        self.state = self._start_states(self.frame)
+        self.target_rad = self.state[:, JOINTS].clone()
+        self.history = self.robots.sensor_bias[:, None].repeat(1, HISTORY_ROWS, 1)
+        self._sense(torch.ones_like(self.frame, dtype=torch.bool))
+
+    def window(self) -> Tensor:
+        return self.frames.around(self.frame, 0, WINDOW_FRAMES + 1)
+
+    def skill(self) -> Tensor:
+        return encode(self.encoder, self.state, self.window(), self.robots)
+
+    def advance(self, target_rad: Tensor) -> Standing:
+        """Simulate one tick. Each robot keeps its old target for as long as its delay."""
+        robots = self.robots
+        elapsed = torch.arange(STEPS_PER_TICK, device=self.device) / STEPS_PER_TICK
+        old_nm, new_nm = (
+            (robots.kp_nm_rad * robots.motor_target_rad(target))[:, None]
+            for target in (self.target_rad, target_rad)
+        )
+        control_nm = torch.where((elapsed < robots.delay_share)[..., None], old_nm, new_nm)
+        self.state = self._physics.advance(self.state, control_nm)
+        self.target_rad = target_rad
+        self.frame = (self.frame + 1).minimum(self.frames.last[self.frame])
+        return self.task.standing(self.state, self.frames.states[self.frame])
+
+    def carry_on(self, failed: Tensor) -> tuple[Tensor, Tensor]:
+        """Restart, switch and push robots. Returns which were restarted, and which left alone."""
+        self.starts.count(self.frame, failed)
+        ended = failed | (self.frame == self.frames.last[self.frame]) | self._every(_EPISODE_S)
+        switched = self._every(_SWITCH_S) & ~ended
+        renewed = ended | switched
+        self.frame = self.frame.masked_scatter(renewed, self.starts.draw(int(renewed.sum())))
+        reference = self.frames.states[self.frame]
+        # A skill is switched only to one of a like speed; a jump from a stand to a run just falls.
+        too_unlike = (reference - self.state)[:, VELOCITY].norm(dim=1) > 1.0
+        ended |= switched & too_unlike
+        # What a robot cannot sense it cannot undo, so its drift is forgiven before that ends it.
+        drift = (self.state - reference)[:, :2].norm(dim=1) > _MAX_UNSEEN_DRIFT_M
+        forgiven = drift & ~self.robots.has_odometry[:, 0]
+        turned = switched[:, None] | (forgiven[:, None] & ~self.robots.has_heading)
+        state = moved_onto(self.state, reference, (switched | forgiven)[:, None], turned)
+        pushed = self._every(_PUSH_S)
+        push_m_s = self._randomisation * _MAX_PUSH_M_S * (2 * torch.rand_like(state[:, :2]) - 1)
+        state[:, VELOCITY][:, :2] += pushed[:, None] * push_m_s * torch.rand_like(state[:, :1])
+        self.state = state.index_put((ended,), self._start_states(self.frame[ended]))
+        self.target_rad = torch.where(ended[:, None], self.state[:, JOINTS], self.target_rad)
+        self._sense(ended)
+        return ended, ~(renewed | forgiven | pushed)
+
+    def figures(self, standing: Standing) -> dict[str, float]:
+        fine = ~standing.failed
+        on_path = fine & self.robots.has_odometry[:, 0]
+        return {
+            "local_mm": 1e3 * float(standing.local_error_m[fine].mean()),
+            "global_mm": 1e3 * float(standing.global_error_m[on_path].mean()),
+            "falls_per_minute": float(standing.failed.float().mean()) * 60 / g1.TICK_S,
+        }
+
+    def _every(self, mean_s: float) -> Tensor:
+        return torch.rand(self.count, device=self.device) < g1.TICK_S / mean_s
+
+    def _start_states(self, frame: Tensor) -> Tensor:
+        state = self.frames.states[frame]
+        size = self._randomisation * torch.rand_like(state[:, :1])
+        state = state + size * self._start_noise * torch.randn_like(state)
+        state[:, QUAT] /= state[:, QUAT].norm(dim=1, keepdim=True)
+        return state
+
+    def _sense(self, restarted: Tensor) -> None:
+        robots = self.robots
+        noise = robots.sensor_noise * torch.randn_like(robots.sensor_noise)
+        self.sensor_error = robots.sensor_bias + noise
+        history = remember(
+            self.history, self.state, self.target_rad, self.sensor_error, self.policy
+        )
+        self.history = torch.where(restarted[:, None, None], history[:, -1:], history)

@@ -1,0 +1,66 @@
+"""What can be set about a tracker's training. The defaults suit a CPU."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mpact_core.settings import Settings, setting
+
+_COUNT = (1, 1_000_000)
+_RATE = (0.0, 1.0)
+
+
+@dataclass(frozen=True)
+class TrackerSettings(Settings):
+    method: str = setting("model", "learn through a model, or by PPO", choices=("model", "ppo"))
+    simulator: str = setting(
+        "mujoco", "threaded MuJoCo, or MuJoCo Warp", choices=("mujoco", "warp")
+    )
+    robots: int = setting(512, "simulated robots on each rank", within=(2, 1_000_000))
+    randomisation: float = setting(1.0, "how far robots differ from the nominal", within=(0, 1))
+    self_collision: bool = setting(False, "let the links hit each other, not only the floor")
+    actor_width: int = setting(512, "the first hidden layer of a new actor", within=(6, 8192))
+    learning_rate: float = setting(8e-4, "the actor's, before it decays", within=_RATE)
+    averaging: float = setting(0.99, "the exported actor's moving average", within=(0, 0.9999))
+    compile: bool = setting(True, "compile the imagined step")
+
+    collect_steps: int = setting(2, "simulated steps in an iteration", within=_COUNT)
+    replay_steps: int = setting(600, "simulated steps kept to fit the model", within=(16, 100_000))
+    model_width: int = setting(384, "each of the model's three hidden layers", within=(8, 8192))
+    model_rate: float = setting(1e-3, "the model's and the critic's learning rate", within=_RATE)
+    fits: int = setting(2, "steps of the model in an iteration", within=_COUNT)
+    fit_windows: int = setting(256, "windows in a step of the model", within=_COUNT)
+    warm_up: int = setting(20, "iterations before the actor starts to learn", within=(0, 1_000_000))
+    rollouts: int = setting(128, "imagined rollouts in an iteration", within=_COUNT)
+    horizon: int = setting(24, "steps in an imagined rollout", within=(2, 200))
+    correction: float = setting(1.0, "share of the model's recorded error put back", within=(0, 1))
+
+    ppo_steps: int = setting(24, "simulated steps in an iteration of PPO", within=(2, 1000))
+    ppo_noise: float = setting(0.4, "the first deviation of PPO's actions", within=(0.001, 2))
+
+    @classmethod
+    def suited(
+        cls, changes: Mapping[str, object], *, gpu: bool, fine_tuning: bool
+    ) -> "TrackerSettings":
+        values = dict(_GPU if gpu else {})
+        if changes.get("method") == "ppo":
+            values |= _FINE_PPO if fine_tuning else _PPO
+        elif fine_tuning:
+            values |= _FINE
+        return cls.parse({**values, **changes})
+
+
+_GPU: dict[str, object] = {
+    "simulator": "warp",
+    "robots": 4096,
+    "actor_width": 768,
+    "model_width": 1024,
+    "model_rate": 4e-4,
+    "fits": 4,
+    "fit_windows": 2048,
+    "rollouts": 2048,
+    "horizon": 32,
+}
+# A bundle holds no model or critic, and a good actor must not learn from poor ones.
+_FINE = {"learning_rate": 1e-4, "averaging": 0.998, "warm_up": 600}
+_PPO = {"averaging": 0.8, "warm_up": 0}
+_FINE_PPO = {**_PPO, "learning_rate": 1e-4, "ppo_noise": 0.1, "warm_up": 20}

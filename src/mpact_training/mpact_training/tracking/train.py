@@ -1,0 +1,160 @@
+"""A tracker's training run, from clips to a bundle."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor
+
+from mpact_core.bundle import Bundle, require_bundle_destination
+from mpact_policy.model import TrackerModel
+from mpact_training.runs.ranks import Ranks
+from mpact_training.runs.run import Budget, Learner, Run
+from mpact_training.skills.codec import SkillSpace
+from mpact_training.skills.corpus import Corpus
+from mpact_training.skills.frames import Frames
+from mpact_training.tracking.bundle import TrackerNetworks
+from mpact_training.tracking.environment import Environment
+from mpact_training.tracking.settings import TrackerSettings
+from mpact_training.tracking.through_model import ModelLearner
+from mpact_training.tracking_eval import scoring
+from mpact_training.tracking_eval.policies import SkillPolicy
+from mpact_training.tracking_eval.rollout import Conditions
+
+_METHODS = {
+    "model": "a tracker trained through a learned model of MuJoCo",
+    "ppo": "a tracker trained by PPO",
+}
+_CALIBRATION_STEPS = 30
+_MIN_DEVIATION = 0.05
+_VALIDATION_CLIPS, _VALIDATION_S = 40, 10.0
+
+
+class Method(Learner, Protocol):
+    def actor_weights(self) -> Mapping[str, Tensor]:
+        """In float32."""
+
+    def skipped_steps(self) -> int:
+        """How many gradients were not finite."""
+
+
+class _Training:
+    """Either method, and beside it the actor's moving average, which is what is exported."""
+
+    def __init__(self, environment: Environment, settings: TrackerSettings, ranks: Ranks) -> None:
+        self._environment, self._settings = environment, settings
+        self.method: Method
+        if settings.method == "ppo":
+            from mpact_training.tracking.ppo import PpoLearner  # slow to import
+
+            self.method = PpoLearner(environment, settings, ranks)
+        else:
+            self.method = ModelLearner(environment, settings, ranks)
+        self._average = {key: weight.clone() for key, weight in self.method.actor_weights().items()}
+
+    def iterate(self, iteration: int, progress: float) -> Mapping[str, float]:
+        figures = self.method.iterate(iteration, progress)
+        # A young run averages over less, or its first weights would linger.
+        age = max(iteration - self._settings.warm_up, 0)
+        share = max(1 - self._settings.averaging, 4 / (4 + age))
+        for key, weight in self.method.actor_weights().items():
+            self._average[key].lerp_(weight, share)
+        return {**figures, "gradients/not_finite": self.method.skipped_steps()}
+
+    def learned(self) -> dict[str, Tensor]:
+        """The entries of the policy's state that training changes."""
+        policy = self._environment.policy
+        actor = {f"actor.{key}": weight for key, weight in self._average.items()}
+        return {**actor, "mean": policy.mean, "deviation": policy.deviation}
+
+    def state_dict(self) -> dict[str, Any]:
+        counts = self._environment.starts.counts
+        return {"method": self.method.state_dict(), "learned": self.learned(), "starts": counts}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self.method.load_state_dict(state["method"])
+        for key, tensor in self.learned().items():
+            tensor.copy_(state["learned"][key])
+        self._environment.starts.counts.copy_(state["starts"])
+
+
+def train_tracker(
+    corpus: Corpus,
+    source: Bundle,
+    out: Path,
+    settings: TrackerSettings,
+    budget: Budget,
+    seed: int,
+    ranks: Ranks,
+) -> dict[str, Any]:
+    """Fine-tune `source` if it is a tracker, or train a new actor on it if it holds only skills.
+
+    The bundle is written, and scored on the validation clips, at every checkpoint.
+    """
+    require_bundle_destination(out)
+    recipe = {"source": source.id, "motion": corpus.summary(), **asdict(settings)}
+    run = Run(out, recipe, budget, seed, ranks)
+    fine_tuning = source.kind == "tracker"
+    if fine_tuning:
+        networks = TrackerNetworks.load(source.folder)
+    else:
+        networks = TrackerNetworks.untrained(SkillSpace.load(source), settings.actor_width)
+    # The learners lower the precision of what they are given; `networks` stays fit to export.
+    encoder = copy.deepcopy(networks.skills.codec.encoder).requires_grad_(False).to(ranks.device)
+    policy = copy.deepcopy(networks.policy).requires_grad_(False).to(ranks.device)
+    policy.actor.requires_grad_(True)
+    frames = Frames(corpus.training, ranks.device)
+    environment = Environment(frames, encoder, policy, networks.servos, settings)
+    if not fine_tuning:
+        _calibrate(environment, ranks)
+    training = _Training(environment, settings, ranks)
+
+    def publish() -> dict[str, Any]:
+        networks.policy.load_state_dict(training.learned(), strict=False)
+        provenance = {
+            "method": f"Spectral skill encoder, and {_METHODS[settings.method]}",
+            "data": list(dict.fromkeys([*source.provenance["data"], *corpus.credits])),
+            "training": run.provenance(),
+            "warm_start" if fine_tuning else "skills": {"id": source.id, **source.provenance},
+        }
+        networks.write(out, provenance)
+        return validate(out, corpus)
+
+    def validation_curves() -> dict[str, float]:
+        return {f"validation/{key}": value for key, value in publish().items() if value is not None}
+
+    figures = run.train(training, validation_curves)
+    if not ranks.leads:
+        return {}
+    report = {"bundle": out, **run.summary(), **corpus.summary()}
+    report["non_finite_gradients"] = training.method.skipped_steps()
+    report["in_training"] = {key: value for key, value in figures.items() if "/" not in key}
+    if fine_tuning:
+        report["validation_before"] = validate(source.folder, corpus)
+    return {**report, "validation": publish()}
+
+
+def validate(bundle: Path, corpus: Corpus) -> dict[str, Any]:
+    """The figures of `mpact eval tracking`, on an even sample of the validation clips."""
+    stride = -(-len(corpus.validation) // _VALIDATION_CLIPS)
+    clips, _ = scoring.windows(corpus.validation[::stride], [0], _VALIDATION_S)
+    policy = SkillPolicy(TrackerModel(bundle))
+    return scoring.figures(scoring.evaluate(policy, clips, Conditions(hands="none")))
+
+
+@torch.no_grad()
+def _calibrate(environment: Environment, ranks: Ranks) -> None:
+    """Scale the actor's inputs by what the robots meet while it still outputs zero."""
+    policy, seen = environment.policy, []
+    for _ in range(_CALIBRATION_STEPS):
+        features, pose_rad = policy.features(environment.history, environment.skill())
+        seen.append(features)
+        standing = environment.advance(pose_rad.expand_as(environment.target_rad))
+        environment.carry_on(standing.failed)
+    deviation, mean = torch.std_mean(torch.cat(seen), 0)
+    policy.mean.copy_(mean)
+    policy.deviation.copy_(deviation.clamp(min=_MIN_DEVIATION))
+    ranks.average([policy.mean, policy.deviation])
