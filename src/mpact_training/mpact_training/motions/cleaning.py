@@ -19,7 +19,7 @@ from mpact_training.motions.signals import stretches
 _LONGEST_FLIGHT_TICKS = 41
 _LOWEST_PELVIS_M, _MOST_TILT_RAD = 0.3, 1.4
 _FASTEST_PELVIS_M_S = 5.0
-_FASTEST_JOINT_RAD_S = 24.0
+FASTEST_JOINT_RAD_S = 24.0
 _MARGIN_TICKS = 2
 _SHORTEST_PIECE_TICKS = RATE_HZ
 
@@ -76,10 +76,10 @@ def _faults(qpos: Floats) -> dict[str, Flags]:
     speed = np.abs(np.diff(qpos, axis=0, append=qpos[-1:])) * RATE_HZ
     tilted = matrix_from_quat(qpos[:, QUAT])[:, 2, 2] < np.cos(_MOST_TILT_RAD)
     racing = np.linalg.norm(speed[:, :3], axis=1) > _FASTEST_PELVIS_M_S
-    jerking = speed[:, JOINTS].max(axis=1) > _FASTEST_JOINT_RAD_S
+    jerking = speed[:, JOINTS].max(axis=1) > FASTEST_JOINT_RAD_S
     faults = {
         "lying or sitting": tilted | (qpos[:, 2] < _LOWEST_PELVIS_M),
         f"pelvis over {_FASTEST_PELVIS_M_S:g} m/s": racing,
-        f"a joint over {_FASTEST_JOINT_RAD_S:g} rad/s": jerking,
+        f"a joint over {FASTEST_JOINT_RAD_S:g} rad/s": jerking,
     }
     return {why: binary_dilation(flags, iterations=_MARGIN_TICKS) for why, flags in faults.items()}

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from mpact_core import g1
 from mpact_core.errors import InputError
 from mpact_core.files import atomic_path
 from mpact_training.tracking_eval.rollout import Rollout
-from mpact_training.tracking_eval.scoring import errors_mm
+from mpact_training.tracking_eval.scoring import errors_mm, worst_first
 
 _FORMATS = (".png", ".svg", ".pdf")
 _MOST_BARS = 70
@@ -22,11 +21,9 @@ def require_plot_path(path: Path) -> None:
         raise InputError(f"a plot is written to a {', '.join(_FORMATS)} file, which {path} is not")
 
 
-def worst_first(rollouts: Sequence[Rollout]) -> list[Rollout]:
-    return sorted(rollouts, key=lambda r: (not r.failure, -errors_mm(r)[1].mean()))
-
-
 def write_plot(path: Path, rollouts: Sequence[Rollout], title: str) -> None:
+    from matplotlib.figure import Figure  # takes longer to import than a short evaluation to run
+
     require_plot_path(path)
     shown = worst_first(rollouts)[:_MOST_BARS]
     bars_in = 0.8 + 0.15 * len(shown)

@@ -25,11 +25,11 @@ def windows(
     for clip in clips:
         for start_s in starts_s:
             name = f"{clip.name}@{start_s:g}s" if start_s else clip.name
-            qpos = clip.qpos[round(start_s * RATE_HZ) :]
+            qpos = clip.qpos[round(min(start_s * RATE_HZ, len(clip))) :]
             if len(qpos) < 2:
                 too_short.append(name)
                 continue
-            frames = len(qpos) if seconds is None else max(1, round(seconds * RATE_HZ)) + 1
+            frames = 1 + max(1, round(min((seconds or np.inf) * RATE_HZ, len(qpos))))
             found.append(replace(clip, name=name, qpos=qpos[:frames]))
     if not found:
         longest_s = max(clip.duration_s for clip in clips)
@@ -57,6 +57,10 @@ def errors_mm(rollout: Rollout) -> tuple[Floats, Floats]:
     error_mm = 1000 * rollout.link_error_m
     local_mm = np.linalg.norm(error_mm - error_mm[:, :1], axis=2).mean(axis=1)
     return local_mm, np.linalg.norm(error_mm, axis=2).mean(axis=1)
+
+
+def worst_first(rollouts: Sequence[Rollout]) -> list[Rollout]:
+    return sorted(rollouts, key=lambda r: (not r.failure, -errors_mm(r)[1].mean()))
 
 
 def clip_row(rollout: Rollout) -> dict[str, Any]:

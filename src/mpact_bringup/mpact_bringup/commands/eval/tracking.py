@@ -89,7 +89,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
         )
         plot.write_plot(arguments.plot, rollouts, title)
     if arguments.video:
-        worst = plot.worst_first(rollouts)[: arguments.video_clips]
+        worst = scoring.worst_first(rollouts)[: arguments.video_clips]
         write_video(arguments.video, ghost.ghost_frames(worst), ghost.FPS)
     return {**report, "end_before_start": too_short, "policy": policy.name, **vars(conditions)}
 

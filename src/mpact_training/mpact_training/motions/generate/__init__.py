@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from tqdm import tqdm
 
+from mpact_core.arrays import Floats
 from mpact_core.errors import require_choice
-from mpact_core.motion import RATE_HZ, MotionClip
+from mpact_core.motion import JOINTS, RATE_HZ, MotionClip
+from mpact_training.motions.cleaning import FASTEST_JOINT_RAD_S
 from mpact_training.motions.generate import moves
 from mpact_training.motions.generate.arms import with_fast_arms
 from mpact_training.motions.generate.body import realise
@@ -53,11 +55,19 @@ def _clip(kind: str, seed: int, number: int, over: Sequence[MotionClip]) -> Moti
     frames, label = CLIP_S * RATE_HZ, f"{seed}_{number:03}"
     name = f"generated/{kind}_{label}"
     if kind != "arms":
-        return MotionClip(name, kind, realise(rng, _PLANNERS[kind](rng, frames)))
+        return MotionClip(name, kind, _drawn(rng, kind, frames))
     if over:
         source = over[int(rng.integers(len(over)))]
         start = rng.integers(max(1, len(source) - frames))
         name, qpos = source.name, source.qpos[start : start + frames]
     else:
-        qpos = realise(rng, (moves.run if number % 2 else moves.walk)(rng, frames))
+        qpos = _drawn(rng, "run" if number % 2 else "walk", frames)
     return with_fast_arms(rng, MotionClip(name, kind, qpos), f"arms{label}")
+
+
+def _drawn(rng: np.random.Generator, kind: str, frames: int) -> Floats:
+    """About one plan in fifty asks too much of a joint, and is drawn again."""
+    while True:
+        qpos = realise(rng, _PLANNERS[kind](rng, frames))
+        if np.abs(np.diff(qpos[:, JOINTS], axis=0)).max() * RATE_HZ <= FASTEST_JOINT_RAD_S:
+            return qpos
