@@ -1,5 +1,6 @@
 """Runs a graph's processes where there is no `ros2 launch`, and leaves none behind."""
 
+import fcntl
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Self
 
 from mpact_bringup.graph import Process
@@ -33,8 +35,7 @@ class Launcher:
 
     def __enter__(self) -> Self:
         try:
-            for name in self._processes:
-                self.start(name)
+            self.start_all()
         except BaseException:
             self.stop()
             raise
@@ -42,6 +43,15 @@ class Launcher:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+    def start_all(self) -> None:
+        for name in self._processes:
+            self.start(name)
+
+    def restart(self, name: str) -> None:
+        """For a process that was killed."""
+        self.running.pop(name).wait()
+        self.start(name)
 
     def start(self, name: str) -> None:
         process = self._processes[name]
@@ -80,6 +90,7 @@ class Launcher:
         self._signal_all(signal.SIGKILL)
         while self.running:
             self.running.popitem()[1].wait()
+        _free_shared_memory()
         signal.signal(signal.SIGINT, second_ctrl_c)
 
     def _signal_all(self, number: int) -> None:
@@ -95,3 +106,12 @@ class Launcher:
                     self._errors[name] = line.removeprefix(ERROR_PREFIX).strip()
                 else:
                     sys.stderr.write(line)
+
+
+def _free_shared_memory() -> None:
+    """A killed node leaves its Fast DDS segment behind. A live one holds the lock beside it."""
+    for lock in Path("/dev/shm").glob(f"fastdds_{'[0-9a-f]' * 16}_el"):
+        with suppress(OSError), lock.open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            lock.with_name(lock.name.removesuffix("_el")).unlink()
+            lock.unlink()

@@ -13,14 +13,14 @@ ROBOT_DOMAIN = 42
 SIMULATION_DOMAINS = (0, *range(2, ROBOT_DOMAIN))
 
 _PROFILE = str(Path(__file__).with_name("loopback.xml"))
+_DDS_NAME = "FASTRTPS" if os.environ.get("ROS_DISTRO") == "jazzy" else "FASTDDS"
 _LOOPBACK = {
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
     # LOCALHOST would still listen on every address; this leaves discovery to the profile.
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
     "ROS_STATIC_PEERS": "",
     "ROS_DISCOVERY_SERVER": "",
-    "FASTDDS_DEFAULT_PROFILES_FILE": _PROFILE,
-    "FASTRTPS_DEFAULT_PROFILES_FILE": _PROFILE,  # its name on Jazzy
+    f"{_DDS_NAME}_DEFAULT_PROFILES_FILE": _PROFILE,
 }
 
 

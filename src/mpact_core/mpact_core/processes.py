@@ -58,7 +58,14 @@ def claim(name: str) -> IO[str] | None:
     except BlockingIOError:
         lock.close()
         return None
+    lock.truncate(0)
+    print(os.getpid(), file=lock, flush=True)
     return lock
+
+
+def holder_of(name: str) -> int:
+    """The process that last claimed a lock."""
+    return int((runtime_folder() / f"{name}.lock").read_text())
 
 
 def is_claimed(name: str) -> bool:

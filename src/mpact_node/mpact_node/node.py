@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
@@ -146,6 +146,9 @@ class StackNode(Node):
         if self._heart:
             self._heart.join()
         self._spinner.shutdown(timeout_sec=0)
+        for action_end in list(self.waitables):  # left alive, they keep Fast DDS's shared memory
+            if isinstance(action_end, ActionServer | ActionClient):
+                action_end.destroy()
         self.destroy_node()
 
 

@@ -29,7 +29,7 @@ class PlannerNode(MotionNode):
         self._settings = self.declare_settings(PlannerSettings)
         self._predictor = Predictor(self._settings)
         self._kinematics = Kinematics(*self._settings.build)
-        self._context = interface.ENCODE_CONTEXT.client(self)
+        self._encoder = interface.ENCODE_CONTEXT.client(self)
         self._move_hand = interface.MOVE_HAND.client(self)
         self._decisions = interface.DECISION.publisher(self)
         self.serve_action(interface.PERFORM_TASK, self._execute)
@@ -46,7 +46,7 @@ class PlannerNode(MotionNode):
                 )
                 instruction = checked_instruction(goal.request.instruction)
                 await self.until(
-                    lambda: self._context.service_is_ready() and self._move_hand.server_is_ready(),
+                    lambda: self._encoder.service_is_ready() and self._move_hand.server_is_ready(),
                     "the context node or the IK node is not running",
                     REPLY_TIMEOUT_S,
                 )
@@ -64,7 +64,7 @@ class PlannerNode(MotionNode):
         request = interface.ENCODE_CONTEXT.type.Request(
             instruction=instruction, not_before=to_time(self._now_ns), pooled=pooled
         )
-        context = await self._unless_cancelled(self._context.call_async(request))
+        context = await self._unless_cancelled(self._encoder.call_async(request))
         if not context.success:
             raise MotionError(context.message)
         self._image_stamp = context.image_stamp

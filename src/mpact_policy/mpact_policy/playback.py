@@ -5,12 +5,13 @@ import numpy as np
 from mpact_core.arrays import Floats
 from mpact_core.description import joint_limits
 from mpact_core.errors import MotionError
-from mpact_core.motion import JOINTS, POSITION, QUAT, MotionClip
+from mpact_core.motion import JOINTS, POSITION, QUAT, RATE_HZ, MotionClip
 from mpact_core.paths import minimum_jerk
 from mpact_core.rotations import heading_quat, matrix_from_quat, quat_from_matrix
 
 MAX_MOTION_S = 600.0
-_BLEND_TICKS = 50
+BLEND_S = 1.0
+
 _MAX_SPEED_M_S = 3.0
 _RANGE_SLACK_RAD = 0.1
 
@@ -52,4 +53,4 @@ def _placed(qpos: Floats, onto: Floats) -> Floats:
 def _blend(start: Floats, end: Floats) -> Floats:
     end = end.copy()
     end[QUAT] *= np.copysign(1.0, start[QUAT] @ end[QUAT])
-    return start + minimum_jerk(_BLEND_TICKS)[:, None] * (end - start)
+    return start + minimum_jerk(round(BLEND_S * RATE_HZ))[:, None] * (end - start)

@@ -1,6 +1,7 @@
 """The emulated robot's slower DDS endpoints: hands, battery, torso IMU and MotionSwitcher."""
 
 import json
+from contextlib import redirect_stdout
 
 import numpy as np
 
@@ -92,4 +93,5 @@ class Peripherals:
         server._RegistHandler(api.MOTION_SWITCHER_API_ID_CHECK_MODE, check, False)
         server._RegistHandler(api.MOTION_SWITCHER_API_ID_SELECT_MODE, select, False)
         server._RegistHandler(api.MOTION_SWITCHER_API_ID_RELEASE_MODE, release, False)
-        server.Start()
+        with redirect_stdout(None):  # the SDK announces itself
+            server.Start()

@@ -1,0 +1,1 @@
+"""Time the stack, or test its endurance."""

@@ -1,0 +1,71 @@
+"""Long trials against the emulator: many starts and stops, and one long run."""
+
+import itertools
+import re
+import time
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm, trange
+
+from mpact_bringup.trials.live_site import LiveSite, live_site
+from mpact_bringup.trials.process_trials import end_by_ctrl_c
+from mpact_core import g1
+from mpact_core.errors import MpactError
+from mpact_sim_bridge.scenes import BLOCK_COLOURS
+
+_WARM_UP_SHARE = 1 / 6
+_TASK_PERIOD_S = 15.0
+
+
+def run_cycles(control: g1.Control, cycles: int) -> dict[str, Any]:
+    """Start every process, arm, track, end by Ctrl-C and hand back; on a robot without hands."""
+    failures = []
+    with live_site(control, scene="flat", hands="none") as site:
+        for cycle in trange(cycles, unit="cycle", disable=None):
+            try:
+                if cycle:
+                    site.start_over()
+                site.arm()
+                end_by_ctrl_c(site)
+            except MpactError as error:
+                failures.append({"cycle": cycle, "failure": str(error)})
+    return {"success": not failures, "cycles": cycles, "failures": failures}
+
+
+def run_soak(control: g1.Control, minutes: float) -> dict[str, Any]:
+    """Touch blocks in turn, and compare each process's memory after a warm-up with that at the end."""
+    with live_site(control) as site:
+        site.arm()
+        started_s, warm_mb, done = time.monotonic(), {}, []
+        for colour in tqdm(itertools.cycle(BLOCK_COLOURS), unit="task", disable=None):
+            share = (time.monotonic() - started_s) / (60 * minutes)
+            if share >= _WARM_UP_SHARE and not warm_mb:
+                warm_mb = _resident_mb(site)
+            if share >= 1 or site.status.faults:
+                break
+            done.append(site.client.perform_task(f"touch the {colour} block").done)
+            site.pause(-(time.monotonic() - started_s) % _TASK_PERIOD_S)
+        end_mb, faults, fell = _resident_mb(site), list(site.status.faults), site.truth("fell")
+    return {
+        "success": not (faults or fell),
+        "minutes": share * minutes,
+        "tasks": len(done),
+        "tasks_done": sum(done),
+        "faults": faults,
+        "fell": fell,
+        "memory": [
+            {"process": name, "warm_mb": warm_mb.get(name), "end_mb": size}
+            for name, size in end_mb.items()
+        ],
+    }
+
+
+def _resident_mb(site: LiveSite) -> dict[str, float]:
+    statuses = {
+        name: Path(f"/proc/{site.pid(name)}/status").read_text()
+        for name in (*site.graph.settings, "driver", "watchdog")
+    }
+    return {
+        name: int(re.findall(r"VmRSS:\s*(\d+)", text)[0]) / 1000 for name, text in statuses.items()
+    }

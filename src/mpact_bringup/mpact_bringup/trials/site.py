@@ -1,0 +1,130 @@
+"""A test site: an emulated robot under a supervisor, and an operator who follows the manual."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from mpact_core import g1
+from mpact_core.errors import MpactError
+from mpact_core.motion import POSITION, RATE_HZ, MotionClip
+from mpact_policy.playback import BLEND_S
+from mpact_safety.faults import FAULTS, Response
+from mpact_training.motions.generate import generate_clips
+
+_WATCH_S = 2.0  # a robot that is going to fall has done so by then
+_WALK_S, _WALKING_M_S = 6, 0.7
+
+
+class Mishandled(MpactError):
+    """The stack did not do what docs/safety.md says."""
+
+
+@cache
+def walk() -> tuple[MotionClip, float]:
+    """A short walk, and how long after its start the robot is well under way."""
+    qpos = generate_clips(0.1, seed=4, kinds=["walk"])[0].qpos[: _WALK_S * RATE_HZ]
+    metres_ahead = np.linalg.norm((qpos[RATE_HZ:] - qpos[:-RATE_HZ])[:, POSITION], axis=1)
+    under_way_s = float((metres_ahead > _WALKING_M_S).argmax()) / RATE_HZ
+    return MotionClip("walk", "walk", qpos), BLEND_S + under_way_s
+
+
+class Site(ABC):
+    control: g1.Control
+
+    @property
+    @abstractmethod
+    def status(self) -> Any:
+        """The supervisor's `mode`, `faults` and `prompt`."""
+
+    @abstractmethod
+    def send(self, line: str) -> dict[str, Any]:
+        """Operate the emulator, and return its ground truth."""
+
+    @abstractmethod
+    def passes(self, condition: Callable[[], object], seconds: float) -> bool:
+        """Let time pass until a condition holds, for at most so long."""
+
+    @abstractmethod
+    def play(self, clip: MotionClip) -> None: ...
+
+    def truth(self, key: str) -> Any:
+        return self.send("status")[key]
+
+    def pause(self, seconds: float) -> None:
+        self.passes(lambda: False, seconds)
+
+    def expect(self, condition: Callable[[], object], what: str, seconds: float = 0.0) -> None:
+        if not self.passes(condition, seconds):
+            raise Mishandled(
+                f"expected {what}; the mode is {self.status.mode}, the faults {list(self.status.faults)}"
+            )
+
+    def press(self, buttons: str) -> None:
+        self.send(f"press {buttons}")
+        self.expect(lambda: not self.truth("pressing"), "the buttons' release", 30)
+        self.pause(0.1)
+
+    def arm(self) -> None:
+        """From idle to tracking."""
+        self.expect(
+            lambda: self.status.mode == "idle" and self.status.prompt, "an offer to arm", 60
+        )
+        if self.control == "whole-body":
+            self.press("F1+DOWN")
+            self.press("F1+UP")
+            self.expect(lambda: self.status.mode == "holding", "the standing pose", 15)
+            self.send("gantry lower")
+            self.pause(1.5)
+            self.expect(lambda: "engage" in self.status.prompt, "weight on the feet", 5)
+        self.press("F1+UP")
+        self.expect(lambda: self.status.mode == "tracking", "tracking", 5)
+        self.send("gantry off")
+        self.pause(0.5)
+
+    def start_walking(self) -> None:
+        clip, under_way_s = walk()
+        self.play(clip)
+        self.pause(under_way_s)
+        start_m = self.truth("pelvis_m")
+        self.pause(0.3)
+        moved_m = np.linalg.norm(np.subtract(self.truth("pelvis_m"), start_m))
+        self.expect(lambda: moved_m > 0.05 and self.status.mode == "tracking", "a walking robot")
+
+    def expect_standing(self) -> None:
+        self.pause(_WATCH_S)
+        self.expect(
+            lambda: not (self.truth("fell") or self.truth("damping")), "a robot on its feet"
+        )
+
+    def expect_let_go(self) -> None:
+        """Arms mode's every ending: the factory controller has the arms, and the robot is up."""
+        self.expect(lambda: self.truth("arm_weight") == 0, "a weight of zero", 15)
+        self.expect(
+            lambda: self.truth("factory_active") and not self.truth("fell"), "a robot on its feet"
+        )
+
+    def support_and_damp(self) -> None:
+        self.send("gantry lower")
+        self.send("press F1+DOWN")
+        self.expect(lambda: self.truth("damping"), "damping once supported", 5)
+
+    def expect_response(self, fault: str, within_s: float = 1.5) -> None:
+        """The fault latches, and the robot does what its row of the table says."""
+        self.expect(lambda: fault in self.status.faults, f"the fault {fault}", within_s)
+        response = FAULTS[fault].response
+        if response in (Response.STAND, Response.YIELD):
+            self.expect_standing()
+            self.expect(
+                lambda: self.status.mode == "standing" and fault in self.status.faults,
+                "a latched stand",
+            )
+        elif self.control == "arms":
+            self.expect_let_go()
+        elif response is Response.DAMP:
+            self.expect(lambda: self.truth("damping"), "damping", 0.1)
+        else:
+            self.expect_standing()
+            self.expect(lambda: "SUPPORT" in self.status.prompt, "a call for support")
