@@ -1,4 +1,7 @@
-"""The stack on a real G1, or on the emulator with interface:=lo. `--show-args` lists the arguments."""
+"""The stack on a real G1, or on the emulator with interface:=lo.
+
+`--show-args` lists the arguments.
+"""
 
 from launch import LaunchDescription
 

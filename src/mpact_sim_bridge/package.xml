@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>mpact_core</exec_depend>
+  <exec_depend>mpact_g1_bridge</exec_depend>
   <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_policy</exec_depend>

@@ -10,6 +10,7 @@
   <exec_depend>mpact_ik</exec_depend>
   <exec_depend>mpact_planner</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
+  <exec_depend>mpact_safety</exec_depend>
   <exec_depend>mpact_sim_bridge</exec_depend>
   <test_depend>python3-pytest</test_depend>
 

@@ -46,6 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if error.name not in _TRAINING_ONLY:
             raise
         return _refuse(f"this command needs {error.name}; run: pip install '.[train]'")
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     print(json.dumps(report, default=str) if arguments.json else _as_text(report))
     return int(report.get("success") is False)
 

@@ -1,4 +1,7 @@
-"""Gestures that need no training. They go through the hand-pose action, and so through its checks."""
+"""Gestures that need no training.
+
+They go through the hand-pose action, and so through its checks.
+"""
 
 from collections.abc import Iterator
 

@@ -37,11 +37,8 @@ NODES: dict[str, tuple[str, type[Settings]]] = {
     "telemetry": ("mpact_bringup.telemetry_node", RobotSettings),
     "recorder": ("mpact_bringup.recorder_node", RecorderSettings),
 }
-PARAMETERS = {
-    parameter.name: parameter
-    for kind in (EmulatorSettings, *(kind for _, kind in NODES.values()))
-    for parameter in fields(kind)
-}
+_KINDS: list[type[Settings]] = [EmulatorSettings, *(kind for _, kind in NODES.values())]
+PARAMETERS = {parameter.name: parameter for kind in _KINDS for parameter in fields(kind)}
 _CONTROL = ("tracker", "ik", "telemetry", "recorder")
 _TASKS = ("context", "planner")
 
@@ -72,19 +69,19 @@ def sim_graph(
     values: Mapping[str, Any], parameter_file: Path | None = None, *, window: bool = False
 ) -> Graph:
     """`values` go to every node that has such a parameter, and win over the file's."""
-    shared = _merged(values, parameter_file) | {"control": "whole-body"}
-    bridge = _settings_of("sim_bridge", shared)
+    shared = merged_parameters(values, parameter_file) | {"control": "whole-body"}
+    bridge = settings_of("sim_bridge", shared)
     has_table = bridge.scene == "tabletop"
     shared = {"table_m": TABLETOP_TABLE_M if has_table else NO_TABLE} | shared
     has_tasks = has_table and bridge.hands != "none"
     names = ("sim_bridge", "camera", *_CONTROL, *_TASKS * has_tasks, *("window",) * window)
-    return Graph({name: _settings_of(name, shared) for name in names})
+    return Graph({name: settings_of(name, shared) for name in names})
 
 
 def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -> Graph:
     """On a real robot, tasks need a predictor of the owner's: the shipped one knows only MuJoCo."""
-    shared = _merged(values, parameter_file)
-    bridge = _settings_of("g1_bridge", shared)
+    shared = merged_parameters(values, parameter_file)
+    bridge = settings_of("g1_bridge", shared)
     if not bridge.interface:
         raise InputError(
             "name the network interface that leads to the robot, or lo for the emulator"
@@ -94,7 +91,7 @@ def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -
     shared |= {"control": bridge.control, "real_robot": is_real}
     has_tasks = "predictor" in shared if is_real else bridge.hands != "none"
     return Graph(
-        {name: _settings_of(name, shared) for name in ("g1_bridge", *_CONTROL, *_TASKS * has_tasks)}
+        {name: settings_of(name, shared) for name in ("g1_bridge", *_CONTROL, *_TASKS * has_tasks)}
     )
 
 
@@ -125,7 +122,7 @@ def _as_arguments(parameters: Mapping[str, Any]) -> list[str]:
     return [part for assignment in quoted for part in ("-p", assignment)]
 
 
-def _merged(values: Mapping[str, Any], parameter_file: Path | None) -> dict[str, Any]:
+def merged_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> dict[str, Any]:
     """One value for each name: nodes that disagreed on the hands or the tracker would be unsafe."""
     kinds = {name: kind for name, (_, kind) in NODES.items()}
     sections = read_parameter_file(parameter_file, kinds) if parameter_file else {}
@@ -134,12 +131,13 @@ def _merged(values: Mapping[str, Any], parameter_file: Path | None) -> dict[str,
         for key, value in section.items():
             if merged.setdefault(key, value) != value:
                 raise InputError(
-                    f"{parameter_file}: {name} gives {key} a second value; set it once, under {EVERY_NODE}"
+                    f"{parameter_file}: {name} gives {key} a second value; set it once, "
+                    f"under {EVERY_NODE}"
                 )
     return merged | dict(values)
 
 
-def _settings_of(node: str, shared: Mapping[str, Any]) -> Any:
+def settings_of(node: str, shared: Mapping[str, Any]) -> Any:
     kind = NODES[node][1]
     return kind.parse({name: shared[name] for name in kind.names() if name in shared})
 

@@ -1,5 +1,7 @@
 """A primitive decision as RViz markers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from geometry_msgs.msg import Vector3
 from mpact_msgs.msg import PrimitiveDecision
@@ -23,7 +25,7 @@ def decision_markers(decision: PrimitiveDecision) -> MarkerArray:
     )
     chosen, markers = decision.primitive.translation_code, [Marker(action=Marker.DELETEALL)]
 
-    def add(group: str, kind: int, rgb: tuple[float, ...], alpha: float = 1.0) -> Marker:
+    def add(group: str, kind: int, rgb: Sequence[float], alpha: float = 1.0) -> Marker:
         colour = ColorRGBA(r=rgb[0], g=rgb[1], b=rgb[2], a=alpha)
         markers.append(
             Marker(ns=group, id=len(markers), type=kind, color=colour, frame_locked=True)

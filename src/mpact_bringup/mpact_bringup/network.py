@@ -67,6 +67,7 @@ def running_domain() -> int:
 def claim_robot_domain(unitree_domain: int) -> tuple[int, IO[str]]:
     if chosen_domain() == unitree_domain:
         raise InputError(
-            f"ROS_DOMAIN_ID {unitree_domain} is the robot's own DDS domain; unset it, or choose another"
+            f"ROS_DOMAIN_ID {unitree_domain} is the robot's own DDS domain; unset it, or "
+            "choose another"
         )
     return claim_domain([ROBOT_DOMAIN])

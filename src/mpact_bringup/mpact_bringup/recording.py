@@ -73,7 +73,7 @@ class Recording:
         return self._file
 
     def _tidy(self) -> None:
-        """Make room for one more file by deleting the oldest, and index those that were cut short."""
+        """Delete the oldest files to make room for one more; index those that were cut short."""
         room = self._max_bytes * (1 - 1 / _FILES) - 2 * _CHUNK_BYTES
         for path in sorted(self._folder.glob(_PATTERN), reverse=True):
             with suppress(BlockingIOError, FileNotFoundError), path.open("rb") as file:
@@ -123,7 +123,7 @@ def _finish(path: Path) -> None:
 def _definition(name: str) -> str:
     """A message's .msg text, followed by that of every type inside it."""
     prefixes = [sys.prefix, *os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)]
-    pending, texts = [name.replace("/msg/", "/")], []
+    pending, texts = [name.replace("/msg/", "/")], list[str]()
     for short_name in pending:  # grows on the way
         package, kind = short_name.split("/")
         candidates = (Path(prefix, "share", package, "msg", f"{kind}.msg") for prefix in prefixes)

@@ -37,7 +37,7 @@ _log = logging.getLogger("mpact")
 
 
 class SimulationClient(StackClient):
-    """Scores from the ground truth, and in lock step lets time pass only while nothing is thinking."""
+    """Scores from the ground truth. In lock step it holds the clock while any node thinks."""
 
     def __init__(self, check: Callable[[], None], *, lock_step: bool) -> None:
         super().__init__(check, _START_TIMEOUT_S)

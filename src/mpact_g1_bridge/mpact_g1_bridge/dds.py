@@ -16,7 +16,8 @@ COMMAND = {"whole-body": "rt/lowcmd", "arms": "rt/arm_sdk"}
 
 # The SDK's own configuration logs to disk, and multicasts even on loopback.
 _CONFIGURATION = """<CycloneDDS><Domain Id="any">
-  <General><Interfaces><NetworkInterface name="$__IF_NAME__$"/></Interfaces>{general}</General>{discovery}
+  <General><Interfaces><NetworkInterface name="$__IF_NAME__$"/></Interfaces>{general}</General>
+  {discovery}
 </Domain></CycloneDDS>"""
 _NO_MULTICAST = "<AllowMulticast>false</AllowMulticast>"
 _LOCAL_PEERS = """<Discovery>

@@ -1,4 +1,7 @@
-"""Unitree's own controller, through the MotionSwitcher service. Its calls block, so a thread makes them."""
+"""Unitree's own controller, through the MotionSwitcher service.
+
+Its calls block, so a thread makes them.
+"""
 
 import threading
 import time

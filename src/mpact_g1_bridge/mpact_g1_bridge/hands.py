@@ -1,4 +1,7 @@
-"""The hands, which have topics of their own. All take and give the 14 joints of g1.FINGER_JOINTS."""
+"""The hands, which have topics of their own.
+
+All take and give the 14 joints of g1.FINGER_JOINTS.
+"""
 
 import numpy as np
 
@@ -22,7 +25,7 @@ class Hands:
 
     def __init__(self) -> None:
         self.is_heard = True
-        self._finger_rad = np.zeros((2, 7))
+        self._finger_rad: Floats = np.zeros((2, 7))
 
     def read(self) -> Floats:
         return self._finger_rad.flatten()

@@ -42,7 +42,8 @@ class RobotLink:
     def require_hands(self) -> None:
         if not self.hands.is_heard:
             raise SetupError(
-                f"no {self._settings.hands} hands answer; set hands to those fitted: {', '.join(g1.HANDS)}"
+                f"no {self._settings.hands} hands answer; set hands to those fitted: "
+                f"{', '.join(g1.HANDS)}"
             )
 
     def read(self, stamp_ns: int) -> tuple[SensorReading, Health]:

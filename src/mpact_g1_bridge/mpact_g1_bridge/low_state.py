@@ -98,5 +98,6 @@ def require_variant(mode_machine: int, settings: G1Settings, model: TrackerModel
         )
     if body != settings.body:
         raise InputError(
-            f"the robot reports mode_machine {mode_machine}; set body to {body}, not {settings.body}"
+            f"the robot reports mode_machine {mode_machine}; set body to {body}, not "
+            f"{settings.body}"
         )

@@ -95,7 +95,7 @@ class G1BridgeNode(BridgeNode):
             )
         self._error = news.get("error", self._error)
         if "state" in news and not self._error:
-            values = {
+            values: Message = {
                 k: np.array(v) if isinstance(v, list) else v for k, v in news["state"].items()
             }
             self.publish_state(RobotState(**values))

@@ -24,7 +24,7 @@ _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def crc(data: bytes) -> int:
-    """Unitree's CRC-32: most significant bit first over 32-bit words, which is zlib's in a mirror."""
+    """Unitree's CRC-32: highest bit first over 32-bit words, which is zlib's in a mirror."""
     mirrored = np.frombuffer(data, "<u4").byteswap().tobytes().translate(_REVERSED_BITS)
     inverse = zlib.crc32(mirrored) ^ 0xFFFFFFFF
     return int.from_bytes(inverse.to_bytes(4, "little").translate(_REVERSED_BITS), "big")
@@ -33,7 +33,8 @@ def crc(data: bytes) -> int:
 class Layout:
     def __init__(self, fields: list[tuple[Any, ...]]) -> None:
         self._type = np.dtype([*fields, ("reserve", "<u4", 4), ("crc", "<u4")], align=True)
-        self._motors = (self._type.fields or {})["motors"][1]
+        offsets: Any = self._type.fields
+        self._motors: int = offsets["motors"][1]
         ones, fields_only = np.frombuffer(b"\xff" * self._type.itemsize, self._type), self.new()
         _copy_fields(ones[0], fields_only)
         self._not_padding = np.frombuffer(fields_only.tobytes(), np.uint8)

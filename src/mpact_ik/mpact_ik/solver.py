@@ -53,7 +53,7 @@ class ArmSolver:
         `relax` first moves that share of the way to the rest posture. Solving restores the wrist,
         so only the elbow's swivel keeps the change.
         """
-        arm_rad = start_rad + relax * (self._rest_rad - start_rad)
+        arm_rad: Floats = start_rad + relax * (self._rest_rad - start_rad)
         arm_rad = arm_rad.clip(self.lower_rad, self.upper_rad)
         for _ in range(_ITERATIONS):
             pin.computeJointJacobians(self._model, self._data, arm_rad)
@@ -97,4 +97,5 @@ class ArmSolver:
         normal.flat[::7] += 0.1 * (error @ error) + 1e-6  # damping fades as the target nears
         step_rad = np.linalg.solve(normal, error) @ jacobian
         step_rad /= max(1.0, np.abs(step_rad).max() / _MAX_STEP_RAD)
-        return np.minimum(np.maximum(arm_rad + step_rad, self.lower_rad), self.upper_rad)
+        moved_rad: Floats = arm_rad + step_rad
+        return np.minimum(np.maximum(moved_rad, self.lower_rad), self.upper_rad, out=moved_rad)

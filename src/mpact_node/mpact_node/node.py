@@ -35,7 +35,7 @@ _POLL_S = 0.1
 
 
 class StackNode(Node):
-    """No node reads a ROS clock: time comes from the robot state's stamps, timeouts from the wall."""
+    """No node reads a ROS clock: time comes from the states' stamps, timeouts from the wall."""
 
     def __init__(self, name: str) -> None:
         super().__init__(
@@ -129,7 +129,7 @@ class StackNode(Node):
             sleeper.set_result(None)
 
     def spin_until(self, condition: Callable[[], object], deadline: float = math.inf) -> bool:
-        """Serve callbacks until a condition holds, a monotonic deadline passes, or the node ends."""
+        """Serve callbacks until a condition holds, a monotonic deadline, or the node's end."""
         while (
             not (holds := condition())
             and self.running

@@ -41,7 +41,9 @@ class Embodiment:
         return as_right_hand(hand, side)
 
     def robot_effect(self, shared_effect: Floats, side: g1.Side) -> Floats:
-        effect = shared_effect * np.repeat([self.arm_scale, 1.0, self.aperture_scale], [3, 3, 1])
+        effect: Floats = shared_effect * np.repeat(
+            [self.arm_scale, 1.0, self.aperture_scale], [3, 3, 1]
+        )
         return effect if side == "right" else effect * _MIRROR_EFFECT
 
 

@@ -13,15 +13,18 @@ from mpact_policy.tracker import Tracker
 
 
 class Controller:
-    """The reference itself is the target. That serves arms mode, where Unitree's controller balances."""
+    """The reference itself is the target.
+
+    That serves arms mode, where Unitree's controller balances.
+    """
 
     def __init__(self, model: TrackerModel) -> None:
         self.reference = ReferenceStream(model.default_pose_rad, model.standing_height_m)
-        self.window: Floats | None = None  # of the last step
+        self.window: Floats = np.empty(0)  # of the last step
 
     def step(self, state: RobotState, *, in_control: bool) -> JointCommand:
         """Answer one state. While another is in control, stay ready to take over without a jump."""
-        if not in_control or self.window is None:
+        if not in_control or not self.window.size:
             self.reference.stand_at(state)
         self.window = self.reference.window(state.stamp_ns)
         return self.answer(state, self.window)

@@ -13,8 +13,8 @@ from mpact_core.state import MotorCommand
 from mpact_policy.settings import SHIPPED_TRACKER
 
 # The fingers are outside the policy; these are the gains of Unitree's Dex3 example.
-_FINGER_KP_NM_RAD = 1.5
-_FINGER_KD_NM_S_RAD = 0.1
+FINGER_KP_NM_RAD = 1.5
+FINGER_KD_NM_S_RAD = 0.1
 
 
 class TrackerModel:
@@ -25,8 +25,8 @@ class TrackerModel:
         # The graphs' own inputs and outputs have this order, so another cannot be mapped by name.
         bundle.require("joints", list(g1.BODY_JOINTS))
         fingers = np.ones(len(g1.FINGER_JOINTS))
-        self.kp_nm_rad = np.concatenate([bundle["kp_nm_rad"], _FINGER_KP_NM_RAD * fingers])
-        self.kd_nm_s_rad = np.concatenate([bundle["kd_nm_s_rad"], _FINGER_KD_NM_S_RAD * fingers])
+        self.kp_nm_rad = np.concatenate([bundle["kp_nm_rad"], FINGER_KP_NM_RAD * fingers])
+        self.kd_nm_s_rad = np.concatenate([bundle["kd_nm_s_rad"], FINGER_KD_NM_S_RAD * fingers])
         self.default_pose_rad: Floats = np.array(bundle["default_pose_rad"])
         self.standing_height_m: float = bundle["standing_height_m"]
         self._encoder = bundle.graph("encoder")

@@ -42,7 +42,7 @@ def _check(clip: MotionClip) -> None:
 
 
 def _placed(qpos: Floats, onto: Floats) -> Floats:
-    """Slide and turn frames over the floor, so that the first has the place and heading of `onto`."""
+    """Slide and turn frames until the first has the place and heading of `onto`."""
     wanted, present = (matrix_from_quat(heading_quat(frame[QUAT])) for frame in (onto, qpos[0]))
     turn, floor = wanted @ present.T, np.array([1.0, 1.0, 0.0])
     position_m = (qpos[:, POSITION] - qpos[0, POSITION] * floor) @ turn.T + onto[POSITION] * floor

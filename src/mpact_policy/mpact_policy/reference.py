@@ -77,7 +77,10 @@ class ReferenceStream:
         return frames
 
     def play(self, clip: MotionClip, start_ns: int) -> int:
-        """Carry the whole body through a clip from where it stands. Returns when it stands again."""
+        """Carry the whole body through a clip from where it stands.
+
+        Returns when it stands again.
+        """
         present = self.window(start_ns)
         if np.ptp(present, axis=0).max() > _ROUNDING_RAD:
             raise MotionError("a motion can begin only while the robot stands still")

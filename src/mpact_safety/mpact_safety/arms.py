@@ -26,7 +26,7 @@ class ArmsSequence(Sequence):
         self._kp_nm_rad, self._kd_nm_s_rad = model.kp_nm_rad.copy(), model.kd_nm_s_rad.copy()
         for gains, upper_body in ((self._kp_nm_rad, _KP_NM_RAD), (self._kd_nm_s_rad, _KD_NM_S_RAD)):
             gains[g1.LEGS], gains[_WAIST_AND_ARMS] = 0.0, upper_body
-        self._held_rad = np.zeros(len(g1.JOINTS))
+        self._held_rad: Floats = np.zeros(len(g1.JOINTS))
         self._fade_unheard = False
 
     def advance(self, now: Situation) -> str | None:

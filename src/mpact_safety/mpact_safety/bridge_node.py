@@ -34,7 +34,10 @@ class BridgeNode(StackNode, ABC):
         """Returns the faults that remain."""
 
     def open(self, *, watch_nodes: bool) -> None:
-        """Appear on ROS. A node is watched from its first heartbeat until it has been reported lost."""
+        """Appear on ROS.
+
+        A node is watched from its first heartbeat until it has been reported lost.
+        """
         self._states = interface.ROBOT_STATE.publisher(self)
         self._statuses = interface.STATUS.publisher(self)
         interface.JOINT_COMMAND.subscribe(

@@ -36,7 +36,7 @@ class Status:
 class Supervisor:
     """Each tick: `observe` a reading, `submit` the tracker's answer if one comes, `decide`.
 
-    The first reading must be valid. A simulated robot starts `engaged`; a real one waits to be armed.
+    The first reading must be valid. Only a simulated robot starts `engaged`.
     """
 
     def __init__(
@@ -62,6 +62,7 @@ class Supervisor:
         self._invalid_ticks = 0
         self._last_target_rad: Floats | None = None
         self._prompt = ""
+        self._reading: SensorReading
 
     @property
     def mode(self) -> Mode:

@@ -11,7 +11,7 @@ from mpact_safety.faults import Response
 from mpact_safety.modes import Mode, Sequence, Situation
 from mpact_safety.remote import Gesture
 
-_ZEROS = np.zeros(len(g1.JOINTS))
+_ZEROS: Floats = np.zeros(len(g1.JOINTS))
 # Unitree's 3 Nm s/rad for the body; the Dex3's small motors would ring at that.
 DAMPING = MotorCommand(
     _ZEROS, _ZEROS, np.where(np.arange(len(_ZEROS)) < g1.BODY.stop, 3.0, 0.1), _ZEROS

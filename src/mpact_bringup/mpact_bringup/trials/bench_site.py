@@ -1,4 +1,4 @@
-"""The emulator, the wire format, the supervisor and the tracker in one process, on simulated time."""
+"""Emulator, wire format, supervisor and tracker in one process, on simulated time."""
 
 import math
 from collections.abc import Callable

@@ -34,10 +34,10 @@ def run_cycles(control: g1.Control, cycles: int) -> dict[str, Any]:
 
 
 def run_soak(control: g1.Control, minutes: float) -> dict[str, Any]:
-    """Touch blocks in turn, and compare each process's memory after a warm-up with that at the end."""
+    """Touch blocks in turn, and read each process's memory after a warm-up and at the end."""
     with live_site(control) as site:
         site.arm()
-        started_s, warm_mb, done = time.monotonic(), {}, []
+        started_s, warm_mb, done = time.monotonic(), dict[str, float](), []
         for colour in tqdm(itertools.cycle(BLOCK_COLOURS), unit="task", disable=None):
             share = (time.monotonic() - started_s) / (60 * minutes)
             if share >= _WARM_UP_SHARE and not warm_mb:

@@ -55,9 +55,7 @@ class LiveSite(Site):
         self.emulator = exits.enter_context(Launcher(emulator_processes(emulator), {}))
         self.client = exits.enter_context(connected(lambda: StackClient(timeout_s=_START_S)))
         self._listen_to_nodes()
-        self.client.wait(
-            lambda: self.emulator.check() or Channel.connect(emulator.emulator_name), "the emulator"
-        )
+        self._await(self.emulator, lambda: Channel.connect(emulator.emulator_name), "the emulator")
         self._console = Console(emulator)
         exits.callback(self._console.close)
         exits.callback(self.kill_driver)
@@ -89,7 +87,7 @@ class LiveSite(Site):
         # DDS goes on listing a killed node for a while, so only fresh messages count.
         self._heard.clear()
         wanted = {*self.graph.settings, "camera"}
-        self.client.wait(lambda: self.nodes.check() or wanted <= self._heard, "the nodes")
+        self._await(self.nodes, lambda: wanted <= self._heard, "the nodes")
 
     def pid(self, name: str) -> int:
         if name == "driver":
@@ -117,6 +115,13 @@ class LiveSite(Site):
         self.send("reset")
         self.client.status = type(self.status)()
         self.nodes.start_all()
+
+    def _await(self, launcher: Launcher, condition: Callable[[], object], what: str) -> None:
+        def holds() -> object:
+            launcher.check()
+            return condition()
+
+        self.client.wait(holds, what)
 
     def _listen_to_nodes(self) -> None:
         self._heard: set[str] = set()

@@ -30,7 +30,10 @@ _FAULT_OF_NODE = {
 
 @dataclass(frozen=True)
 class ProcessTrial:
-    """`act` may return a measurement in words. It leaves the robot tracking unless it `ends` the run."""
+    """`act` may return a measurement in words.
+
+    It leaves the robot tracking unless it `ends` the run.
+    """
 
     name: str
     act: Callable[[LiveSite], str | None]

@@ -59,7 +59,8 @@ class Site(ABC):
     def expect(self, condition: Callable[[], object], what: str, seconds: float = 0.0) -> None:
         if not self.passes(condition, seconds):
             raise Mishandled(
-                f"expected {what}; the mode is {self.status.mode}, the faults {list(self.status.faults)}"
+                f"expected {what}; the mode is {self.status.mode}, the faults "
+                f"{list(self.status.faults)}"
             )
 
     def press(self, buttons: str) -> None:

@@ -21,7 +21,10 @@ class FactoryMode:
         self._balance: WholeBodyController | None = None
 
     def command(self, *, hanging: bool) -> MotorCommand:
-        """Call at 50 Hz. The arms are servoed to their rest; the tracker only knows where they are."""
+        """Call at 50 Hz.
+
+        The arms are servoed to their rest; the tracker only knows where they are.
+        """
         reading = self._world.sense()
         if hanging:
             self._balance, target_rad = None, self._rest_rad

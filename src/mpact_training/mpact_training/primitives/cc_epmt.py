@@ -12,8 +12,9 @@ from mpact_training.primitives.epmt import ROTATION_WIDTH
 from mpact_training.primitives.layers import Standardizer, mlp
 
 OUTPUT_PORTS = (
-    "translation_probabilities", "aperture_probabilities", "rotation_latent", "aim", "done", "known",
-)  # fmt: skip
+    "translation_probabilities", "aperture_probabilities", "rotation_latent", "aim", "
+    ""done", "known",
+)
 
 _TEXT_WIDTH, _TOKEN_WIDTH, _TRUNK_WIDTH = 32, 64, 256
 _HEAD_WIDTHS = (TRANSLATION_CODES, APERTURE_CODES, ROTATION_WIDTH, EFFECT_SIZE, 1)

@@ -1,4 +1,4 @@
-"""The predictor's examples: what was seen where each demonstrated segment began, and what followed."""
+"""The predictor's examples: what was seen as each segment began, and what followed."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -56,7 +56,7 @@ def gather_decisions(
     pooled: bool,
 ) -> Decisions:
     instructions: dict[str, int] = {}
-    images, pieces, rows, starts = [], [], [], []
+    images, pieces, rows, starts = [], [], [], list[Floats]()
     sides, domains = set[g1.Side](), set[Domain]()
     for path in tqdm(paths, desc="CLIP features", unit="episode", disable=None):
         episode = Episode.load(path)

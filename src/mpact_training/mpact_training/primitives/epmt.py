@@ -55,7 +55,7 @@ class Tokenizer(nn.Module):
 
 
 class EffectDecoder(nn.Module):
-    """The paper's 77 inputs, 7 outputs and 27,399 parameters, with a frozen copy of the codebooks."""
+    """The paper's 77 inputs, 7 outputs and 27,399 parameters, and a copy of the codebooks."""
 
     translation_entries: Tensor
     aperture_entries: Tensor

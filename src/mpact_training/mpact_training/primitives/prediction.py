@@ -104,7 +104,7 @@ class _Objective:
             self._label_by_cell()
 
     def _label_by_cell(self) -> None:
-        """A residual cannot leave its cell, so the label is the code whose cell holds the effect."""
+        """A residual cannot leave its cell, so the label is the cell that holds the effect."""
         data, same = self._data, torch.ones_like(self._translation)
 
         def nearest(part: slice, codes: list[tuple[Tensor, Tensor]]) -> Tensor:
@@ -145,7 +145,7 @@ class _Objective:
             + _POSE_WEIGHT
             * (decoder.standard_effect(state, soft) - decoder.effects(effect)).square().mean(1)
         )
-        loss = functional.binary_cross_entropy_with_logits(
+        loss: Tensor = functional.binary_cross_entropy_with_logits(
             guess.done_logit[:, 0], data.done[rows].float()
         )
         if guess.goal_m is not None:
@@ -157,7 +157,8 @@ class _Objective:
         familiarity = functional.binary_cross_entropy_with_logits(
             network.known_logit(self._noisy_text(sentences))[:, 0], known
         )
-        return loss + (motion * ~data.done[rows]).mean() + familiarity
+        loss += (motion * ~data.done[rows]).mean() + familiarity
+        return loss
 
     @torch.no_grad()
     def held_out_scores(self, arm_scale: float) -> dict[str, float]:

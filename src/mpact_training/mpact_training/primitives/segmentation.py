@@ -40,7 +40,10 @@ def motion_features(track: HandState) -> tuple[Floats, Flags]:
 
 
 def segment(track: HandState, segmenter: Graph) -> list[tuple[int, int]]:
-    """First and last frames. Neighbours within a movement share a frame, so their effects add up."""
+    """First and last frames.
+
+    Neighbours within a movement share a frame, so their effects add up.
+    """
     features, gate = motion_features(track)
     return boundaries(segmenter(features=features[None])[0][0], gate)
 

@@ -17,11 +17,11 @@ from mpact_core.motion import JOINTS, QUAT, MotionClip
 from mpact_core.rotations import matrix_from_quat, quat_from_matrix
 from mpact_core.state import MotorCommand, RobotState
 from mpact_ik.whole_body import whole_body
+from mpact_policy.model import FINGER_KD_NM_S_RAD, FINGER_KP_NM_RAD
 from mpact_policy.observation import AnchorMode, history_row
 from mpact_training.tracking_eval.policies import OPEN_FINGERS_RAD
 
 _BODY = len(g1.BODY_JOINTS)
-_FINGER_KP_NM_RAD, _FINGER_KD_NM_S_RAD = 1.5, 0.1
 
 
 class _Peer:
@@ -38,8 +38,8 @@ class _Peer:
                 f"{_BODY} ({str(error).splitlines()[0]}); name that project's own .onnx file"
             ) from error
         fingers = len(g1.FINGER_JOINTS)
-        self._kp_nm_rad = np.pad(kp, (0, fingers), constant_values=_FINGER_KP_NM_RAD)
-        self._kd_nm_s_rad = np.pad(kd, (0, fingers), constant_values=_FINGER_KD_NM_S_RAD)
+        self._kp_nm_rad = np.pad(kp, (0, fingers), constant_values=FINGER_KP_NM_RAD)
+        self._kd_nm_s_rad = np.pad(kd, (0, fingers), constant_values=FINGER_KD_NM_S_RAD)
 
     def _act(self, observation: Floats) -> Floats:
         action: Floats = self._graph(**{self._graph.inputs[0]: observation[None]})[0]

@@ -1,0 +1,18 @@
+# Every target sets the machine up first; scripts/setup.sh does nothing when it is up to date.
+SHELL := bash
+RUN := source scripts/env.sh &&
+
+.PHONY: demo test format setup
+
+demo: setup
+	$(RUN) mpact sim --task "touch the red block"
+
+setup:
+	scripts/setup.sh
+
+test:
+	scripts/setup.sh --test
+	$(RUN) ruff check && ruff format --check && mypy && pytest
+
+format:
+	$(RUN) ruff check --fix && ruff format
