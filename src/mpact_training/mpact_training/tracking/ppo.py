@@ -19,7 +19,7 @@ from mpact_training.tracking.policy import JOINT_COUNT
 from mpact_training.tracking.settings import TrackerSettings
 from mpact_training.tracking.task import DISCOUNT, critic_inputs
 
-_GROUPS = {"actor": ["actor"], "critic": ["critic"]}
+_GROUPS = {"actor": ["actor"], "critic": ["actor", "critic"]}
 _CRITIC_WIDTHS = (512, 256, 128)
 _ENTROPY_WEIGHT = 0.002
 

@@ -35,7 +35,7 @@ _TILT_BIAS_RAD = 0.015
 # The noisiest robot's deviations, along a history row; it knows its own last target exactly.
 _SENSOR_NOISE = (*[0.15] * 3, *[0.02] * 3, *[0.005] * 29, *[0.4] * 29, *[0.0] * 29)
 _ODOMETRY_SHARE, _HEADING_SHARE = 0.65, 0.9
-_NEAR_NOMINAL_SHARE = 0.3  # these differ only a fifth as much, so that precision still pays
+_NEAR_NOMINAL_SHARE = 0.4  # these differ only a fifth as much, so that precision still pays
 
 
 class Robots(NamedTuple):

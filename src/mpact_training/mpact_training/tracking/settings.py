@@ -25,8 +25,8 @@ class TrackerSettings(Settings):
 
     collect_steps: int = setting(2, "simulated steps in an iteration", within=_COUNT)
     replay_steps: int = setting(600, "simulated steps kept to fit the model", within=(16, 100_000))
-    model_width: int = setting(384, "each of the model's three hidden layers", within=(8, 8192))
-    model_rate: float = setting(1e-3, "the model's and the critic's learning rate", within=_RATE)
+    model_width: int = setting(512, "each of the model's three hidden layers", within=(8, 8192))
+    model_rate: float = setting(1.5e-3, "the model's and the critic's learning rate", within=_RATE)
     fits: int = setting(2, "steps of the model in an iteration", within=_COUNT)
     fit_windows: int = setting(256, "windows in a step of the model", within=_COUNT)
     warm_up: int = setting(20, "iterations before the actor starts to learn", within=(0, 1_000_000))
@@ -61,6 +61,6 @@ _GPU: dict[str, object] = {
     "horizon": 32,
 }
 # A bundle holds no model or critic, and a good actor must not learn from poor ones.
-_FINE = {"learning_rate": 1e-4, "averaging": 0.998, "warm_up": 600}
+_FINE = {"learning_rate": 1e-4, "averaging": 0.998, "warm_up": 400}
 _PPO = {"averaging": 0.8, "warm_up": 0}
 _FINE_PPO = {**_PPO, "learning_rate": 1e-4, "ppo_noise": 0.1, "warm_up": 20}

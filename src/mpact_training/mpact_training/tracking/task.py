@@ -19,14 +19,14 @@ from mpact_training.tracking.robots import BUILD_SIZE, Robots
 from mpact_training.tracking.skeleton import ANKLES, PELVIS, TORSO, WRISTS, Links, Skeleton
 
 DISCOUNT = 0.97
-CRITIC_INPUTS = 4 * len(g1.BODY_JOINTS) + 33 + BUILD_SIZE + 2
+CRITIC_INPUTS = 10 + 15 + 2 * len(g1.BODY_JOINTS) + BUILD_SIZE + 2
 
 # Each earns weight / (1 + error / scale). With less on the path, the velocity terms outweigh it
 # and the robot never walks back.
 _REWARDS = {
     "path_near_m": (2.0, 0.12),
     "path_far_m": (3.5, 0.6),
-    "links_m": (3.0, 0.05),
+    "links_m": (5.0, 0.05),
     "pelvis_rad": (1.0, 0.25),
     "links_rad": (1.0, 0.3),
     "links_m_s": (0.8, 0.6),
@@ -95,12 +95,15 @@ class Task(nn.Module):
         self.register_buffer("torque_limit_nm", torch.tensor(limits.torque_nm[g1.BODY]).float())
 
     def standing(self, state: Tensor, reference: Tensor) -> Standing:
-        """The paper's failure rule, and a limit on straying from the path."""
+        """The paper's failure rule, and a limit on straying from the path.
+
+        Wrists are left out, as a switch of clips would fail before they had time to move.
+        """
         both = self.skeleton.links(torch.stack([state, reference]))
         links, goals = (Links(*(part[..., side, :] for part in both)) for side in (0, 1))
         local_m = links.position_m - goals.position_m
         global_m = local_m + _pelvis_m(state) - _pelvis_m(reference)
-        height_m = torch.cat([global_m[2, part] for part in (PELVIS, ANKLES, WRISTS)]).abs().amax(0)
+        height_m = torch.cat([global_m[2, part] for part in (PELVIS, ANKLES)]).abs().amax(0)
         fine = (
             (height_m < _MAX_HEIGHT_ERROR_M)
             & (_turn_error_rad(links, goals)[0] < 2 * math.sin(_MAX_TURN_ERROR_RAD / 2))
@@ -148,8 +151,12 @@ class Task(nn.Module):
         cost = self._cost(states, references, targets_rad, robots, links, stands)
         reward = (earned - 1 - _COST_KNEE * torch.log1p(cost / _COST_KNEE)) / _FULL_REWARD
         # A product of sigmoids: the logarithm of one that underflows would have a NaN gradient.
-        survival = torch.sigmoid((_MAX_HEIGHT_ERROR_M - height_error_m[0].abs()) / 0.025)
-        return reward, survival * torch.sigmoid((_MAX_TURN_ERROR_RAD - turn_error_rad[0]) / 0.1)
+        pelvis, left, right = (
+            torch.sigmoid((_MAX_HEIGHT_ERROR_M - error_m.abs()) / 0.03)
+            for error_m in (*height_error_m[PELVIS], *height_error_m[ANKLES])
+        )
+        upright = torch.sigmoid((_MAX_TURN_ERROR_RAD - turn_error_rad[0]) / 0.1)
+        return reward, pelvis * left * right * upright
 
     def _cost(
         self,
@@ -177,30 +184,36 @@ class Task(nn.Module):
 
 
 def critic_inputs(state: Tensor, reference: Tensor, soon: Tensor, robots: Robots) -> Tensor:
-    """The true state and its error, the reference now and `soon`, and the robot's build."""
-    rotation, goal_rotation = (matrix_from_quat(s[..., QUAT]) for s in (state, reference))
+    """The sizes of the robot's errors, the reference now and `soon`, and the robot's build.
+
+    The actor follows the critic's slope. Given signed errors, a critic learns chance slopes along
+    them that outweigh the reward's, and the actor then holds a wrist or a knee askew.
+    """
     error = state - reference
-    world_vectors = [
-        error[..., POSITION] / 0.1,
+    off_m, drift_m_s = error[..., :2], error[..., VELOCITY][..., :2]
+    turn = matrix_from_quat(state[..., QUAT]) - matrix_from_quat(reference[..., QUAT])
+    errors = [
+        off_m / 0.03,
+        off_m / 0.3,
+        (off_m + 0.3 * drift_m_s) / 0.1,  # where the robot is about to be
+        error[..., 2:3] / 0.03,
         error[..., VELOCITY] / 0.3,
-        reference[..., VELOCITY],
-        soon[..., VELOCITY],
-        (soon - reference)[..., POSITION] / 0.2,
-        (rotation - goal_rotation)[..., 0] / 0.15,
-        (rotation - goal_rotation)[..., 2] / 0.1,
-        rotation[..., 2] / 0.3,
+        turn[..., 0] / 0.15,
+        turn[..., 2] / 0.1,
+        error[..., TURN_RATE] / 1.5,
+        error[..., JOINTS][..., g1.LEGS] / 0.5,
+        error[..., JOINTS][..., g1.LEGS.stop :] / 0.5,
     ]
-    facing = heading(state[..., QUAT])[..., None, :]
+    ahead = soon - reference
+    travel = torch.stack([reference[..., VELOCITY], soon[..., VELOCITY], ahead[..., POSITION] / 0.2])
     robot = torch.cat([robots.build, robots.has_odometry, robots.has_heading], -1)
     parts = [
-        seen_from(facing, torch.stack(world_vectors, -2)).flatten(-2),
-        error[..., TURN_RATE],
+        2 * torch.stack([_length(part, -1, 0.1) for part in errors], -1).log1p() - 1,
+        *seen_from(heading(reference[..., QUAT]), travel),
         reference[..., TURN_RATE] / 2,
         soon[..., TURN_RATE] / 2,
-        error[..., JOINTS] / 0.15,
-        error[..., JOINT_SPEEDS] / 3,
         reference[..., JOINTS] / 0.6,
-        (soon - reference)[..., JOINTS] / 0.3,
+        ahead[..., JOINTS] / 0.3,
         robot.expand(*state.shape[:-1], -1),
     ]
-    return torch.cat(parts, -1).clamp(-10, 10)
+    return torch.cat(parts, -1)

@@ -31,7 +31,7 @@ _RECENT_STARTS = 24  # rollouts begin within this many of the newest steps that 
 _TRACE = 0.95
 _MAX_GRADIENT_RATIO = 4.0
 _RAMP_ITERATIONS = 50
-_CRITIC_WIDTH = 256
+_CRITIC_WIDTH = 128
 
 
 def _tame(gradient: Tensor, scale: Tensor) -> Tensor:
