@@ -1,6 +1,9 @@
 """Fixtures for every package's tests."""
 
 import os
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,13 @@ from hypothesis import settings
 
 settings.register_profile("mpact", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("mpact")
+
+# Tests choose their own ROS domains, open no window, and keep out of the user's recordings.
+for name in ("ROS_DOMAIN_ID", "DISPLAY", "WAYLAND_DISPLAY"):
+    os.environ.pop(name, None)
+_state_folder = tempfile.TemporaryDirectory()
+os.environ["XDG_STATE_HOME"] = _state_folder.name
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")
@@ -21,3 +31,41 @@ def real_data():
         return root / relative
 
     return find
+
+
+@pytest.fixture(scope="session")
+def mpact_command():
+    return [sys.executable, "-m", "mpact_bringup"]
+
+
+@pytest.fixture(scope="session")
+def run_mpact(mpact_command):
+    """Run the `mpact` command as a user would; `environment` adds variables."""
+
+    def run(*arguments, cwd=None, **environment):
+        return subprocess.run(
+            [*mpact_command, *map(str, arguments)],
+            env=os.environ | {name: str(value) for name, value in environment.items()},
+            cwd=cwd,
+            capture_output=True,
+            text=True,
+            timeout=400,
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tracker_model():
+    from mpact_policy.model import TrackerModel
+
+    return TrackerModel()
+
+
+@pytest.fixture(scope="session")
+def standing_state(tracker_model):
+    """The first state of a G1 with Dex3 hands that stands at the origin, arms down."""
+    from mpact_safety.supervisor import Supervisor
+    from mpact_sim_bridge.world import World
+
+    return Supervisor(tracker_model).observe(World("flat", "dex3").sense())

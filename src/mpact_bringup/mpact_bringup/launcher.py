@@ -81,7 +81,7 @@ class Launcher:
 
     def stop(self) -> None:
         second_ctrl_c = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        for number in (signal.SIGINT, signal.SIGCONT):
+        for number in (signal.SIGTERM, signal.SIGCONT):
             self._signal_all(number)
         deadline = time.monotonic() + _GRACE_S
         for child in self.running.values():

@@ -12,8 +12,12 @@ from mpact_training.primitives.epmt import ROTATION_WIDTH
 from mpact_training.primitives.layers import Standardizer, mlp
 
 OUTPUT_PORTS = (
-    "translation_probabilities", "aperture_probabilities", "rotation_latent", "aim", "
-    ""done", "known",
+    "translation_probabilities",
+    "aperture_probabilities",
+    "rotation_latent",
+    "aim",
+    "done",
+    "known",
 )
 
 _TEXT_WIDTH, _TOKEN_WIDTH, _TRUNK_WIDTH = 32, 64, 256

@@ -1,0 +1,3 @@
+from mpact_bringup.cli import main
+
+raise SystemExit(main())

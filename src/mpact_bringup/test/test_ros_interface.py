@@ -1,0 +1,176 @@
+"""One lock-step stack, used as other ROS programs use it. Its nodes start in reverse order."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mpact_msgs.action import MoveHand, PerformTask
+from mpact_msgs.msg import JointCommand, RobotState
+from nav_msgs.msg import Odometry
+from rcl_interfaces.srv import DescribeParameters
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+from mpact_bringup import network
+from mpact_bringup.graph import sim_graph
+from mpact_bringup.launcher import Launcher
+from mpact_bringup.simulation import SimulationClient
+from mpact_core import g1
+from mpact_core.errors import MotionError
+from mpact_core.hand import HandGoal, HandState
+from mpact_node import interface
+from mpact_node.client import connected
+from mpact_node.messages import to_goal_message
+
+
+@pytest.fixture(scope="module")
+def stack():
+    graph = sim_graph({"lock_step": True, "seed": 11})
+    domain, lock = network.claim_domain(network.SIMULATION_DOMAINS)
+    with (
+        lock,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        for name, value in network.ros_environment(domain).items():
+            patch.setenv(name, value)
+        with (
+            Launcher(graph.processes()[::-1], {}) as launcher,
+            connected(lambda: SimulationClient(launcher.check, lock_step=False)) as client,
+        ):
+            client.await_stack(graph)
+            client.timeout_s, client.launcher = 60, launcher
+            yield client
+
+
+def first(stack, kind, topic, qos=interface.NEWEST):
+    heard = []
+    subscription = stack.create_subscription(kind, topic, heard.append, qos)
+    stack.wait(lambda: heard, topic)
+    stack.destroy_subscription(subscription)
+    return heard[0]
+
+
+def left_hand_to(position_m, **options):
+    return HandGoal(
+        "left", HandState(np.array(position_m), np.eye(3), np.array([np.nan])), **options
+    )
+
+
+def test_a_task_ends_by_itself_and_shows_its_decisions(stack):
+    decisions = []
+    interface.DECISION.subscribe(stack, decisions.append)
+    result = stack.perform_task("Touch the green block.")
+    stack.wait(lambda: decisions and decisions[-1].done, "the last decision")
+    assert result.done and list(stack.world.touched) == ["green"]
+    assert sum(decisions[0].candidate_probabilities) == pytest.approx(1)
+    assert first(stack, MarkerArray, "primitive_markers", interface.LATCHED).markers
+
+
+def test_the_standard_topics_describe_the_robot(stack):
+    assert first(stack, JointState, "joint_states").name == list(g1.JOINTS)
+    assert first(stack, Imu, "imu").linear_acceleration.z == pytest.approx(9.81, abs=1)
+    assert first(stack, Odometry, "odom").pose.pose.position.z == pytest.approx(0.757, abs=0.02)
+    assert first(stack, Clock, "/clock").clock.sec < 1e6
+    assert first(stack, interface.CAMERA_INFO.type, interface.CAMERA_INFO.name).width == 400
+    assert 'filename="file:///' in first(stack, String, "robot_description", interface.LATCHED).data
+    links = (
+        first(stack, TFMessage, "/tf").transforms
+        + first(stack, TFMessage, "/tf_static", interface.LATCHED).transforms
+    )
+    parents = {link.child_frame_id: link.header.frame_id for link in links}
+    assert len(parents) == len(links) and set(parents.values()) - parents.keys() == {g1.ODOM_FRAME}
+    assert g1.CAMERA_OPTICAL_FRAME in parents
+
+
+def test_parameters_are_described(stack):
+    describe = interface.Service("ik/describe_parameters", DescribeParameters)
+    (descriptor,) = stack.call(describe, names=["hand_speed_m_s"]).descriptors
+    assert descriptor.read_only and "wrist" in descriptor.description
+
+
+def test_a_node_started_by_hand_refuses_an_unknown_parameter(stack):
+    command = [sys.executable, "-m", "mpact_policy.node", "--ros-args", "-p", "odometri:=false"]
+    finished = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert finished.returncode == 2 and "unknown parameter 'odometri'" in finished.stderr
+
+
+def test_every_socket_is_bound_to_loopback(stack):
+    rows = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
+    address_of = {f"socket:[{row[9]}]": row[1].partition(":")[0] for row in rows}
+    for child in stack.launcher.running.values():
+        sockets = {str(fd.readlink()) for fd in Path(f"/proc/{child.pid}/fd").iterdir()}
+        assert {address_of[name] for name in sockets & address_of.keys()} == {"0100007F"}
+
+
+def test_the_hand_pose_action_reaches_refuses_and_cancels(stack):
+    assert stack.move_hand(left_hand_to([0.2, 0.3, 0.2])).position_error_m < 0.015
+    with pytest.raises(MotionError, match="out of reach"):
+        stack.move_hand(left_hand_to([0.9, 0.3, 0.2]))
+
+    progress = []
+    slow = to_goal_message(left_hand_to([0.0, 0.0, 0.15], relative=True, duration_s=30))
+    handle = stack.start(
+        interface.MOVE_HAND, slow, lambda feedback: progress.append(feedback.progress)
+    )
+    stack.wait(lambda: progress, "feedback")
+    with pytest.raises(MotionError, match="busy"):
+        stack.move_hand(left_hand_to([0.2, 0.3, 0.2]))
+    handle.cancel_goal_async()
+    result = stack.finish(handle)
+    assert (result.outcome, result.message) == (
+        MoveHand.Result.INTERRUPTED,
+        "cancelled",
+    ) and progress[-1] < 1
+
+
+def test_a_task_can_be_cancelled_and_bad_ones_are_refused(stack):
+    started = []
+    handle = stack.start(
+        interface.PERFORM_TASK, PerformTask.Goal(instruction="touch the red block"), started.append
+    )
+    stack.wait(lambda: started, "feedback")
+    handle.cancel_goal_async()
+    assert stack.finish(handle).message == "cancelled"
+    assert "empty" in stack.perform_task("").message
+    assert "does not know" in stack.perform_task("sing a song").message
+
+
+def test_a_stop_latches_until_it_is_cleared(stack, run_mpact):
+    assert "stop" in run_mpact("stop").stdout
+    with pytest.raises(MotionError, match="not passing on commands"):
+        stack.move_hand(left_hand_to([0.2, 0.3, 0.25]))
+    assert run_mpact("clear").returncode == 0
+    stack.wait(lambda: stack.status.mode == "tracking", "tracking")
+    assert run_mpact("gesture", "point", "--side", "left").returncode == 0
+
+
+def test_rubbish_on_the_topics_moves_nothing_and_stops_no_node(stack):
+    for topic, message in (
+        (interface.ROBOT_STATE, RobotState(joint_rad=np.full(43, np.nan))),
+        (interface.JOINT_COMMAND, JointCommand(target_rad=[1.0] * 43)),
+        (interface.JOINT_COMMAND, JointCommand(target_rad=[1.0] * 5)),
+        (interface.DECISION, interface.DECISION.type()),
+        (interface.IMAGE, interface.IMAGE.type(width=3)),
+    ):
+        publisher = topic.publisher(stack, interface.EVERY)
+        stack.wait(publisher.get_subscription_count, "a subscriber")
+        for _ in range(20):
+            publisher.publish(message)
+            stack.spin_until(lambda: False, time.monotonic() + 0.01)
+    stack.wait(lambda: "command_invalid" in stack.status.faults, "the fault")
+    assert (
+        not stack.call(interface.FOLLOW_ARM_PATH).accepted
+        and not stack.call(interface.PLAY_MOTION).accepted
+    )
+    assert stack.call(interface.CLEAR_FAULTS).success
+
+
+def test_it_has_stood_for_a_minute(stack):
+    stack.run_until(60 * 10**9)
+    assert not stack.world.fell and stack.status.mode == "tracking"

@@ -1,0 +1,105 @@
+"""`mpact sim`, as a user runs it: the real graph over real DDS."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import imageio_ffmpeg
+import pytest
+
+from mpact_planner.settings import SHIPPED_MODELS
+from mpact_policy.settings import SHIPPED_TRACKER
+
+TASK = ("sim", "--task", "touch the red block")
+
+
+def test_the_demo_succeeds_in_real_time_and_leaves_a_video_and_a_replayable_recording(
+    run_mpact, tmp_path
+):
+    finished = run_mpact(*TASK, "--json", cwd=tmp_path, XDG_STATE_HOME=tmp_path)
+    report = json.loads(finished.stdout)
+    assert (finished.returncode, report["success"], report["fell"]) == (0, True, False), (
+        finished.stderr
+    )
+    assert imageio_ffmpeg.count_frames_and_secs(report["video"])[1] > 1
+
+    (recording,) = tmp_path.glob("mpact/recordings/*.mcap")
+    replay = json.loads(run_mpact("replay", recording, "--json").stdout)
+    assert (
+        replay["success"]
+        and replay["ticks"] > 50
+        and replay["decisions"] == report["primitives"] + 1
+    )
+
+
+def test_lock_step_repeats_exactly(run_mpact):
+    first, second = (
+        run_mpact(*TASK, "--headless", "--json", "--lock-step", "--seed", 3) for _ in range(2)
+    )
+    assert first.stdout == second.stdout and json.loads(first.stdout)["success"], first.stderr
+
+
+def children(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def is_running(pid):
+    status = Path(f"/proc/{pid}/status")
+    return status.exists() and "zombie" not in status.read_text()
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_nothing_is_left_behind(mpact_command, how):
+    command = [*mpact_command, "sim", "--scene", "flat", "--headless"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as sim:
+        assert any("The stack is up" in line for line in sim.stderr)
+        nodes = children(sim.pid)
+        os.killpg(sim.pid, how)
+        assert "Traceback" not in sim.stderr.read()
+    deadline = time.monotonic() + 20 * (how == signal.SIGKILL)
+    while any(map(is_running, nodes)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert len(nodes) == 6 and not any(map(is_running, nodes))
+
+
+def assert_one_message(finished, *words):
+    errors = [line for line in finished.stderr.splitlines() if "error" in line.lower()]
+    assert finished.returncode == 2 and len(errors) == 1 and "Traceback" not in finished.stderr, (
+        finished.stderr
+    )
+    assert all(word in errors[0] for word in words), errors[0]
+
+
+def test_an_empty_instruction(run_mpact):
+    assert_one_message(run_mpact("sim", "--task", "  "), "instruction is empty")
+
+
+def test_an_unknown_parameter(run_mpact, tmp_path):
+    (file := tmp_path / "p.yaml").write_text("ik:\n  ros__parameters:\n    hand_speed: 0.2\n")
+    assert_one_message(run_mpact(*TASK, "--params-file", file), "hand_speed'", "hand_speed_m_s")
+
+
+def test_a_damaged_bundle(run_mpact, tmp_path):
+    bundle = shutil.copytree(SHIPPED_TRACKER, tmp_path / "tracker")
+    (bundle / "policy.onnx").write_bytes(b"")
+    assert_one_message(
+        run_mpact("sim", "--scene", "flat", "--tracker", bundle),
+        "policy.onnx is missing or damaged",
+    )
+
+
+def test_a_mismatched_bundle(run_mpact):
+    assert_one_message(
+        run_mpact(*TASK, "--decoder", SHIPPED_MODELS / "primitives"), "a decoder bundle is needed"
+    )
+
+
+def test_a_missing_clip_download(run_mpact, tmp_path):
+    finished = run_mpact(
+        *TASK, XDG_CACHE_HOME=tmp_path, HF_HOME=tmp_path, HF_HUB_CACHE=tmp_path, HF_HUB_OFFLINE=1
+    )
+    assert_one_message(finished, "CLIP could not be downloaded", "--clip")

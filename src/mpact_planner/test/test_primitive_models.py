@@ -1,0 +1,112 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from mpact_core.errors import BundleError, InputError, SetupError
+from mpact_core.hand import TRANSLATION, HandState
+from mpact_planner.clip import Clip
+from mpact_planner.embodiment import G1_WITH_DEX3
+from mpact_planner.predictor import Observation, Predictor
+from mpact_planner.primitive import Primitive, within_cell
+from mpact_planner.settings import PlannerSettings
+
+seeds = st.integers(0, 2**32 - 1)
+PREDICTOR = Predictor(PlannerSettings())
+
+
+@pytest.fixture(scope="module")
+def clip():
+    return Clip()
+
+
+@given(seeds, st.integers(0, 15), st.floats(0.001, 10))
+def test_a_residual_never_leaves_its_cell(seed, code, size):
+    rng = np.random.default_rng(seed)
+    centres, wanted = rng.normal(size=(16, 3)), size * rng.normal(size=3)
+    residual = within_cell(wanted, centres, code)
+    distances = np.linalg.norm(centres - (centres[code] + residual), axis=1)
+    assert distances[code] <= distances.min() + 1e-9
+    assert np.allclose(np.cross(residual, wanted), 0)
+    assert np.array_equal(within_cell(residual / 2, centres, code), residual / 2)
+
+
+@given(seeds, st.integers(0, 15))
+def test_the_decoder_itself_holds_a_wild_residual_to_the_cell(seed, code):
+    decoder, latent = PREDICTOR.decoder, np.zeros(3)
+    state = decoder.embodiment.shared_state(PREDICTOR.start_in_torso, "right").vector()
+    primitive = Primitive(code, 0, latent, np.random.default_rng(seed).normal(size=3), np.zeros(1))
+    gaps = (
+        decoder.centres(state, latent)[:, 0, TRANSLATION]
+        - decoder.effect(state, primitive)[TRANSLATION]
+    )
+    distances = np.linalg.norm(gaps, axis=1)
+    assert distances[code] <= distances.min() + 1e-6
+
+
+@given(seeds, st.sampled_from(["left", "right"]))
+def test_an_effect_survives_the_shared_convention(seed, side):
+    rng = np.random.default_rng(seed)
+    start, end = (
+        HandState(rng.normal(size=3), Rotation.random(rng=rng).as_matrix(), rng.random(1))
+        for _ in range(2)
+    )
+    shared = G1_WITH_DEX3.shared_state(start, side).effect_to(G1_WITH_DEX3.shared_state(end, side))
+    assert np.allclose(G1_WITH_DEX3.robot_effect(shared, side), start.effect_to(end))
+
+
+def test_clip_tells_colours_apart_without_torch(clip):
+    texts = np.array(
+        [clip.text_features(f"a {colour} square") for colour in ("red", "green", "blue")]
+    )
+    for index, rgb in enumerate(np.eye(3) * 220):
+        image = np.full((224, 400, 3), 255, np.uint8)
+        image[40:184, 72:328] = rgb
+        assert (texts @ clip.image_features(image, pooled=True)).argmax() == index
+
+
+def test_the_tokenizer_gives_open_clips_features(clip):
+    with np.load(clip._bundle.folder / "reference.npz") as from_torch:
+        assert clip.text_features(" Touch  the RED block. ") == pytest.approx(
+            from_torch["text/features"][0], abs=1e-4
+        )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [(" \t", "empty"), ("x " * 100, "77 tokens"), ("x" * 400, "300 char")]
+)
+def test_an_unusable_instruction_is_refused(clip, text, message):
+    with pytest.raises(InputError, match=message):
+        clip.text_features(text)
+
+
+def test_a_folder_with_the_wrong_files_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    (tmp_path / "tokenizer.json").write_text("{}")
+    with pytest.raises(SetupError, match=r"tokenizer\.json is missing or is not CLIP's"):
+        Clip(str(tmp_path)).load()
+
+
+@pytest.mark.parametrize(
+    ("text", "is_known"),
+    [
+        ("touch the red block", True),
+        ("would you touch the green cube", True),
+        ("touch the violet block", False),
+        ("bring me a sandwich", False),
+        ("please do not touch the blue block", False),
+    ],
+)
+def test_the_predictor_knows_what_it_was_taught(clip, text, is_known):
+    observation = Observation(
+        np.zeros((49, 768)), clip.text_features(text), PREDICTOR.start_in_torso
+    )
+    assert (PREDICTOR.decide(observation).known_probability > 0.5) == is_known
+
+
+def test_a_simulated_predictor_may_not_move_a_real_robot():
+    with pytest.raises(BundleError, match="only simulated scenes"):
+        Predictor(replace(PlannerSettings(), real_robot=True))

@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mpact_core import g1
+from mpact_core.errors import MpactError
+from mpact_core.motion import MotionClip
+from mpact_core.paths import ArmPath, minimum_jerk
+from mpact_policy.controller import WholeBodyController
+from mpact_policy.reference import ReferenceStream
+
+LIMB, TICK = g1.limb_indices("right"), g1.TICK_NS
+
+
+def standing(model, state):
+    reference = ReferenceStream(model.default_pose_rad, model.standing_height_m)
+    reference.stand_at(state)
+    return reference
+
+
+def bend(state, by_rad=-1.0, ticks=50):
+    return state.joint_rad[LIMB] + np.outer(minimum_jerk(ticks), by_rad * np.eye(14)[3])
+
+
+def test_a_path_shows_ten_ticks_ahead_and_then_stays(tracker_model, standing_state):
+    reference, path = standing(tracker_model, standing_state), bend(standing_state)
+    before = reference.window(0)
+    reference.follow(ArmPath("right", path), 0)
+    assert np.array_equal(reference.window(0), before)
+    assert np.allclose(reference.window(5 * TICK)[:, 7:][:, LIMB], path[5:16])
+    assert np.allclose(reference.joint_rad(999 * TICK)[LIMB], path[-1])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda state: bend(state) + 0.05, "does not start where"),
+        (lambda state: bend(state, ticks=10), "faster than"),
+        (lambda state: bend(state, by_rad=1.2), "range"),
+        (lambda state: bend(state, by_rad=np.nan), "not finite"),
+        (lambda state: bend(state, ticks=4000), "must last"),
+    ],
+)
+def test_an_unsafe_path_changes_nothing(tracker_model, standing_state, spoil, message):
+    reference = standing(tracker_model, standing_state)
+    with pytest.raises(MpactError, match=message):
+        reference.follow(ArmPath("right", spoil(standing_state)), 0)
+    assert np.array_equal(reference.window(30 * TICK), reference.window(0))
+
+
+def test_braking_stops_early_on_the_path_without_a_jump(tracker_model, standing_state):
+    reference, path = standing(tracker_model, standing_state), bend(standing_state)
+    reference.follow(ArmPath("right", path), 0)
+    reference.brake(25 * TICK)
+    elbow_rad = [reference.joint_rad(tick * TICK)[LIMB[3]] for tick in range(25, 45)]
+    speeds = -np.diff([path[24, 3], *elbow_rad])
+    assert (np.diff(speeds) < 1e-9).all() and np.diff(speeds).min() > -0.006
+    assert speeds[-1] == 0 and elbow_rad[-1] > path[-1, 3] + 0.2
+
+
+@given(st.floats(-3, 3))
+def test_the_targets_do_not_depend_on_where_the_robot_faces(tracker_model, standing_state, yaw):
+    quat_wxyz = np.array([np.cos(yaw / 2), 0, 0, np.sin(yaw / 2)])
+    elsewhere = replace(
+        standing_state, pelvis_quat_wxyz=quat_wxyz, pelvis_position_m=np.array([yaw, 2, 0.757])
+    )
+    here, there = (
+        WholeBodyController(tracker_model).step(s, in_control=True)
+        for s in (standing_state, elsewhere)
+    )
+    assert there.target_rad == pytest.approx(here.target_rad, abs=1e-4)
+
+
+def test_a_clip_is_moved_and_turned_onto_the_robot(tracker_model, standing_state):
+    reference = standing(tracker_model, standing_state)
+    qpos = np.tile(reference.window(0)[0, :36], (101, 1))
+    qpos[:, :2], qpos[:, 3:7] = np.linspace([5, 5], [5, 6], 101), [0.5**0.5, 0, 0, 0.5**0.5]
+    end_ns = reference.play(MotionClip("north", "walk", qpos), 0)
+    assert reference.window(end_ns)[0, :7] == pytest.approx([1, 0, 0.757, 1, 0, 0, 0], abs=1e-3)
