@@ -168,6 +168,7 @@ def test_rubbish_on_the_topics_moves_nothing_and_stops_no_node(stack):
         not stack.call(interface.FOLLOW_ARM_PATH).accepted
         and not stack.call(interface.PLAY_MOTION).accepted
     )
+    stack.spin_until(lambda: False, time.monotonic() + 1)  # for the last of the rubbish
     assert stack.call(interface.CLEAR_FAULTS).success
 
 

@@ -11,6 +11,8 @@ from mpact_node.node import StackNode
 
 REPLY_TIMEOUT_S = 10.0
 _STATE_TIMEOUT_S = 10.0  # generous: the supervisor, not this, is what keeps the robot safe
+_HANDOVER_S = 0.5
+_NOT_FOLLOWING = "the supervisor is not passing on commands; see why with: mpact status"
 
 
 class MotionNode(StackNode):
@@ -52,23 +54,19 @@ class MotionNode(StackNode):
             "no robot state of that time arrived; is the bridge running?",
             _STATE_TIMEOUT_S,
         )
-        self.require_following()
+        # The supervisor announces that it is tracking a tick before a state says so.
+        await self.until(lambda: self.state.following, _NOT_FOLLOWING, _HANDOVER_S)
         return self.state
 
     async def while_moving(self, goal: Any, finished: Callable[[], object]) -> None:
         """Wait for `finished` or for the goal to be cancelled, unless the supervisor steps in."""
 
         def over() -> object:
-            self.require_following()
+            if not self.state.following:
+                raise MotionError(_NOT_FOLLOWING)
             return finished() or goal.is_cancel_requested
 
         await self.until(over)
-
-    def require_following(self) -> None:
-        if not self.state.following:
-            raise MotionError(
-                "the supervisor is not passing on commands; see why with: mpact status"
-            )
 
     def _on_state(self, state: RobotState) -> None:
         self._state, self._heard_s = state, time.monotonic()
