@@ -151,7 +151,7 @@ def train_skills(
     networks.to("cpu", torch.float32).load_state_dict(learner.optimiser.weights, strict=False)
     networks.requires_grad_(False)
     frames = Frames(corpus.training, torch.device("cpu"))
-    context, _, future = networks.sample(frames, _SURVEY_WINDOWS, jitter=0.0)
+    context, _, future = networks.sample(frames, min(len(frames), _SURVEY_WINDOWS), jitter=0.0)
     spectrum = spectral_directions(networks.denoiser.response_gram(context, future))
     directions, responses = (part.tolist() for part in spectrum)
     space = SkillSpace(networks.codec, directions, responses)

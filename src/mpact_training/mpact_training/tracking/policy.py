@@ -32,6 +32,8 @@ class Policy(nn.Module):
         if decoder:
             size += (1 + len(_LOOK_AHEAD)) * FRAME_SIZE + JOINT_COUNT
         self.actor = Mlp([size, *widths, JOINT_COUNT], nn.ELU)
+        for matrix in self.actor.hidden_matrices():
+            nn.init.kaiming_normal_(matrix, nonlinearity="linear")  # torch's default fades signals
         start_at_zero(self.actor[-1])
         self.register_buffer("default_pose_rad", torch.zeros(JOINT_COUNT))
         self.register_buffer("action_scale_rad", torch.ones(JOINT_COUNT))

@@ -11,7 +11,7 @@ from rsl_rl.storage import RolloutStorage
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from mpact_training.runs.layers import has_fast_bfloat16
+from mpact_training.runs.layers import has_fast_bfloat16, start_at_zero
 from mpact_training.runs.optimiser import GradientWatch
 from mpact_training.runs.ranks import Ranks
 from mpact_training.tracking.environment import Environment
@@ -19,9 +19,10 @@ from mpact_training.tracking.policy import JOINT_COUNT
 from mpact_training.tracking.settings import TrackerSettings
 from mpact_training.tracking.task import DISCOUNT, critic_inputs
 
-_GROUPS = {"actor": ["actor"], "critic": ["actor", "critic"]}
+_GROUPS = {"actor": ["actor"], "critic": ["critic"]}
 _CRITIC_WIDTHS = (512, 256, 128)
 _ENTROPY_WEIGHT = 0.002
+_TYPICAL_REWARD, _REWARD_SCALE = 0.55, 0.2
 
 
 class PpoLearner:
@@ -31,11 +32,13 @@ class PpoLearner:
         exploration = {"class_name": GaussianDistribution, "init_std": settings.ppo_noise}
         actor = MLPModel(seen, _GROUPS, "actor", JOINT_COUNT, distribution_cfg=exploration)
         actor.mlp = environment.policy.actor  # so that what PPO trains is what is exported
+        critic = MLPModel(seen, _GROUPS, "critic", 1, _CRITIC_WIDTHS)
+        start_at_zero(critic.mlp[-1])  # or its first guesses drown the rewards
         device = str(ranks.device)
         shared = {"global_rank": ranks.rank, "world_size": ranks.count}
         self._ppo = PPO(
             actor,
-            MLPModel(seen, _GROUPS, "critic", 1, _CRITIC_WIDTHS),
+            critic,
             RolloutStorage(
                 "rl", environment.count, settings.ppo_steps, seen, [JOINT_COUNT], device
             ),
@@ -101,8 +104,10 @@ class PpoLearner:
         reward = torch.where(standing.failed, 0.0, rewards[0])
         ended, _ = environment.carry_on(standing.failed)
         figures = {**environment.figures(standing), "actor/reward": reward.mean().item()}
-        # Scaled so that values stay near the size at which PPO clips their changes.
-        return figures, 0.1 * reward, (ended, {"time_outs": ended & ~standing.failed})
+        # Rewards are centred, so that values start near the critic's zero. The shift leaves the
+        # best policy as it is, as a failure is charged for all the steps that it cuts off.
+        centred = reward - _TYPICAL_REWARD * torch.where(standing.failed, 1 / (1 - DISCOUNT), 1.0)
+        return figures, _REWARD_SCALE * centred, (ended, {"time_outs": ended & ~standing.failed})
 
     def _check_gradients(self, *_: object) -> None:
         """An optimiser passes over the parameters that have no gradient."""

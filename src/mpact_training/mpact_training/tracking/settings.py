@@ -29,6 +29,7 @@ class TrackerSettings(Settings):
     model_rate: float = setting(1.5e-3, "the model's and the critic's learning rate", within=_RATE)
     fits: int = setting(2, "steps of the model in an iteration", within=_COUNT)
     fit_windows: int = setting(256, "windows in a step of the model", within=_COUNT)
+    tether: float = setting(0.0, "decay towards the actor's first weights", within=(0, 1000))
     warm_up: int = setting(20, "iterations before the actor starts to learn", within=(0, 1_000_000))
     rollouts: int = setting(128, "imagined rollouts in an iteration", within=_COUNT)
     horizon: int = setting(24, "steps in an imagined rollout", within=(2, 200))
@@ -61,6 +62,7 @@ _GPU: dict[str, object] = {
     "horizon": 32,
 }
 # A bundle holds no model or critic, and a good actor must not learn from poor ones.
-_FINE = {"learning_rate": 1e-4, "averaging": 0.998, "warm_up": 400}
+# The tether undoes the random walk of the weights that small batches cause.
+_FINE = {"tether": 10.0, "learning_rate": 1e-4, "averaging": 0.998, "warm_up": 400}
 _PPO = {"averaging": 0.8, "warm_up": 0}
 _FINE_PPO = {**_PPO, "learning_rate": 1e-4, "ppo_noise": 0.1, "warm_up": 20}

@@ -24,7 +24,7 @@ CRITIC_INPUTS = 10 + 15 + 2 * len(g1.BODY_JOINTS) + BUILD_SIZE + 2
 # Each earns weight / (1 + error / scale). With less on the path, the velocity terms outweigh it
 # and the robot never walks back.
 _REWARDS = {
-    "path_near_m": (2.0, 0.12),
+    "path_near_m": (3.0, 0.07),
     "path_far_m": (3.5, 0.6),
     "links_m": (5.0, 0.05),
     "pelvis_rad": (1.0, 0.25),
@@ -38,7 +38,7 @@ _REWARDS = {
     "planted_foot_m_s": (0.4, 0.2),
 }
 _COSTS = {
-    "target_change": 0.35,
+    "target_change": 0.45,
     "effort": 0.1,
     "standing_ankle_effort": 2.0,
     "beyond_limits_rad": 3.0,
@@ -152,7 +152,7 @@ class Task(nn.Module):
         reward = (earned - 1 - _COST_KNEE * torch.log1p(cost / _COST_KNEE)) / _FULL_REWARD
         # A product of sigmoids: the logarithm of one that underflows would have a NaN gradient.
         pelvis, left, right = (
-            torch.sigmoid((_MAX_HEIGHT_ERROR_M - error_m.abs()) / 0.03)
+            torch.sigmoid((_MAX_HEIGHT_ERROR_M - error_m.abs()) / 0.018)
             for error_m in (*height_error_m[PELVIS], *height_error_m[ANKLES])
         )
         upright = torch.sigmoid((_MAX_TURN_ERROR_RAD - turn_error_rad[0]) / 0.1)
@@ -205,7 +205,9 @@ def critic_inputs(state: Tensor, reference: Tensor, soon: Tensor, robots: Robots
         error[..., JOINTS][..., g1.LEGS.stop :] / 0.5,
     ]
     ahead = soon - reference
-    travel = torch.stack([reference[..., VELOCITY], soon[..., VELOCITY], ahead[..., POSITION] / 0.2])
+    travel = torch.stack(
+        [reference[..., VELOCITY], soon[..., VELOCITY], ahead[..., POSITION] / 0.2]
+    )
     robot = torch.cat([robots.build, robots.has_odometry, robots.has_heading], -1)
     parts = [
         2 * torch.stack([_length(part, -1, 0.1) for part in errors], -1).log1p() - 1,

@@ -53,6 +53,7 @@ class ModelLearner:
             "critic": self._critic.to(ranks.device),
         }
         self._optimisers = {name: Optimiser(name, net, ranks) for name, net in networks.items()}
+        self._first_weights = {key: weight.clone() for key, weight in self.actor_weights().items()}
         speed_up(nn.ModuleList([environment.encoder, environment.policy]), ranks.device)
         self.replay = Replay(max(settings.replay_steps, settings.horizon + _RECENT_STARTS))
         self.recent = Replay(settings.horizon + _RECENT_STARTS)
@@ -78,6 +79,8 @@ class ModelLearner:
             figures["model/loss"] = self._fit(model_rate)
         ramp = min(max(learning + 1, 0) / _RAMP_ITERATIONS, 1.0)
         actor_rate = settings.learning_rate * ramp * cosine_decay(progress)
+        for key, weight in self.actor_weights().items():
+            weight.lerp_(self._first_weights[key], min(settings.tether * actor_rate, 1.0))
         return figures | self._improve(actor_rate, model_rate)
 
     @torch.no_grad()

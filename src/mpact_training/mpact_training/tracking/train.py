@@ -1,6 +1,7 @@
 """A tracker's training run, from clips to a bundle."""
 
 import copy
+import logging
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -24,11 +25,12 @@ from mpact_training.tracking_eval import scoring
 from mpact_training.tracking_eval.policies import SkillPolicy
 from mpact_training.tracking_eval.rollout import Conditions
 
+_LOG = logging.getLogger("mpact.training")
 _METHODS = {
     "model": "a tracker trained through a learned model of MuJoCo",
     "ppo": "a tracker trained by PPO",
 }
-_CALIBRATION_STEPS = 30
+_CALIBRATION_STEPS, _CALIBRATION_NOISE = 30, 0.3
 _MIN_DEVIATION = 0.05
 _VALIDATION_CLIPS, _VALIDATION_S = 40, 10.0
 
@@ -129,6 +131,12 @@ def train_tracker(
     figures = run.train(training, validation_curves)
     if not ranks.leads:
         return {}
+    if run.spent.iterations <= settings.warm_up:
+        _LOG.warning(
+            "the run ended within its %d iterations of warm-up, so the actor is unchanged; "
+            "repeat the command with more --minutes or --steps",
+            settings.warm_up,
+        )
     report = {"bundle": out, **run.summary(), **corpus.summary()}
     report["non_finite_gradients"] = training.method.skipped_steps()
     report["in_training"] = {key: value for key, value in figures.items() if "/" not in key}
@@ -147,12 +155,13 @@ def validate(bundle: Path, corpus: Corpus) -> dict[str, Any]:
 
 @torch.no_grad()
 def _calibrate(environment: Environment, ranks: Ranks) -> None:
-    """Scale the actor's inputs by what the robots meet while it still outputs zero."""
+    """Scale the actor's inputs by what the robots meet under random actions."""
     policy, seen = environment.policy, []
     for _ in range(_CALIBRATION_STEPS):
         features, pose_rad = policy.features(environment.history, environment.skill())
         seen.append(features)
-        standing = environment.advance(pose_rad.expand_as(environment.target_rad))
+        action = _CALIBRATION_NOISE * torch.randn_like(environment.target_rad)
+        standing = environment.advance(policy.target_rad(pose_rad, action))
         environment.carry_on(standing.failed)
     deviation, mean = torch.std_mean(torch.cat(seen), 0)
     policy.mean.copy_(mean)
