@@ -4,8 +4,9 @@ RUN := source scripts/env.sh &&
 
 .PHONY: demo test format setup
 
+# At a terminal the demo stays up afterwards, for its web page.
 demo: setup
-	$(RUN) mpact sim --task "touch the red block"
+	$(RUN) mpact sim --task "touch the red block" $$([ -t 0 ] && echo --stay)
 
 setup:
 	scripts/setup.sh

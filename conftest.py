@@ -12,11 +12,11 @@ from hypothesis import settings
 settings.register_profile("mpact", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("mpact")
 
-# Tests choose their own ROS domains, open no window, and keep out of the user's recordings.
+# Tests choose their own ROS domains, open no window, and keep out of the user's files.
 for name in ("ROS_DOMAIN_ID", "DISPLAY", "WAYLAND_DISPLAY"):
     os.environ.pop(name, None)
 _state_folder = tempfile.TemporaryDirectory()
-os.environ["XDG_STATE_HOME"] = _state_folder.name
+os.environ["XDG_STATE_HOME"] = os.environ["XDG_DATA_HOME"] = _state_folder.name
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
@@ -69,3 +69,19 @@ def standing_state(tracker_model):
     from mpact_sim_bridge.world import World
 
     return Supervisor(tracker_model).observe(World("flat", "dex3").sense())
+
+
+@pytest.fixture(scope="session")
+def clip():
+    from mpact_planner.clip import Clip
+
+    return Clip()
+
+
+@pytest.fixture(scope="session")
+def stage():
+    """The shipped tracker and skill library on a simulated robot, behind the supervisor."""
+    from mpact_policy.settings import SHIPPED_LIBRARY, SHIPPED_TRACKER
+    from mpact_training.library.trial import Stage
+
+    return Stage.load(SHIPPED_TRACKER, SHIPPED_LIBRARY)

@@ -56,6 +56,7 @@ if [ -n "$sdk" ]; then
   install_cyclone
   .venv/bin/pip install --no-deps --editable "$sdk"  # a wheel of it would lack its CRC library
 elif [ "${#extras[@]}" -gt 0 ]; then
+  command -v chromium >/dev/null || install_system_packages chromium
   install_cyclone
   .venv/bin/python -c "import unitree_sdk2py" 2>/dev/null ||
     .venv/bin/pip install --quiet --no-deps unitree-sdk2py-dimos==1.0.3

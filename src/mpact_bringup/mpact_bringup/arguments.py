@@ -7,9 +7,17 @@ from typing import Any
 
 from mpact_bringup.graph import PARAMETERS
 from mpact_planner.settings import SHIPPED_MODELS
-from mpact_policy.settings import SHIPPED_TRACKER
+from mpact_policy.settings import SHIPPED_LIBRARY, SHIPPED_TRACKER
 
-MODEL_PARAMETERS = ("tracker", "predictor", "decoder", "clip_folder")
+MODEL_PARAMETERS = (
+    "tracker",
+    "library",
+    "policy",
+    "language",
+    "predictor",
+    "decoder",
+    "clip_folder",
+)
 ROBOT_PARAMETERS = ("interface", "control", "hands", "body", "loopback_domain")
 _FLAGS = {"control": "--mode", "clip_folder": "--clip"}
 
@@ -41,6 +49,10 @@ def add_tracker(parser: argparse.ArgumentParser) -> None:
     _add_bundle(parser, SHIPPED_TRACKER)
 
 
+def add_library(parser: argparse.ArgumentParser) -> None:
+    _add_bundle(parser, SHIPPED_LIBRARY)
+
+
 def add_planner_bundles(parser: argparse.ArgumentParser, *kinds: str) -> None:
     for kind in kinds:
         _add_bundle(parser, SHIPPED_MODELS / kind)
@@ -49,6 +61,15 @@ def add_planner_bundles(parser: argparse.ArgumentParser, *kinds: str) -> None:
 def _add_bundle(parser: argparse.ArgumentParser, shipped: Path) -> None:
     parser.add_argument(
         f"--{shipped.name}", type=Path, default=shipped, metavar="BUNDLE", help="default: shipped"
+    )
+
+
+def add_motion_format(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--fps", type=positive, help="the rate of files that state none (CSV)")
+    parser.add_argument(
+        "--quaternion",
+        choices=("xyzw", "wxyz"),
+        help="their quaternion order; needed only where the motion does not settle it",
     )
 
 

@@ -3,13 +3,13 @@
 import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from mpact_bringup.parameters import EVERY_NODE, read_parameter_file
-from mpact_bringup.settings import RecorderSettings
+from mpact_bringup.settings import PageSettings, RecorderSettings
 from mpact_core.bodies import RobotSettings
 from mpact_core.errors import InputError
 from mpact_core.settings import Settings
@@ -29,6 +29,7 @@ NODES: dict[str, tuple[str, type[Settings]]] = {
     "sim_bridge": ("mpact_sim_bridge.bridge_node", BridgeSettings),
     "camera": ("mpact_sim_bridge.camera_node", CameraSettings),
     "window": ("mpact_sim_bridge.window_node", SceneSettings),
+    "page": ("mpact_bringup.page.node", PageSettings),
     "g1_bridge": ("mpact_g1_bridge.node", G1Settings),
     "tracker": ("mpact_policy.node", TrackerSettings),
     "ik": ("mpact_ik.node", IkSettings),
@@ -40,7 +41,6 @@ NODES: dict[str, tuple[str, type[Settings]]] = {
 _KINDS: list[type[Settings]] = [EmulatorSettings, *(kind for _, kind in NODES.values())]
 PARAMETERS = {parameter.name: parameter for kind in _KINDS for parameter in fields(kind)}
 _CONTROL = ("tracker", "ik", "telemetry", "recorder")
-_TASKS = ("context", "planner")
 
 # Idle BLAS threads spin, and take the core that the next tick needs.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -66,15 +66,16 @@ class Graph:
 
 
 def sim_graph(
-    values: Mapping[str, Any], parameter_file: Path | None = None, *, window: bool = False
+    values: Mapping[str, Any], parameter_file: Path | None = None, *, viewers: Sequence[str] = ()
 ) -> Graph:
     """`values` go to every node that has such a parameter, and win over the file's."""
     shared = merged_parameters(values, parameter_file) | {"control": "whole-body"}
     bridge = settings_of("sim_bridge", shared)
     has_table = bridge.scene == "tabletop"
     shared = {"table_m": TABLETOP_TABLE_M if has_table else NO_TABLE} | shared
-    has_tasks = has_table and bridge.hands != "none"
-    names = ("sim_bridge", "camera", *_CONTROL, *_TASKS * has_tasks, *("window",) * window)
+    if not has_table or bridge.hands == "none":
+        shared["predictor"] = ""
+    names = ("sim_bridge", "camera", *_CONTROL, *_task_nodes(shared), *viewers)
     return Graph({name: settings_of(name, shared) for name in names})
 
 
@@ -89,10 +90,18 @@ def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -
     is_real = bridge.interface != LOOPBACK
     shared = {"table_m": NO_TABLE if is_real else TABLETOP_TABLE_M} | shared
     shared |= {"control": bridge.control, "real_robot": is_real}
-    has_tasks = "predictor" in shared if is_real else bridge.hands != "none"
+    if (is_real and "predictor" not in shared) or bridge.hands == "none":
+        shared["predictor"] = ""
+    if bridge.control == "arms":
+        shared["language"] = ""
     return Graph(
-        {name: settings_of(name, shared) for name in ("g1_bridge", *_CONTROL, *_TASKS * has_tasks)}
+        {name: settings_of(name, shared) for name in ("g1_bridge", *_CONTROL, *_task_nodes(shared))}
     )
+
+
+def _task_nodes(shared: Mapping[str, Any]) -> tuple[str, ...]:
+    planner = settings_of("planner", shared)
+    return ("context", "planner") if planner.predictor or planner.language else ()
 
 
 def emulator_processes(settings: EmulatorSettings) -> list[Process]:

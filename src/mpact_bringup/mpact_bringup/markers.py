@@ -9,6 +9,7 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from mpact_core.arrays import Floats
+from mpact_core.errors import InputError
 from mpact_node.messages import from_pose, from_xyz, to_point
 
 _AXIS_M = 0.06
@@ -17,6 +18,9 @@ _CHOSEN, _CANDIDATE, _WHITE = (1.0, 0.6, 0.0), (0.3, 0.6, 1.0), (1.0, 1.0, 1.0)
 
 def decision_markers(decision: PrimitiveDecision) -> MarkerArray:
     """The chosen primitive as an arrow and a hand pose; the other codes thicker the likelier."""
+    codes = len(decision.candidate_probabilities)
+    if not decision.primitive.translation_code < codes == len(decision.candidate_translations_m):
+        raise InputError("the decision's candidates do not fit its code")
     start, effect = from_pose(decision.start, decision.start_aperture_m), decision.effect
     end = start.after(
         np.array(
@@ -55,7 +59,9 @@ def decision_markers(decision: PrimitiveDecision) -> MarkerArray:
         )
         for code, (probability, translation) in enumerate(candidates):
             if code != chosen:
-                marker = add("candidates", Marker.ARROW, _CANDIDATE, 0.25 + 0.75 * probability**0.5)
+                marker = add(
+                    "candidates", Marker.ARROW, _CANDIDATE, 0.25 + 0.75 * abs(probability) ** 0.5
+                )
                 arrow(
                     marker,
                     start.position_m,

@@ -31,9 +31,8 @@ class RecorderNode(StackNode):
     def __init__(self) -> None:
         super().__init__("recorder")
         self._settings = settings = self.declare_settings(RecorderSettings)
-        metadata = {"settings": json.dumps(asdict(settings))}
-        for kind in ("tracker", "predictor"):
-            metadata[kind] = Bundle.load(Path(getattr(settings, kind)), kind).id
+        tracker = Bundle.load(Path(settings.tracker), "tracker")
+        metadata = {"settings": json.dumps(asdict(settings)), "tracker": tracker.id}
         self._recording = Recording(
             Path(settings.recordings), int(settings.max_recordings_mb * 1e6), metadata
         )

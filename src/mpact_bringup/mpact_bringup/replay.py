@@ -20,7 +20,7 @@ from mpact_core.hand import TRANSLATION
 from mpact_node import interface, messages
 from mpact_planner.clip import Clip
 from mpact_planner.predictor import Observation, Predictor
-from mpact_policy.controller import make_controller
+from mpact_policy.controller import WholeBodyController, make_controller
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import HISTORY_ROWS
 
@@ -95,16 +95,21 @@ def _replay_ticks(
     stamps = sorted(states.keys() & commands.keys() & references.keys())
     compared, differences = 0, []
     for index, stamp_ns in enumerate(stamps):
-        window = messages.from_reference_message(references[stamp_ns])
-        target_rad = controller.answer(
-            messages.from_state_message(states[stamp_ns]), window
-        ).target_rad
+        state, reference = messages.from_state_message(states[stamp_ns]), references[stamp_ns]
+        window = messages.from_reference_message(reference)
+        if reference.source and isinstance(controller, WholeBodyController):
+            target_rad = controller.carry_out(state, window, reference.skill).target_rad
+        else:
+            target_rad = controller.answer(state, window).target_rad
         # After a gap in the recording, the history is not yet what the tracker had.
         is_unbroken = (
             index >= HISTORY_ROWS
             and stamp_ns - stamps[index - HISTORY_ROWS] == HISTORY_ROWS * g1.TICK_NS
         )
-        if is_unbroken and len(commands[stamp_ns].target_rad) == len(target_rad):
+        is_ours = (
+            len(commands[stamp_ns].target_rad) == len(target_rad) and not commands[stamp_ns].gains
+        )
+        if is_unbroken and is_ours:
             compared += 1
             error_rad = np.abs(target_rad - commands[stamp_ns].target_rad)
             if not error_rad.max() <= _TOLERANCE_RAD:

@@ -21,12 +21,18 @@ _locks: list[IO[str]] = []  # held until the launch ends
 
 def sim_description() -> LaunchDescription:
     def start(context: LaunchContext) -> list[Any]:
-        nodes = graph.sim_graph(*_given(context, _SIM_PARAMETERS), window=_is_on(context, "window"))
+        viewers = [name for name in ("window", "page") if _is_on(context, name)]
+        nodes = graph.sim_graph(*_given(context, _SIM_PARAMETERS), viewers=viewers)
         domain, lock = network.claim_domain(network.SIMULATION_DOMAINS)
         _locks.append(lock)
         return _actions(context, nodes.processes(), network.ros_environment(domain), simulated=True)
 
-    return _description(_SIM_PARAMETERS, start, _switch("window", "Open MuJoCo's window."))
+    return _description(
+        _SIM_PARAMETERS,
+        start,
+        _switch("window", "Open MuJoCo's window."),
+        _switch("page", "Serve the web page."),
+    )
 
 
 def robot_description() -> LaunchDescription:

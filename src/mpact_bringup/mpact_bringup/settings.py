@@ -1,4 +1,4 @@
-"""The recorder's parameters."""
+"""The parameters of the recorder and of the web page."""
 
 import os
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from pathlib import Path
 from mpact_core.settings import setting
 from mpact_planner.settings import PlannerSettings
 from mpact_policy.settings import TrackerSettings
+from mpact_sim_bridge.settings import SceneSettings
 
 _STATE_FOLDER = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
 
@@ -20,4 +21,11 @@ class RecorderSettings(TrackerSettings, PlannerSettings):
     )
     max_recordings_mb: float = setting(
         512.0, "The oldest recordings are deleted to stay under this.", within=(1, 1e6)
+    )
+
+
+@dataclass(frozen=True)
+class PageSettings(SceneSettings):
+    port: int = setting(
+        8080, "The web page's port on loopback, or the next free one.", within=(1024, 65000)
     )

@@ -135,7 +135,7 @@ class TelemetryNode(StackNode):
             print(f"supervisor: {words}" + "\a" * bool(status.faults and status.prompt), flush=True)
 
     def _on_decision(self, decision: PrimitiveDecision) -> None:
-        with suppress(InputError, IndexError, ValueError):  # not one of the planner's
+        with suppress(InputError):  # not one of the planner's
             self._markers.publish(decision_markers(decision))
 
 

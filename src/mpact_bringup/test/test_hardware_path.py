@@ -1,9 +1,11 @@
 """The unchanged hardware path against the emulator: real processes, Cyclone DDS and ROS."""
 
 import json
+import math
 import os
 import signal
 import subprocess
+from importlib.util import find_spec
 
 import pytest
 
@@ -11,7 +13,7 @@ from mpact_bringup.trials import process_trials
 from mpact_bringup.trials.live_site import live_site
 from mpact_core import g1
 
-pytest.importorskip("unitree_sdk2py", reason="needs Unitree's SDK")
+pytestmark = pytest.mark.skipif(not find_spec("unitree_sdk2py"), reason="needs Unitree's SDK")
 
 TRIALS = {trial.title: trial for trial in process_trials.process_trials()}
 
@@ -47,6 +49,11 @@ def test_a_walking_robot_survives_its_nodes_and_the_watchdog_outlives_the_superv
             "standing/full_disk",
         ):
             TRIALS[f"whole-body/{name}"].run(site)
+        start_m = site.truth("pelvis_m")
+        site.send("sticks 0.6 0 0")
+        site.expect(
+            lambda: math.dist(site.truth("pelvis_m"), start_m) > 0.5, "a walk by the remote", 10
+        )
         os.kill(site.pid("driver"), signal.SIGSTOP)
         site.expect(lambda: site.truth("damping"), "the watchdog's damping", 5)
 

@@ -1,4 +1,4 @@
-"""One lock-step stack, used as other ROS programs use it. Its nodes start in reverse order."""
+"""One lock-step stack, used as other ROS programs use it."""
 
 import subprocess
 import sys
@@ -17,35 +17,17 @@ from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from mpact_bringup import network
-from mpact_bringup.graph import sim_graph
-from mpact_bringup.launcher import Launcher
-from mpact_bringup.simulation import SimulationClient
 from mpact_core import g1
 from mpact_core.errors import MotionError
 from mpact_core.hand import HandGoal, HandState
 from mpact_node import interface
-from mpact_node.client import connected
 from mpact_node.messages import to_goal_message
 
 
 @pytest.fixture(scope="module")
-def stack():
-    graph = sim_graph({"lock_step": True, "seed": 11})
-    domain, lock = network.claim_domain(network.SIMULATION_DOMAINS)
-    with (
-        lock,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        for name, value in network.ros_environment(domain).items():
-            patch.setenv(name, value)
-        with (
-            Launcher(graph.processes()[::-1], {}) as launcher,
-            connected(lambda: SimulationClient(launcher.check, lock_step=False)) as client,
-        ):
-            client.await_stack(graph)
-            client.timeout_s, client.launcher = 60, launcher
-            yield client
+def stack(start_stack):
+    with start_stack({"lock_step": True, "seed": 11}) as client:
+        yield client
 
 
 def first(stack, kind, topic, qos=interface.NEWEST):
@@ -138,7 +120,11 @@ def test_a_task_can_be_cancelled_and_bad_ones_are_refused(stack):
     handle.cancel_goal_async()
     assert stack.finish(handle).message == "cancelled"
     assert "empty" in stack.perform_task("").message
-    assert "does not know" in stack.perform_task("sing a song").message
+    assert "no planner knows" in stack.perform_task("sing a song").message
+
+
+def test_the_robot_will_not_walk_into_the_table(stack):
+    assert "table is too near" in stack.perform_task("walk forward").message
 
 
 def test_a_stop_latches_until_it_is_cleared(stack, run_mpact):
@@ -166,7 +152,7 @@ def test_rubbish_on_the_topics_moves_nothing_and_stops_no_node(stack):
     stack.wait(lambda: "command_invalid" in stack.status.faults, "the fault")
     assert (
         not stack.call(interface.FOLLOW_ARM_PATH).accepted
-        and not stack.call(interface.PLAY_MOTION).accepted
+        and not stack.call(interface.FOLLOW_PLAN).accepted
     )
     stack.spin_until(lambda: False, time.monotonic() + 1)  # for the last of the rubbish
     assert stack.call(interface.CLEAR_FAULTS).success

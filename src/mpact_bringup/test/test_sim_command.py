@@ -63,7 +63,7 @@ def test_nothing_is_left_behind(mpact_command, how):
     deadline = time.monotonic() + 20 * (how == signal.SIGKILL)
     while any(map(is_running, nodes)) and time.monotonic() < deadline:
         time.sleep(0.1)
-    assert len(nodes) == 6 and not any(map(is_running, nodes))
+    assert len(nodes) == 9 and not any(map(is_running, nodes))
 
 
 def assert_one_message(finished, *words):

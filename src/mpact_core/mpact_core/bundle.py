@@ -17,6 +17,7 @@ from mpact_core.files import atomic_path, file_digest
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 _REFERENCE = "reference.npz"
+_ARRAYS = "arrays.npz"
 _KEYS = ("id", "kind", "domain", "provenance", "properties", "files")
 _TOLERANCE = 2e-3  # processors round differently; a wrong graph or runtime is far beyond this
 _REMEDY = "copy or train the bundle again"
@@ -33,6 +34,8 @@ class Graph:
         options.intra_op_num_threads = 1
         self._session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         self.inputs = [port.name for port in self._session.get_inputs()]
+        self.input_shapes = [port.shape for port in self._session.get_inputs()]
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.outputs = [port.name for port in self._session.get_outputs()]
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
@@ -83,6 +86,10 @@ class Bundle:
                 f"not {expected}; use bundles that were trained together, for this robot"
             )
 
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        with np.load(self.folder / _ARRAYS) as stored:
+            return dict(stored)
+
     def graph(self, name: str, filled: Path | None = None) -> Graph:
         """Load a graph and check it on its reference case.
 
@@ -109,6 +116,7 @@ def write_bundle(
     provenance: Mapping[str, Any],
     properties: Mapping[str, Any],
     graphs: Mapping[str, tuple[bytes, Tensors]],
+    arrays: Mapping[str, Any] | None = None,
 ) -> Bundle:
     """Write a bundle atomically. Each graph comes with the inputs and outputs of one case."""
     require_bundle_destination(folder)
@@ -119,6 +127,8 @@ def write_bundle(
             (draft / f"{name}.onnx").write_bytes(model)
             reference |= {f"{name}/{port}": value for port, value in case.items()}
         np.savez_compressed(draft / _REFERENCE, **reference)
+        if arrays:
+            np.savez_compressed(draft / _ARRAYS, **arrays)
         content = {
             "format_version": FORMAT_VERSION,
             "kind": kind,
@@ -140,7 +150,7 @@ def require_bundle_destination(folder: Path) -> None:
 
 def _holds_only_a_bundle(paths: Sequence[Path]) -> bool:
     others = {path.name for path in paths if path.suffix != ".onnx"}
-    return not paths or others == {MANIFEST, _REFERENCE}
+    return not paths or others - {_ARRAYS} == {MANIFEST, _REFERENCE}
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:

@@ -24,6 +24,7 @@ _FINGERTIPS = {
 }
 
 
+@cache
 def urdf(
     hands: g1.Hands,
     body: str = STOCK_BODY,

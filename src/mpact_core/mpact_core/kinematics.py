@@ -1,5 +1,7 @@
 """Forward kinematics of the whole G1 from its encoders, on Pinocchio."""
 
+from functools import cache
+
 import numpy as np
 import pinocchio as pin
 
@@ -14,6 +16,11 @@ from mpact_core.state import RobotState
 _GRAVITY_M_S2 = 9.81
 
 
+@cache
+def _parsed(text: str) -> pin.Model:
+    return pin.buildModelFromXML(text)
+
+
 class Kinematics:
     """The G1 with its pelvis at the origin. `update` sets the pose that the other methods read."""
 
@@ -25,7 +32,7 @@ class Kinematics:
     ) -> None:
         self.hands = hands
         self.urdf = urdf(hands, body, camera_mount)
-        self.model = pin.buildModelFromXML(self.urdf)
+        self.model = _parsed(self.urdf).copy()
         self.data = self.model.createData()
         # Pinocchio sorts joints its own way, so they are matched by name.
         self.joint_order = [g1.JOINTS.index(name) for name in list(self.model.names)[1:]]

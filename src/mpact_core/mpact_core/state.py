@@ -1,7 +1,10 @@
 """What crosses the 50 Hz loop. Joint arrays follow g1.JOINTS; absent fingers read zero."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
+
+from mpact_core import g1
 from mpact_core.arrays import Floats
 
 
@@ -25,6 +28,8 @@ class RobotState(SensorReading):
     pelvis_position_m: Floats  # leg odometry, in the odom frame
     last_target_rad: Floats  # what the motors were last given, by whoever was in control
     following: bool  # whether the supervisor is passing on the tracker's commands
+    # The remote's sticks while R1 is held: forward, left and turn, each from -1 to 1.
+    remote_sticks: Floats = field(default_factory=lambda: np.zeros(3))
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,16 @@ class JointCommand:
 
     stamp_ns: int
     target_rad: Floats
+    # Another project's policy brings its own kp and then its kd, for the 29 body joints each.
+    gains: Floats = field(default_factory=lambda: np.zeros(0))
+
+
+def are_plausible_gains(gains: Floats) -> bool:
+    """Whether a command's own gains lie within what Unitree's examples use, and then some."""
+    if gains.shape != (2 * len(g1.BODY_JOINTS),):
+        return False
+    kp, kd = gains.reshape(2, -1)
+    return bool(((kp >= 1) & (kp <= 500) & (kd >= 0.1) & (kd <= 20)).all())
 
 
 @dataclass(frozen=True)

@@ -56,9 +56,11 @@ class Bus:
         from unitree_sdk2py.idl.unitree_go.msg import dds_ as go
         from unitree_sdk2py.idl.unitree_hg.msg import dds_ as hg
 
-        if len(libraries := loaded_cyclone_libraries()) > 1:
+        libraries = loaded_cyclone_libraries()
+        if len(libraries) > 1 or not libraries[0].endswith(f".so.{CYCLONE_VERSION}"):
             raise SetupError(
-                f"two Cyclone builds are loaded ({', '.join(libraries)}); clear LD_LIBRARY_PATH"
+                f"the Cyclone DDS library must be {CYCLONE_VERSION} and no other, as on the robot, "
+                f"but this process has {', '.join(libraries)}; see docs/hardware.md"
             )
         local = interface == LOOPBACK
         channel.ChannelConfigHasInterface = _CONFIGURATION.format(

@@ -122,7 +122,11 @@ class Driver:
                     self._tell({"remaining": self._supervisor.clear_faults()})
                 else:
                     self._supervisor.submit(
-                        JointCommand(message["stamp_ns"], np.array(message["target_rad"]))
+                        JointCommand(
+                            message["stamp_ns"],
+                            np.array(message["target_rad"]),
+                            np.array(message["gains"]),
+                        )
                     )
                     answered |= message["stamp_ns"] == stamp_ns
 

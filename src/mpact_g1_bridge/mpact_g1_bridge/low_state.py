@@ -67,6 +67,7 @@ class LowStateDecoder:
         motors, heard_ns = self.record["motors"][:MOTORS], self._remote_heard_ns
         has_remote = heard_ns is not None and self._now_ns - heard_ns < _REMOTE_TIMEOUT_NS
         buttons = int.from_bytes(self.record["wireless_remote"][2:4].tobytes(), "little")
+        left_x, right_x, _, _, left_y = self.record["wireless_remote"][4:24].view("<f4")
         casing_c, winding_c = motors["temperature"].T * self._present
         return Health(
             silent_s=(self._now_ns - self._heard_ns) / 1e9,
@@ -76,6 +77,7 @@ class LowStateDecoder:
             motor_errors=motors["motorstate"] * self._present,
             battery_share=battery_share,
             buttons=Button(buttons) if has_remote else None,
+            sticks=np.array([left_y, -left_x, -right_x], float),
             factory_active=factory_active,
             others_writing=others_writing,
         )

@@ -40,9 +40,13 @@ class G1BridgeNode(BridgeNode):
         claim_real_time(_PRIORITY)
 
     def submit(self, command: JointCommand) -> None:
-        # One value too many is as wrong as a million, and fits in a message.
+        most = 2 * len(g1.JOINTS)  # too many is as wrong as a million, and fits in a message
         self._driver.send(
-            {"stamp_ns": command.stamp_ns, "target_rad": command.target_rad[: len(g1.JOINTS) + 1]}
+            {
+                "stamp_ns": command.stamp_ns,
+                "target_rad": command.target_rad[:most],
+                "gains": command.gains[:most],
+            }
         )
 
     def report(self, fault: str) -> None:

@@ -22,7 +22,9 @@ class G1Settings(RobotSettings, TrackerBundleSettings, LoopbackSettings):
     interface: str = setting(
         "", "The network interface that leads to the robot; lo for the emulator."
     )
-    control: g1.Control = setting("arms", "What mpact controls.", choices=g1.CONTROLS)
+    control: g1.Control = setting(
+        "arms", "What mpact controls; on a robot, arms unless told.", choices=g1.CONTROLS
+    )
     dex3_index_first: bool = setting(
         False, "The Dex3's motors 3 and 4 are the index finger's, not the middle finger's."
     )

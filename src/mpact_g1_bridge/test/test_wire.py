@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -20,8 +21,11 @@ from mpact_g1_bridge.settings import G1Settings
 from mpact_g1_bridge.wire import LOW_COMMAND, LOW_STATE, WEIGHT_SLOT, CommandEncoder
 from mpact_safety.remote import Button
 
-blank = pytest.importorskip("unitree_sdk2py.idl.default", reason="needs Unitree's SDK")
-CRC = pytest.importorskip("unitree_sdk2py.utils.crc").CRC()
+pytestmark = pytest.mark.skipif(not find_spec("unitree_sdk2py"), reason="needs Unitree's SDK")
+if find_spec("unitree_sdk2py"):
+    from unitree_sdk2py.idl import default as blank
+    from unitree_sdk2py.utils.crc import CRC
+
 seeds = st.integers(0, 2**32 - 1)
 
 
@@ -38,7 +42,7 @@ def sdk_state(seed):
     for motor in state.motor_state:
         motor.mode, (motor.q, motor.dq, motor.tau_est) = 1, rng.normal(size=3)
         motor.temperature, motor.motorstate = rng.integers(0, 99, 2).tolist(), int(rng.integers(9))
-    state.crc = CRC.Crc(state)
+    state.crc = CRC().Crc(state)
     return state
 
 
@@ -49,7 +53,7 @@ def test_a_command_has_the_sdks_bytes(seed, body):
     for slot, (name, motor) in enumerate(zip(g1.BODY_JOINTS, sample.motor_cmd, strict=False)):
         motor.mode = int(name not in body.locked_joints)
         motor.q, motor.kp, motor.kd, motor.tau = (values[slot] for values in vars(command).values())
-    sample.crc = CRC.Crc(sample)
+    sample.crc = CRC().Crc(sample)
     assert (
         CommandEncoder(body.mode_machines[0], body.locked_joints).encode(command, 0.5)
         == sample.serialize()

@@ -3,17 +3,13 @@
 from dataclasses import dataclass
 
 from mpact_core.bodies import RobotSettings
-from mpact_core.errors import InputError
 from mpact_core.paths import MAX_ARM_SPEED_RAD_S
 from mpact_core.settings import setting
-from mpact_core.table import NO_TABLE, Box
+from mpact_core.table import TableSettings
 
 
 @dataclass(frozen=True)
-class IkSettings(RobotSettings):
-    table_m: Box = setting(
-        NO_TABLE, "A box to keep clear of, in odom: low x, y, z, high x, y, z. Zeros for none."
-    )
+class IkSettings(RobotSettings, TableSettings):
     body_clearance_m: float = setting(0.01, "The gap kept to the robot itself.", within=(0, 0.05))
     table_clearance_m: float = setting(0.005, "The gap kept to the table.", within=(0, 0.2))
     joint_speed_rad_s: float = setting(
@@ -23,9 +19,3 @@ class IkSettings(RobotSettings):
         10.0, "The top acceleration of an arm joint.", within=(0.5, 30)
     )
     hand_speed_m_s: float = setting(0.5, "The top speed of the wrist.", within=(0.02, 1.5))
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        corners = zip(self.table_m[:3], self.table_m[3:], strict=True)
-        if self.table_m != NO_TABLE and any(low >= high for low, high in corners):
-            raise InputError(f"table_m must give its low corner first, not {list(self.table_m)}")

@@ -11,3 +11,4 @@ float64[43] joint_nm
 float64[3] pelvis_position_m  # leg odometry, in the odom frame
 float64[43] last_target_rad   # what the motors were last given
 bool following                # whether the supervisor is passing on the tracker's commands
+float64[3] remote_sticks      # forward, left and turn, from -1 to 1, while R1 is held

@@ -91,8 +91,11 @@ class StackClient(StackNode):
         instruction: str,
         not_before_ns: int = 0,
         on_feedback: Callable[[Any], None] = lambda _: None,
+        seconds: float = 0.0,
     ) -> PerformTask.Result:
-        goal = PerformTask.Goal(instruction=instruction, not_before=to_time(not_before_ns))
+        goal = PerformTask.Goal(
+            instruction=instruction, not_before=to_time(not_before_ns), seconds=seconds
+        )
         return self.finish(self.start(interface.PERFORM_TASK, goal, on_feedback))
 
 

@@ -37,6 +37,10 @@ def to_sequence(values: Floats) -> "array.array[float]":
     return array.array("d", values.astype(np.float64).tobytes())
 
 
+def to_floats32(values: Floats) -> "array.array[float]":
+    return array.array("f", values.astype(np.float32).tobytes())
+
+
 def to_point(position: Floats) -> Point:
     return Point(**dict(zip("xyz", map(float, position), strict=True)))
 
@@ -85,13 +89,17 @@ def from_state_message(message: msg.RobotState) -> RobotState:
 
 def to_command_message(command: JointCommand) -> msg.JointCommand:
     return msg.JointCommand(
-        stamp=to_time(command.stamp_ns), target_rad=to_sequence(command.target_rad)
+        stamp=to_time(command.stamp_ns),
+        target_rad=to_sequence(command.target_rad),
+        gains=to_sequence(command.gains),
     )
 
 
 def from_command_message(message: msg.JointCommand) -> JointCommand:
     """Unchecked: judging a command is the supervisor's job."""
-    return JointCommand(to_ns(message.stamp), np.asarray(message.target_rad))
+    return JointCommand(
+        to_ns(message.stamp), np.asarray(message.target_rad), np.asarray(message.gains)
+    )
 
 
 def from_reference_message(message: msg.Reference) -> Floats:

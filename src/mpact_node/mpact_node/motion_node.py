@@ -1,18 +1,21 @@
 """What the nodes that move the robot through an action share."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from mpact_core.errors import MotionError
 from mpact_core.state import RobotState
+from mpact_node import interface
 from mpact_node.node import StackNode
 
 REPLY_TIMEOUT_S = 10.0
 _STATE_TIMEOUT_S = 10.0  # generous: the supervisor, not this, is what keeps the robot safe
+_REMEMBERED_STATES = 20
 _HANDOVER_S = 0.5
-_NOT_FOLLOWING = "the supervisor is not passing on commands; see why with: mpact status"
+NOT_FOLLOWING = "the supervisor is not passing on commands; see why with: mpact status"
 
 
 class MotionNode(StackNode):
@@ -23,7 +26,8 @@ class MotionNode(StackNode):
         self._state: RobotState | None = None
         self._heard_s = 0.0
         self._busy = False
-        self.on_robot_state(self._on_state)
+        self.recent_states = deque[RobotState](maxlen=_REMEMBERED_STATES)
+        self.on_robot_state(self._on_state, interface.RECENT)
 
     @property
     def state(self) -> RobotState:
@@ -55,7 +59,7 @@ class MotionNode(StackNode):
             _STATE_TIMEOUT_S,
         )
         # The supervisor announces that it is tracking a tick before a state says so.
-        await self.until(lambda: self.state.following, _NOT_FOLLOWING, _HANDOVER_S)
+        await self.until(lambda: self.state.following, NOT_FOLLOWING, _HANDOVER_S)
         return self.state
 
     async def while_moving(self, goal: Any, finished: Callable[[], object]) -> None:
@@ -63,12 +67,14 @@ class MotionNode(StackNode):
 
         def over() -> object:
             if not self.state.following:
-                raise MotionError(_NOT_FOLLOWING)
+                raise MotionError(NOT_FOLLOWING)
             return finished() or goal.is_cancel_requested
 
         await self.until(over)
 
     def _on_state(self, state: RobotState) -> None:
+        if state.stamp_ns != self.stamp_ns:
+            self.recent_states.append(state)
         self._state, self._heard_s = state, time.monotonic()
         self.wake()
 

@@ -68,7 +68,7 @@ class StackNode(Node):
             )
         return settings
 
-    def on_robot_state(self, callback: Callable[[RobotState], None]) -> None:
+    def on_robot_state(self, callback: Callable[[RobotState], None], qos: Any = None) -> None:
         def deliver(message: Any) -> None:
             try:
                 state = from_state_message(message)
@@ -76,7 +76,7 @@ class StackNode(Node):
                 return  # no bridge sends such a state
             callback(state)
 
-        interface.ROBOT_STATE.subscribe(self, deliver)
+        interface.ROBOT_STATE.subscribe(self, deliver, qos)
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Any:
         return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))

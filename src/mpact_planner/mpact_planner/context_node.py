@@ -1,14 +1,12 @@
 """The context node: CLIP features on request, far from the 50 Hz loop."""
 
-import array
 from typing import Any
 
-import numpy as np
 from sensor_msgs.msg import Image
 
 from mpact_core.errors import MpactError
 from mpact_node import interface
-from mpact_node.messages import from_image_message, to_ns
+from mpact_node.messages import from_image_message, to_floats32, to_ns
 from mpact_node.node import StackNode, run_node
 from mpact_planner.clip import Clip
 from mpact_planner.settings import ContextSettings
@@ -32,25 +30,27 @@ class ContextNode(StackNode):
 
     async def _encode(self, request: Any, response: Any) -> Any:
         try:
-            text = self._clip.text_features(request.instruction)
-            await self.until(
-                lambda: (
-                    self._image and to_ns(self._image.header.stamp) >= to_ns(request.not_before)
-                ),
-                f"no fresh frame came on {interface.IMAGE.name}; check the camera and its clock",
-                self._settings.image_timeout_s,
-            )
-            frame: Image = self._image
-            image = self._clip.image_features(from_image_message(frame), pooled=request.pooled)
+            response.text_features = to_floats32(self._clip.text_features(request.instruction))
+            if not request.text_only:
+                frame = await self._frame_from(to_ns(request.not_before))
+                image = self._clip.image_features(from_image_message(frame), pooled=request.pooled)
+                response.image_features, response.image_stamp = (
+                    to_floats32(image),
+                    frame.header.stamp,
+                )
+                self._seen.publish(frame)  # for the recording, which has no room for every frame
+            response.success = True
         except MpactError as error:
             response.message = str(error)
-            return response
-        self._seen.publish(frame)  # for the recording, which has no room for every frame
-        response.success, response.image_stamp = True, frame.header.stamp
-        response.image_features, response.text_features = (
-            array.array("f", features.astype(np.float32).tobytes()) for features in (image, text)
-        )
         return response
+
+    async def _frame_from(self, stamp_ns: int) -> Image:
+        await self.until(
+            lambda: self._image and to_ns(self._image.header.stamp) >= stamp_ns,
+            f"no fresh frame came on {interface.IMAGE.name}; check the camera and its clock",
+            self._settings.image_timeout_s,
+        )
+        return self._image
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mpact_core.bodies import RobotSettings
 from mpact_core.settings import Settings, setting
+from mpact_policy.settings import TrackerBundleSettings
 
 SHIPPED_MODELS = Path(__file__).parent / "models"
 
@@ -20,8 +21,11 @@ class ContextSettings(Settings):
 
 
 @dataclass(frozen=True)
-class PlannerSettings(RobotSettings):
-    predictor: str = setting(str(SHIPPED_MODELS / "predictor"), "The predictor's bundle.")
+class PlannerSettings(RobotSettings, TrackerBundleSettings):
+    predictor: str = setting(str(SHIPPED_MODELS / "predictor"), "The predictor's bundle, or empty.")
+    language: str = setting(
+        str(SHIPPED_MODELS / "language"), "The language planner's bundle, or empty."
+    )
     decoder: str = setting(str(SHIPPED_MODELS / "decoder"), "The embodiment decoder's bundle.")
     max_primitives: int = setting(
         12, "A task that is not done after this many is given up.", within=(1, 1000)

@@ -37,7 +37,10 @@ async def perform_task(
     observation, decision = await look()
     if decision.known_probability < 0.5:
         examples = ", ".join(f'"{text}"' for text in predictor.bundle["example_instructions"])
-        raise InputError(f"the predictor does not know {instruction!r}; it knows, say, {examples}")
+        raise InputError(
+            f"no planner knows {instruction!r}; try {examples}, or a motion that "
+            "`mpact skill` lists"
+        )
 
     # Demonstrations begin at one pose, with the arm out of the camera's way.
     to_start = observation.hand_in_torso.effect_to(predictor.start_in_torso)

@@ -18,11 +18,6 @@ seeds = st.integers(0, 2**32 - 1)
 PREDICTOR = Predictor(PlannerSettings())
 
 
-@pytest.fixture(scope="module")
-def clip():
-    return Clip()
-
-
 @given(seeds, st.integers(0, 15), st.floats(0.001, 10))
 def test_a_residual_never_leaves_its_cell(seed, code, size):
     rng = np.random.default_rng(seed)

@@ -44,8 +44,15 @@ class WholeBodyController(Controller):
         self._tracker = Tracker(model, anchor_mode)
 
     def answer(self, state: RobotState, window: Floats) -> JointCommand:
+        return self.carry_out(state, window, self.encode(state, window))
+
+    def encode(self, state: RobotState, window: Floats) -> Floats:
+        return self._tracker.skill(state, window[:, :QPOS_SIZE])
+
+    def carry_out(self, state: RobotState, window: Floats, skill: Floats) -> JointCommand:
+        """The body follows the skill, and the fingers the window."""
         self.observe(state)
-        body_rad = self._tracker.target_rad(self._tracker.skill(state, window[:, :QPOS_SIZE]))
+        body_rad = self._tracker.target_rad(skill)
         return JointCommand(state.stamp_ns, np.concatenate([body_rad, window[1, QPOS_SIZE:]]))
 
     def observe(self, state: RobotState) -> None:

@@ -1,5 +1,7 @@
 """A tracker bundle: the skill encoder, the policy, and the servo gains they were trained with."""
 
+import logging
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +9,10 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bodies import BODIES, MODE_MACHINE_OF_VARIANT
-from mpact_core.bundle import Bundle
+from mpact_core.bundle import Bundle, Graph
 from mpact_core.errors import BundleError
 from mpact_core.state import MotorCommand
+from mpact_policy.observation import FRAME_SIZE, WINDOW_FRAMES
 from mpact_policy.settings import SHIPPED_TRACKER
 
 # The fingers are outside the policy; these are the gains of Unitree's Dex3 example.
@@ -43,8 +46,47 @@ class TrackerModel:
 
     def skill(self, frames: Floats) -> Floats:
         """The 64-D skill of one window of anchored frames."""
-        skill: Floats = self._encoder(frames=frames[None])[0][0]
+        skill: Floats = self.skills(frames[None])[0]
         return skill
+
+    def frames(self, skills: Floats) -> Floats:
+        """(n, 10, 38): the windows that (n, 64) skills stand for."""
+        frames: Floats = self._decoder(skill=skills)[0]
+        return frames
+
+    def skills(self, frames: Floats) -> Floats:
+        skills: Floats = self._encoder(frames=frames)[0]
+        return skills
+
+    @cached_property
+    def _decoder(self) -> Graph:
+        if "decoder.onnx" not in self.bundle.files:
+            raise BundleError(f"the tracker in {self.bundle.folder} has no skill decoder")
+        return self.bundle.graph("decoder")
+
+    def encoder_probe(self) -> list[float]:
+        """Numbers by which a bundle of skills knows the encoder that made them."""
+        probe: list[float] = self.skill(np.zeros((WINDOW_FRAMES, FRAME_SIZE)))[:8].tolist()
+        return probe
+
+    def require_own_skills(self, other: Bundle) -> None:
+        if not np.allclose(other["encoder_probe"], self.encoder_probe(), atol=1e-3):
+            raise BundleError(
+                f"the {other.kind} in {other.folder} belongs with another skill encoder than the "
+                "tracker's; build it again for this tracker"
+            )
+
+    def can_use(self, folder: Path, kind: str, is_shipped: bool) -> bool:
+        """A user's own encoder goes without the shipped skills, but refuses others that misfit."""
+        bundle = Bundle.load(folder, kind)
+        try:
+            self.require_own_skills(bundle)
+        except BundleError as error:
+            if not is_shipped:
+                raise
+            logging.getLogger("mpact").warning("Running without: %s", error)
+            return False
+        return True
 
     def target_rad(self, history: Floats, skill: Floats) -> Floats:
         target_rad: Floats = self._policy(history=history[None], skill=skill[None])[0][0]

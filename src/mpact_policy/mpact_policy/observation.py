@@ -10,6 +10,7 @@ from mpact_core.rotations import first_two_columns, heading_quat, matrix_from_qu
 from mpact_core.state import RobotState
 
 WINDOW_FRAMES = 10
+FRAME_SIZE, SKILL_SIZE = 38, 64
 HISTORY_ROWS = 5
 MAX_ANCHOR_OFFSET_M = 0.35  # the encoder has seen no larger tracking error
 
@@ -47,3 +48,8 @@ def history_row(state: RobotState, default_pose_rad: Floats) -> Floats:
             state.last_target_rad[g1.BODY] - default_pose_rad,
         ]
     )
+
+
+def open_loop_frames(qpos: Floats) -> Floats:
+    """The window of rows 1 to 10, as seen from row 0 itself."""
+    return anchored_frames(qpos[1:], qpos[0, :3] * (1.0, 1.0, 0.0), heading_quat(qpos[0, 3:7]))

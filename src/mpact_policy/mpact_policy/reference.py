@@ -1,4 +1,4 @@
-"""The reference stream: a stand or a motion clip, with IK's arm paths written over it."""
+"""The reference stream: a stand, into which IK writes the arms ahead of the encoder."""
 
 from dataclasses import dataclass
 
@@ -8,18 +8,17 @@ from mpact_core import g1
 from mpact_core.arrays import Floats, Ints, finite_array
 from mpact_core.description import joint_limits
 from mpact_core.errors import MotionError
-from mpact_core.motion import QPOS_SIZE, MotionClip
 from mpact_core.paths import (
     BRAKING_NS,
     MAX_ARM_SPEED_RAD_S,
     MAX_FINGER_SPEED_RAD_S,
     MAX_PATH_S,
     ArmPath,
+    minimum_jerk,
 )
 from mpact_core.rotations import heading_quat
 from mpact_core.state import RobotState
 from mpact_policy.observation import WINDOW_FRAMES
-from mpact_policy.playback import from_stand_to_stand
 
 _LIMB = {side: np.array(g1.limb_indices(side)) for side in g1.SIDES}
 _MAX_STEP_RAD = np.repeat([MAX_ARM_SPEED_RAD_S, MAX_FINGER_SPEED_RAD_S], 7) * g1.TICK_S
@@ -50,13 +49,16 @@ class ReferenceStream:
         self._standing_height_m = standing_height_m
         self._pose = np.zeros(7 + len(g1.JOINTS))
         self._paths: dict[g1.Side, _RunningPath] = {}
-        self._motion: _RunningPath | None = None
 
-    def stand_at(self, state: RobotState) -> None:
-        """Stand where the robot is, facing its way, with the arms and the grip as they are."""
+    def move_to(self, state: RobotState) -> None:
+        """Stand where the robot is, facing its way. The arms keep to their paths."""
         heading_wxyz = heading_quat(state.pelvis_quat_wxyz)
         self._pose[:3] = *state.pelvis_position_m[:2], self._standing_height_m
         self._pose[3:7] = heading_wxyz / np.linalg.norm(heading_wxyz)
+
+    def stand_at(self, state: RobotState) -> None:
+        """As `move_to`, and with the arms and the grip as they are."""
+        self.move_to(state)
         joint_rad = self._pose[7:]
         joint_rad[g1.BODY] = self._standing_pose_rad
         for arm in g1.ARM.values():
@@ -65,29 +67,13 @@ class ReferenceStream:
         limits = joint_limits()
         joint_rad.clip(limits.lower_rad, limits.upper_rad, out=joint_rad)
         self._paths.clear()
-        self._motion = None
 
     def window(self, stamp_ns: int) -> Floats:
         """(11, 50): pelvis position, wxyz and all of g1.JOINTS, now and for ten ticks more."""
         frames = np.tile(self._pose, (len(_WINDOW_TICKS), 1))
-        if self._motion:
-            frames[:, :QPOS_SIZE] = self._motion.window(stamp_ns)
         for side, path in self._paths.items():
             frames[:, 7 + _LIMB[side]] = path.window(stamp_ns)
         return frames
-
-    def play(self, clip: MotionClip, start_ns: int) -> int:
-        """Carry the whole body through a clip from where it stands.
-
-        Returns when it stands again.
-        """
-        present = self.window(start_ns)
-        if np.ptp(present, axis=0).max() > _ROUNDING_RAD:
-            raise MotionError("a motion can begin only while the robot stands still")
-        qpos = from_stand_to_stand(clip, present[0, :QPOS_SIZE])
-        self._pose, self._motion = present[0], _RunningPath(start_ns, qpos)
-        self._paths.clear()
-        return start_ns + (len(qpos) - 1) * g1.TICK_NS
 
     def joint_rad(self, stamp_ns: int) -> Floats:
         return self.window(stamp_ns)[0, 7:]
@@ -108,6 +94,16 @@ class ReferenceStream:
         if np.abs(inside_rad - joint_rad).max() > _ROUNDING_RAD:
             raise MotionError("the path leaves a joint's range")
         self._paths[path.side] = _RunningPath(start_ns, inside_rad)
+
+    def lower_arms(self, stamp_ns: int, mean_speed_rad_s: float) -> int:
+        """Take the arms straight to hanging, keeping the grip. Returns when they are there."""
+        present_rad, longest = self.joint_rad(stamp_ns), 0
+        for side, limb in _LIMB.items():
+            change_rad = np.pad(g1.HANGING_ARM_RAD[side] - present_rad[limb[:7]], (0, 7))
+            ticks = 1 + int(np.abs(change_rad).max() / mean_speed_rad_s / g1.TICK_S)
+            path_rad = present_rad[limb] + np.outer(minimum_jerk(ticks), change_rad)
+            self._paths[side], longest = _RunningPath(stamp_ns, path_rad), max(longest, ticks)
+        return stamp_ns + longest * g1.TICK_NS
 
     def brake(self, stamp_ns: int) -> None:
         """Slow both arms to rest along their paths, which are known to be clear."""

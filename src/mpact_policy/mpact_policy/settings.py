@@ -1,12 +1,17 @@
 """The tracker node's parameters."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from mpact_core import g1
 from mpact_core.settings import Settings, setting
+from mpact_core.table import TableSettings
 
 SHIPPED_TRACKER = Path(__file__).parent / "models" / "tracker"
+SHIPPED_LIBRARY = SHIPPED_TRACKER.with_name("library")
+_DATA_FOLDER = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+OWN_SKILLS = _DATA_FOLDER / "mpact" / "skills"
 
 
 @dataclass(frozen=True)
@@ -15,10 +20,15 @@ class TrackerBundleSettings(Settings):
 
 
 @dataclass(frozen=True)
-class TrackerSettings(TrackerBundleSettings):
+class TrackerSettings(TrackerBundleSettings, TableSettings):
     control: g1.Control = setting(
-        "whole-body", "In arms mode the reference passes straight on.", choices=g1.CONTROLS
+        "whole-body", "What mpact controls; on a robot, arms unless told.", choices=g1.CONTROLS
     )
     odometry: bool = setting(
         True, "Return to the reference's position by leg odometry. False uses the heading alone."
     )
+    library: str = setting(
+        str(SHIPPED_LIBRARY), "The skill library's bundle. Empty to stand and move the arms only."
+    )
+    own_skills: str = setting(str(OWN_SKILLS), "The folder of the skills that the user added.")
+    policy: str = setting("", "A BeyondMimic or mjlab ONNX export, to play as the skill 'policy'.")

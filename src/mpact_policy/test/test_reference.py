@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from mpact_core import g1
 from mpact_core.errors import MpactError
-from mpact_core.motion import MotionClip
 from mpact_core.paths import ArmPath, minimum_jerk
 from mpact_policy.controller import WholeBodyController
 from mpact_policy.reference import ReferenceStream
@@ -72,11 +71,3 @@ def test_the_targets_do_not_depend_on_where_the_robot_faces(tracker_model, stand
         for s in (standing_state, elsewhere)
     )
     assert there.target_rad == pytest.approx(here.target_rad, abs=1e-4)
-
-
-def test_a_clip_is_moved_and_turned_onto_the_robot(tracker_model, standing_state):
-    reference = standing(tracker_model, standing_state)
-    qpos = np.tile(reference.window(0)[0, :36], (101, 1))
-    qpos[:, :2], qpos[:, 3:7] = np.linspace([5, 5], [5, 6], 101), [0.5**0.5, 0, 0, 0.5**0.5]
-    end_ns = reference.play(MotionClip("north", "walk", qpos), 0)
-    assert reference.window(end_ns)[0, :7] == pytest.approx([1, 0, 0.757, 1, 0, 0, 0], abs=1e-3)

@@ -8,14 +8,16 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.description import joint_limits
-from mpact_core.state import JointCommand, MotorCommand, RobotState
+from mpact_core.state import JointCommand, MotorCommand, RobotState, are_plausible_gains
 
 COMMAND_LIFETIME_NS = 40_000_000
 
 # The tracker asks for torque by aiming past a joint's stop, and steps its targets to catch a fall.
 # In arms mode a target is a pose on a smooth path.
-_BEYOND_RANGE_RAD = {"whole-body": 1.5, "arms": 0.02}
+_BEYOND_RANGE_RAD = {"whole-body": 2.5, "arms": 0.02}
 _MAX_JUMP_RAD = {"whole-body": 1.0, "arms": 0.2}
+_JUMP_PER_LEG_SPEED_S = {"whole-body": 0.3, "arms": 0.0}  # a landing foot changes its job at once
+_PACE_MEMORY = 0.96  # a tick; it bridges the still moments of a stride
 _DRY_RUN_TICKS, _DRY_RUN_SHARE = 50, 0.9
 
 
@@ -25,8 +27,9 @@ class CommandGate:
         self._judged = g1.BODY if control == "whole-body" else g1.ARMS
         self._lower_rad = limits.lower_rad[self._judged] - _BEYOND_RANGE_RAD[control]
         self._upper_rad = limits.upper_rad[self._judged] + _BEYOND_RANGE_RAD[control]
-        self._max_jump_rad = _MAX_JUMP_RAD[control]
+        self._control = control
         self._command: JointCommand | None = None
+        self._leg_pace_rad_s = 0.0
         self._on_time = deque([False], maxlen=_DRY_RUN_TICKS)
 
     def submit(self, command: JointCommand, state: RobotState, *, engaged: bool) -> str | None:
@@ -34,22 +37,29 @@ class CommandGate:
         target_rad = command.target_rad
         if target_rad.shape != (len(g1.JOINTS),) or not np.isfinite(target_rad).all():
             return "command_invalid"
+        if command.gains.size and not (
+            self._control == "whole-body" and are_plausible_gains(command.gains)
+        ):
+            return "command_invalid"
         if not _is_fresh(command, state):
             return None
         judged_rad = target_rad[self._judged]
         if engaged and ((judged_rad < self._lower_rad) | (judged_rad > self._upper_rad)).any():
             return "target_range"
         jump_rad = np.abs(judged_rad - state.last_target_rad[self._judged]).max()
-        if engaged and jump_rad > self._max_jump_rad:
+        allowance_rad = _JUMP_PER_LEG_SPEED_S[self._control] * self._leg_pace_rad_s
+        if engaged and jump_rad > _MAX_JUMP_RAD[self._control] + allowance_rad:
             return "target_jump"
         self._command = command
         return None
 
-    def take(self, state: RobotState) -> Floats | None:
-        """This tick's target, unless the newest has expired. Call once a tick."""
+    def take(self, state: RobotState) -> JointCommand | None:
+        """This tick's command, unless the newest has expired. Call once a tick."""
+        pace_rad_s = float(np.abs(state.joint_rad_s[g1.LEGS]).max())
+        self._leg_pace_rad_s = max(pace_rad_s, _PACE_MEMORY * self._leg_pace_rad_s)
         command = self._command
         self._on_time.append(command is not None and command.stamp_ns == state.stamp_ns)
-        return command.target_rad if command and _is_fresh(command, state) else None
+        return command if command and _is_fresh(command, state) else None
 
     @property
     def on_time_share(self) -> float:
@@ -62,6 +72,12 @@ class CommandGate:
 
 def _is_fresh(command: JointCommand, state: RobotState) -> bool:
     return 0 <= state.stamp_ns - command.stamp_ns < COMMAND_LIFETIME_NS
+
+
+def with_gains(command: MotorCommand, gains: Floats) -> MotorCommand:
+    kp_nm_rad, kd_nm_s_rad = command.kp_nm_rad.copy(), command.kd_nm_s_rad.copy()
+    kp_nm_rad[g1.BODY], kd_nm_s_rad[g1.BODY] = gains.reshape(2, -1)
+    return replace(command, kp_nm_rad=kp_nm_rad, kd_nm_s_rad=kd_nm_s_rad)
 
 
 def within_limits(command: MotorCommand, state: RobotState) -> MotorCommand:

@@ -1,10 +1,6 @@
 """The supervisor's own controller, which takes over when the tracker's commands cannot be used."""
 
-import numpy as np
-
-from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.paths import ArmPath, minimum_jerk
 from mpact_core.state import RobotState
 from mpact_policy.controller import Controller
 
@@ -32,20 +28,11 @@ class Fallback:
         elif give_way:
             self._lowered_ns = state.stamp_ns
         elif self._lowered_ns is None:
-            self._lowered_ns = self._lower_arms(state)
+            self._controller.reference.stand_at(state)
+            self._lowered_ns = self._controller.reference.lower_arms(
+                state.stamp_ns, _LOWERING_RAD_S
+            )
         return command.target_rad
 
     def has_lowered(self, state: RobotState) -> bool:
         return self._lowered_ns is not None and state.stamp_ns >= self._lowered_ns
-
-    def _lower_arms(self, state: RobotState) -> int:
-        reference, longest_ns = self._controller.reference, 0
-        reference.stand_at(state)
-        for side in g1.SIDES:
-            start_rad = reference.joint_rad(state.stamp_ns)[g1.limb_indices(side)]
-            change_rad = np.pad(g1.HANGING_ARM_RAD[side] - start_rad[:7], (0, 7))  # keep the grip
-            ticks = 1 + int(np.abs(change_rad).max() / _LOWERING_RAD_S / g1.TICK_S)
-            path = ArmPath(side, start_rad + minimum_jerk(ticks)[:, None] * change_rad)
-            reference.follow(path, state.stamp_ns)
-            longest_ns = max(longest_ns, path.duration_ns)
-        return state.stamp_ns + longest_ns

@@ -26,7 +26,9 @@ FAULTS = {
     "planner_lost": Fault(Response.STAND, "the planner node went silent"),
     "ik_lost": Fault(Response.STAND, "the IK node went silent"),
     "command_expired": Fault(Response.STAND, "the tracker's commands came late or stopped"),
-    "command_invalid": Fault(Response.STAND, "a command was not 43 finite numbers"),
+    "command_invalid": Fault(
+        Response.STAND, "a command was not 43 finite numbers, or had wild gains"
+    ),
     "target_jump": Fault(Response.STAND, "a joint target jumped"),
     "target_range": Fault(Response.STAND, "a joint target was outside the joint's range"),
     "state_invalid": Fault(Response.STAND, "a state held a non-finite value or a bad quaternion"),

@@ -19,13 +19,15 @@ from mpact_safety.remote import EMERGENCY, STOP
 STATE_TIMEOUT_S = 0.1
 
 _MAX_TILT_RAD = 1.0
-_RANGE_SLACK_RAD = 0.2  # a hard landing flexes a joint past its stop
+_RANGE_SLACK_RAD, _RANGE_TICKS = 0.2, 8  # a hard landing briefly flexes a joint past its stop
 _SPEED_TICKS = 2
 _OVERLOAD_SHARE, _OVERLOAD_TICKS = 0.95, 75
-_SHAKE_RAD_S, _SHAKE_REVERSALS, _SHAKE_TICKS = 1.0, 12, 50  # 6 Hz for a second
+_SHAKE_RAD_S, _SHAKE_TICKS = 1.0, 50
+# 7 Hz for a second. A running robot's legs ring at every landing, so they are allowed 12 Hz.
+_SHAKE_REVERSALS = np.where(np.arange(len(g1.BODY_JOINTS)) < g1.LEGS.stop, 24, 14)
 _CONTACT_NM = np.tile([5.0, 5.0, 5.0, 5.0, 3.0, 3.0, 3.0], 2)  # about 15 N at the hand
-_CONTACT_TICKS = 5
-_CALM_RAD_S, _CALM_TICKS = 1.0, 25
+_CONTACT_TICKS = 10
+_CALM_RAD_S, _CALM_TICKS, _SLOW_ARM_RAD_S = 0.5, 25, 1.0
 # Casing, then winding.
 _WARM_C, _HOT_C, _LIMIT_C = (np.array(pair)[:, None] for pair in ((70, 100), (80, 110), (85, 120)))
 _SLOPE_S, _SLOPE_RISE_C, _FORECAST_S = 10, 4, 60
@@ -58,6 +60,7 @@ class MotionGuards:
         self._overload_nm = _OVERLOAD_SHARE * limits.torque_nm[g1.BODY]
         self._too_fast, self._overloaded = _Streak(_SPEED_TICKS), _Streak(_OVERLOAD_TICKS)
         self._pushed, self._calm = _Streak(_CONTACT_TICKS), _Streak(_CALM_TICKS)
+        self._outside = _Streak(_RANGE_TICKS)
         self._direction = np.zeros(len(g1.BODY_JOINTS))
         self._reversals = np.zeros((_SHAKE_TICKS, len(g1.BODY_JOINTS)), bool)
         self._tick = 0
@@ -67,7 +70,9 @@ class MotionGuards:
         pace_rad_s = np.abs(speed_rad_s)
         if tilt_rad(state.pelvis_quat_wxyz) > _MAX_TILT_RAD:
             yield "fall"
-        if ((position_rad < self._lower_rad) | (position_rad > self._upper_rad)).any():
+        if self._outside.reached(
+            (position_rad < self._lower_rad) | (position_rad > self._upper_rad)
+        ):
             yield "joint_range"
         if self._too_fast.reached(pace_rad_s > self._speed_rad_s):
             yield "joint_speed"
@@ -75,17 +80,20 @@ class MotionGuards:
             yield "overload"
         if self._is_shaking(np.sign(speed_rad_s) * (pace_rad_s > _SHAKE_RAD_S)):
             yield "oscillation"
-        # Torque beyond gravity's is contact only while the body is not swinging the arms about.
-        calm = self._calm.reached(np.array(engaged and pace_rad_s[g1.LEGS].max() < _CALM_RAD_S))
+        # Torque beyond gravity's is contact only while neither the body nor that arm are brisk.
+        calm = self._calm.reached(
+            np.array(engaged and pace_rad_s[: g1.WAIST.stop].max() < _CALM_RAD_S)
+        )
         unexplained_nm = np.abs(state.joint_nm - gravity_nm)[g1.ARMS]
-        if self._pushed.reached((unexplained_nm > _CONTACT_NM) & calm):
+        is_slow = (pace_rad_s[g1.ARMS].reshape(2, -1).max(axis=1) < _SLOW_ARM_RAD_S).repeat(7)
+        if self._pushed.reached((unexplained_nm > _CONTACT_NM) & is_slow & calm):
             yield "arm_contact"
 
     def _is_shaking(self, direction: Floats) -> bool:
         self._tick += 1
         self._reversals[self._tick % _SHAKE_TICKS] = direction * self._direction < 0
         self._direction = np.where(direction, direction, self._direction)
-        return bool(self._reversals.sum(axis=0).max() >= _SHAKE_REVERSALS)
+        return bool((self._reversals.sum(axis=0) >= _SHAKE_REVERSALS).any())
 
 
 class HealthGuards:

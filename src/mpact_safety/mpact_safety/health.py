@@ -22,6 +22,7 @@ class Health:
     motor_errors: Ints = field(default_factory=lambda: _per_motor(0).astype(int))
     battery_share: float = float("nan")  # NaN until the robot reports it
     buttons: Button | None = Button.NONE  # None while the remote is silent
+    sticks: Floats = field(default_factory=lambda: np.zeros(3))  # forward, left and turn
     factory_active: bool = False
     others_writing: bool = False  # on the topic that we write to
 

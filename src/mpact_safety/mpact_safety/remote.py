@@ -17,6 +17,7 @@ class Button(IntFlag):
 
 # These act at once. L2+B is the factory controller's own damping chord, which operators know.
 STOP, EMERGENCY = Button.F2, Button.L2 | Button.B
+DRIVE = Button.R1  # the sticks count only while it is held
 
 
 class Gesture(Enum):

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
@@ -11,13 +13,13 @@ from mpact_policy.controller import make_controller
 from mpact_policy.model import TrackerModel
 from mpact_policy.odometry import LegOdometry
 from mpact_safety.arms import ArmsSequence
-from mpact_safety.commands import CommandGate, within_limits
+from mpact_safety.commands import CommandGate, with_gains, within_limits
 from mpact_safety.fallback import Fallback
 from mpact_safety.faults import FAULTS, Response
 from mpact_safety.guards import HealthGuards, MotionGuards, is_valid
 from mpact_safety.health import HEALTHY, Health
 from mpact_safety.modes import Mode, Sequence, Situation
-from mpact_safety.remote import Gesture, GestureReader
+from mpact_safety.remote import DRIVE, Gesture, GestureReader
 from mpact_safety.whole_body import WholeBodySequence
 
 _STOCK = RobotSettings()
@@ -90,6 +92,7 @@ class Supervisor:
             if self._last_target_rad is None
             else self._last_target_rad,
             following=self._tracking,
+            remote_sticks=np.nan_to_num(health.sticks).clip(-1, 1) * (health.buttons == DRIVE),
         )
         self._gravity_nm = self._kinematics.gravity_nm(state.joint_rad, state.pelvis_quat_wxyz)
         self._conditions = self._check(state, health)
@@ -116,8 +119,8 @@ class Supervisor:
 
     def decide(self) -> MotorCommand:
         state, sequence = self._state, self._sequence
-        tracked_rad = self._gate.take(state)
-        if self._tracking and tracked_rad is None and not self.faults:
+        tracked = self._gate.take(state)
+        if self._tracking and tracked is None and not self.faults:
             self.report("command_expired")
         gesture = self._gestures.read(self._health.buttons)
         if gesture is Gesture.CLEAR:
@@ -137,15 +140,17 @@ class Supervisor:
 
         standing = sequence.mode is Mode.STANDING
         # A command that came before this tick's engagement has not been checked for a jump.
-        self._tracking = standing and was_standing and not self.faults and tracked_rad is not None
+        self._tracking = standing and was_standing and not self.faults and tracked is not None
         if standing and not self._tracking:
             target_rad: Floats | None = self._fallback.target_rad(
                 state, give_way="arm_contact" in self._conditions, lower=Response.REST in responses
             )
         else:
             self._fallback.stand_by(state)
-            target_rad = tracked_rad if self._tracking else None
+            target_rad = tracked.target_rad if tracked and self._tracking else None
         command = sequence.command(state, target_rad, self._gravity_nm)
+        if tracked and self._tracking and tracked.gains.size:
+            command = with_gains(command, tracked.gains)
         # The tracker was trained on its own last target, not on what the torque limit left of it.
         self._last_target_rad = (
             command.target_rad if command.kp_nm_rad.any() and self.is_writing else None

@@ -4,13 +4,14 @@ import time
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mpact_msgs.msg import WorldState
 from rosgraph_msgs.msg import Clock
 
 from mpact_core import g1
 from mpact_core.state import JointCommand, RobotState
 from mpact_node import interface
-from mpact_node.messages import to_ns, to_sequence, to_time
+from mpact_node.messages import from_xyz, to_ns, to_sequence, to_time
 from mpact_node.node import run_node
 from mpact_policy.model import TrackerModel
 from mpact_safety.bridge_node import BridgeNode
@@ -24,6 +25,7 @@ WORLD_PERIOD_NS = 2 * g1.TICK_NS
 _REPEAT_S = 0.1  # in lock step, for nodes that start late or missed a message
 # On a busy machine the simulation slows down before it calls the tracker late.
 _PATIENCE_S = 0.25
+_MAX_PUSH_M_S = 3.0
 
 
 class SimBridgeNode(BridgeNode):
@@ -41,6 +43,7 @@ class SimBridgeNode(BridgeNode):
         self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
         self._world_states = interface.WORLD_STATE.publisher(self)
         self.serve(interface.RUN_UNTIL, self._on_run_until)
+        self.serve(interface.PUSH, self._on_push)
         self.open(watch_nodes=not settings.lock_step)  # lock step owes nothing to the wall clock
 
     def submit(self, command: JointCommand) -> None:
@@ -89,6 +92,13 @@ class SimBridgeNode(BridgeNode):
 
     def _on_run_until(self, request: Any, response: Any) -> Any:
         self._run_until_ns = max(self._run_until_ns, to_ns(request.time))
+        return response
+
+    def _on_push(self, request: Any, response: Any) -> Any:
+        velocity_m_s = from_xyz(request.velocity_m_s)
+        response.accepted = bool(np.linalg.norm(velocity_m_s) <= _MAX_PUSH_M_S)
+        if response.accepted:
+            self._world.data.qvel[:3] += velocity_m_s
         return response
 
     def _publish_world(self, *, paused: bool) -> None:

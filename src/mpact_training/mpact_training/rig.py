@@ -11,8 +11,10 @@ from mpact_core.paths import SETTLING_NS
 from mpact_core.table import NO_TABLE, TABLETOP_TABLE_M
 from mpact_ik.planner import ArmPlanner
 from mpact_ik.settings import IkSettings
-from mpact_policy.controller import WholeBodyController
 from mpact_policy.model import TrackerModel
+from mpact_policy.settings import TrackerSettings
+from mpact_policy.skills.library import SkillLibrary
+from mpact_policy.skills.performer import Performer
 from mpact_safety.supervisor import Supervisor
 from mpact_sim_bridge.camera import Camera
 from mpact_sim_bridge.referee import Referee
@@ -24,18 +26,22 @@ from mpact_sim_bridge.world import World
 class Rig:
     """Time stands still between calls, as it does in lock step. `reset` begins an episode."""
 
-    def __init__(self, scene: SceneName, tracker: TrackerModel) -> None:
+    def __init__(
+        self, scene: SceneName, tracker: TrackerModel, library: SkillLibrary | None = None
+    ) -> None:
         self.world = World(scene, "dex3")
+        self._library = library
         self._tracker = tracker
         self._kinematics = Kinematics("dex3")
-        table_m = TABLETOP_TABLE_M if scene == "tabletop" else NO_TABLE
-        self._arms = ArmPlanner(IkSettings(table_m=table_m))
+        self._table_m = TABLETOP_TABLE_M if scene == "tabletop" else NO_TABLE
 
     def reset(self, seed: int, *, for_training: bool = False) -> None:
         self.world.reset(seed, for_training=for_training)
         self.referee = Referee(self.world)
         self.supervisor = Supervisor(self._tracker, engaged=True)
-        self._controller = WholeBodyController(self._tracker)
+        self.controller = Performer(
+            self._tracker, self._library, TrackerSettings(table_m=self._table_m)
+        )
         self._answer()
         self.wait(SETTLED_NS)
 
@@ -53,7 +59,7 @@ class Rig:
     def start_move(self, goal: HandGoal) -> int:
         """Plan a hand motion and write it into the reference. Returns how long it will take."""
         path = self._arms.plan(goal, self.state, self._reference_rad())
-        self._controller.reference.follow(path, self.state.stamp_ns)
+        self.controller.reference.follow(path, self.state.stamp_ns)
         return path.duration_ns + SETTLING_NS
 
     def image(self) -> RgbImage:
@@ -66,12 +72,16 @@ class Rig:
         return self._kinematics.hand_in_torso(self._reference_rad(), side)
 
     @cached_property
+    def _arms(self) -> ArmPlanner:
+        return ArmPlanner(IkSettings(table_m=self._table_m))
+
+    @cached_property
     def _camera(self) -> Camera:
         return Camera(self.world.model)
 
     def _reference_rad(self) -> Floats:
-        return self._controller.reference.joint_rad(self.state.stamp_ns)
+        return self.controller.reference.joint_rad(self.state.stamp_ns)
 
     def _answer(self) -> None:
         self.state = self.supervisor.observe(self.world.sense())
-        self.supervisor.submit(self._controller.step(self.state, in_control=self.state.following))
+        self.supervisor.submit(self.controller.step(self.state, in_control=self.state.following))

@@ -3,17 +3,11 @@ import asyncio
 import pytest
 
 from mpact_core.errors import InputError
-from mpact_planner.clip import Clip
 from mpact_planner.predictor import Predictor
 from mpact_planner.settings import PlannerSettings
 from mpact_planner.task import perform_task
 from mpact_training.rig import Rig
 from mpact_training.task_evaluation import RigBody, evaluate_touch
-
-
-@pytest.fixture(scope="module")
-def clip():
-    return Clip()
 
 
 @pytest.mark.parametrize(
@@ -36,7 +30,7 @@ def test_tasks_follow_one_another_and_an_unknown_one_moves_nothing(tracker_model
     rig, predictor = Rig("tabletop", tracker_model), Predictor(PlannerSettings())
     rig.reset(7)
     start_ns = rig.state.stamp_ns
-    with pytest.raises(InputError, match="does not know 'make me a sandwich'"):
+    with pytest.raises(InputError, match="no planner knows 'make me a sandwich'"):
         asyncio.run(perform_task("make me a sandwich", predictor, RigBody(rig, clip), 12))
     assert rig.state.stamp_ns == start_ns
     for colour in ("blue", "red", "green"):

@@ -3,9 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from mpact_bringup import arguments
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("text", help='such as "touch the red block"')
+    parser.add_argument("text", help='such as "touch the red block" or "take a bow"')
+    parser.add_argument(
+        "--seconds", type=arguments.positive, default=0.0, help="of a whole-body motion"
+    )
 
 
 def run(options: Namespace) -> dict[str, Any]:
@@ -14,5 +19,10 @@ def run(options: Namespace) -> dict[str, Any]:
 
     instruction = checked_instruction(options.text)
     with running_stack() as stack:
-        result = stack.perform_task(instruction)
-    return {"success": result.done, "outcome": result.message, "primitives": result.primitives}
+        result = stack.perform_task(instruction, seconds=options.seconds)
+    return {
+        "success": result.done,
+        "outcome": result.message,
+        "primitives": result.primitives,
+        "skill": result.skill or None,
+    }

@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--send",
         metavar="LINE",
-        help='"press F1+UP", "gantry hang|lower|off", "fault NAME", "repair", "reset" or "status"',
+        help="press F1+UP, sticks 0.5 0 0, gantry hang|lower|off, fault NAME, repair or reset",
     )
 
 

@@ -1,47 +1,61 @@
 """Run the ROS 2 graph on a G1 in MuJoCo.
 
-With a display it opens a window. Without one, it writes a video of a run that has an end.
+It serves a web page on loopback. With a display it also opens a window; without one, it writes a
+video of a run that has an end. Whole-body motion takes place on a flat floor, all else at a table.
 """
 
 import os
+import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
 from mpact_bringup import arguments
+from mpact_bringup.arguments import add_motion_format
 
+_AT_THE_TABLE = r"\b(block|cube|box|tray|table|red|green|blue)s?\b"
 _DEFAULT_VIDEO = Path("outputs/sim.mp4")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--task", metavar="TEXT", help='such as "touch the red block"')
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument("--task", metavar="TEXT", help='such as "touch the red block" or "wave"')
+    what.add_argument("--skill", metavar="NAME", help="a skill, a motion file or a choreography")
+    add_motion_format(parser)
     parser.add_argument("--seconds", type=arguments.positive, help="run at least this long")
+    parser.add_argument("--stay", action="store_true", help="then keep running until Ctrl-C")
     parser.add_argument(
         "--headless", action="store_true", help="no window, and no video unless asked for"
     )
     parser.add_argument("--video", type=Path, metavar="FILE", help="an .mp4 of the last minute")
     arguments.add_parameters(
-        parser, "scene", "seed", "lock_step", "hands", *arguments.MODEL_PARAMETERS
+        parser, "scene", "seed", "lock_step", "port", "hands", *arguments.MODEL_PARAMETERS
     )
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_bringup.graph import sim_graph
-    from mpact_core.errors import InputError
+    from mpact_bringup.graph import merged_parameters, sim_graph
+    from mpact_bringup.skill_requests import choreography_for
     from mpact_planner.instruction import checked_instruction
 
     task = None if options.task is None else checked_instruction(options.task)
-    window = not options.headless and any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
-    graph = sim_graph(
-        arguments.given_parameters(options) | {"run_until_s": 0}, options.params_file, window=window
+    skill = options.skill and choreography_for(
+        options.skill, options.seconds, options.fps, options.quaternion
     )
-    if task and "planner" not in graph.settings:
-        raise InputError("a task needs the tabletop scene and hands")
+    has_display = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    window = has_display and not options.headless
+    values = merged_parameters(arguments.given_parameters(options), options.params_file)
+    if skill or (task and not re.search(_AT_THE_TABLE, task)):
+        values.setdefault("scene", "flat")
+    graph = sim_graph(values | {"run_until_s": 0}, viewers=["page", *["window"] * window])
 
-    from mpact_bringup.simulation import simulate
+    from mpact_bringup.simulation import Programme, simulate
     from mpact_sim_bridge.video import require_video_path
 
-    is_unseen = not (window or options.headless) and (task or options.seconds)
+    has_end = bool(task or skill or options.seconds)
+    is_unseen = has_end and not (window or options.headless)
     if video := options.video or (_DEFAULT_VIDEO if is_unseen else None):
         require_video_path(video)
-    return simulate(graph, task, options.seconds, video)
+    return simulate(
+        graph, Programme(task, skill, options.seconds, options.stay or not has_end), video
+    )

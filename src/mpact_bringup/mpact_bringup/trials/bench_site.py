@@ -11,12 +11,13 @@ import numpy as np
 from mpact_bringup.trials.site import Site
 from mpact_core import g1
 from mpact_core.bodies import BODIES, STOCK_BODY
-from mpact_core.motion import MotionClip
 from mpact_core.state import JointCommand
 from mpact_g1_bridge.low_state import LowStateDecoder
 from mpact_g1_bridge.wire import CommandEncoder
-from mpact_policy.controller import make_controller
 from mpact_policy.model import TrackerModel
+from mpact_policy.settings import TrackerSettings
+from mpact_policy.skills.choreography import Choreography
+from mpact_policy.skills.performer import Performer, node_controller
 from mpact_safety.modes import Mode
 from mpact_safety.supervisor import Status, Supervisor
 from mpact_sim_bridge.emulator.robot import EmulatedG1
@@ -44,7 +45,7 @@ class BenchSite(Site):
         self.robot = _robot(settings)
         self.robot.reset()
         self.supervisor = Supervisor(model, settings, control)
-        self.controller = make_controller(control, model)
+        self.controller = node_controller(model, TrackerSettings(control=control))
         self.tamper: Tampering = lambda command: command
         self._decoder = LowStateDecoder(body)
         self._encoder = CommandEncoder(self.robot.mode_machine, BODIES[body].locked_joints)
@@ -65,8 +66,9 @@ class BenchSite(Site):
             self._tick()
         return bool(condition())
 
-    def play(self, clip: MotionClip) -> None:
-        self.controller.reference.play(clip, self.state.stamp_ns)
+    def perform(self, choreography: Choreography) -> None:
+        assert isinstance(self.controller, Performer)
+        self.controller.perform(choreography)
 
     def _tick(self) -> None:
         robot, supervisor, decoder = self.robot, self.supervisor, self._decoder

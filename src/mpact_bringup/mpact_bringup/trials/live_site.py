@@ -13,16 +13,16 @@ from typing import Any
 from mpact_bringup import network
 from mpact_bringup.graph import emulator_processes, robot_graph
 from mpact_bringup.launcher import Launcher
-from mpact_bringup.trials.site import Mishandled, Site
+from mpact_bringup.trials.site import Site
 from mpact_core import g1
 from mpact_core.channel import Channel
-from mpact_core.motion import MotionClip
 from mpact_core.processes import holder_of, is_claimed
 from mpact_g1_bridge.dds import require_sdk
 from mpact_g1_bridge.settings import LOOPBACK
 from mpact_node import interface
 from mpact_node.client import StackClient, connected
-from mpact_node.messages import to_sequence
+from mpact_policy.skills.choreography import Choreography
+from mpact_policy.skills.messages import to_perform_goal
 from mpact_sim_bridge.emulator.console import Console
 from mpact_sim_bridge.settings import EmulatorSettings
 
@@ -74,10 +74,8 @@ class LiveSite(Site):
             self.client.spin_until(lambda: False, min(deadline, time.monotonic() + _POLL_S))
         return bool(holds)
 
-    def play(self, clip: MotionClip) -> None:
-        reply = self.client.call(interface.PLAY_MOTION, qpos=to_sequence(clip.qpos))
-        if not reply.accepted:
-            raise Mishandled(reply.message)
+    def perform(self, choreography: Choreography) -> None:
+        self.client.start(interface.PERFORM, to_perform_goal(choreography))
 
     def arm(self) -> None:
         self.await_nodes()

@@ -2,33 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from mpact_core import g1
 from mpact_core.errors import MpactError
-from mpact_core.motion import POSITION, RATE_HZ, MotionClip
-from mpact_policy.playback import BLEND_S
+from mpact_policy.skills.choreography import Choreography, Cue
 from mpact_safety.faults import FAULTS, Response
-from mpact_training.motions.generate import generate_clips
 
 _WATCH_S = 2.0  # a robot that is going to fall has done so by then
-_WALK_S, _WALKING_M_S = 6, 0.7
+WALK = Choreography([Cue(skill="walk_forward")], seconds=20)
 
 
 class Mishandled(MpactError):
     """The stack did not do what docs/safety.md says."""
-
-
-@cache
-def walk() -> tuple[MotionClip, float]:
-    """A short walk, and how long after its start the robot is well under way."""
-    qpos = generate_clips(0.1, seed=4, kinds=["walk"])[0].qpos[: _WALK_S * RATE_HZ]
-    metres_ahead = np.linalg.norm((qpos[RATE_HZ:] - qpos[:-RATE_HZ])[:, POSITION], axis=1)
-    under_way_s = float((metres_ahead > _WALKING_M_S).argmax()) / RATE_HZ
-    return MotionClip("walk", "walk", qpos), BLEND_S + under_way_s
 
 
 class Site(ABC):
@@ -48,7 +36,7 @@ class Site(ABC):
         """Let time pass until a condition holds, for at most so long."""
 
     @abstractmethod
-    def play(self, clip: MotionClip) -> None: ...
+    def perform(self, choreography: Choreography) -> None: ...
 
     def truth(self, key: str) -> Any:
         return self.send("status")[key]
@@ -86,9 +74,8 @@ class Site(ABC):
         self.pause(0.5)
 
     def start_walking(self) -> None:
-        clip, under_way_s = walk()
-        self.play(clip)
-        self.pause(under_way_s)
+        self.perform(WALK)
+        self.pause(1.5)
         start_m = self.truth("pelvis_m")
         self.pause(0.3)
         moved_m = np.linalg.norm(np.subtract(self.truth("pelvis_m"), start_m))

@@ -1,5 +1,6 @@
 """The emulated G1's firmware and body, as bytes in and bytes out. No DDS here."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,11 +8,11 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.bodies import BODIES
-from mpact_core.errors import require_choice
+from mpact_core.errors import InputError, require_choice
 from mpact_core.state import MotorCommand
 from mpact_g1_bridge.wire import LOW_COMMAND, LOW_STATE, MOTORS, WEIGHT_SLOT
 from mpact_policy.model import TrackerModel
-from mpact_safety.remote import Button
+from mpact_safety.remote import DRIVE, Button
 from mpact_sim_bridge.emulator.factory import FactoryMode, blended
 from mpact_sim_bridge.emulator.gantry import Gantry
 from mpact_sim_bridge.emulator.injection import INJECTIONS, disturb, falsify
@@ -52,6 +53,7 @@ class EmulatedG1:
         self._factory_command = self._factory.command(hanging=False)
         self._faults_since_ns: dict[str, int] = {}
         self._buttons, self._release_ns = Button.NONE, 0
+        self._sticks = np.zeros(3)
         self._last_state = b""
 
     def has(self, fault: str) -> bool:
@@ -107,15 +109,21 @@ class EmulatedG1:
         return self._last_state[:-1] + bytes([self._last_state[-1] ^ damage])
 
     def obey(self, line: str) -> None:
-        """One line of the operator's: press, gantry, fault, repair or reset."""
+        """One line of the operator's: press, sticks, gantry, fault, repair or reset."""
         verb, _, what = line.strip().lower().partition(" ")
-        require_choice("command", verb, ("press", "gantry", "fault", "repair", "reset", "status"))
+        require_choice(
+            "command", verb, ("press", "sticks", "gantry", "fault", "repair", "reset", "status")
+        )
         if verb == "press":
             names = [name.strip().upper() for name in what.split("+")]
             for name in names:
                 require_choice("button", name, Button.__members__)
             self._buttons = Button(sum(Button[name] for name in set(names)))
             self._release_ns = self.world.stamp_ns + round(_PRESS_S * 1e9)
+        elif verb == "sticks":
+            if not re.fullmatch(r"(-?[01](\.\d+)?\b *){3}", what):
+                raise InputError("sticks takes forward, left and turn, each from -1 to 1")
+            self._sticks = np.array(what.split(), float)
         elif verb == "gantry":
             self.gantry.move(what)
         elif verb == "fault":
@@ -160,6 +168,9 @@ class EmulatedG1:
         motors["q"], motors["dq"] = reading.joint_rad[g1.BODY], reading.joint_rad_s[g1.BODY]
         motors["tau_est"] = reading.joint_nm[g1.BODY]
         buttons = self._buttons * (reading.stamp_ns < self._release_ns)
+        buttons |= DRIVE * bool(self._sticks.any())
+        forward, left, turn = self._sticks
+        state["wireless_remote"][4:24] = np.array([-left, -turn, 0, 0, forward], "<f4").view("u1")
         state["wireless_remote"][:4] = *_REMOTE_HEADER, *buttons.to_bytes(2, "little")
         falsify(state, self._fault_ages_s())
         return LOW_STATE.encode(state)

@@ -1,8 +1,6 @@
 """A folder of demonstrations: one npz file an episode (docs/formats.md)."""
 
 import io
-import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +11,10 @@ from mpact_core import g1
 from mpact_core.arrays import Flags, RgbImage, finite_array
 from mpact_core.bundle import Domain
 from mpact_core.errors import InputError, require_choice
-from mpact_core.files import atomic_path
+from mpact_core.files import NPZ_ERRORS, atomic_path
 from mpact_core.hand import STATE_SIZE, HandState
 
 FORMAT_VERSION = 1
-NPZ_ERRORS = (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def cleaned(clips: Sequence[MotionClip]) -> tuple[list[MotionClip], dict[str, An
     """The usable pieces, and a report of what was done to each clip and of every cut."""
     pieces, takes, cuts = [], [], []
     for clip in clips:
-        qpos, lowered_m = _grounded(clip.qpos)
+        qpos, lowered_m = grounded(clip.qpos)
         faults = _faults(qpos)
         usable = ~np.any(list(faults.values()), axis=0)
         faults["too short to keep"] = scraps = np.zeros(len(qpos), bool)
@@ -58,7 +58,7 @@ def cleaned(clips: Sequence[MotionClip]) -> tuple[list[MotionClip], dict[str, An
     return pieces, {"takes": takes, "cuts": cuts}
 
 
-def _grounded(qpos: Floats) -> tuple[Floats, float]:
+def grounded(qpos: Floats) -> tuple[Floats, float]:
     """Within the joint limits and on the floor, and how far down that is on average.
 
     The floor is the lower envelope of the lowest sole corner, so jumps keep their flight.

@@ -9,7 +9,8 @@ from mpact_core.hand import EFFECT_SIZE, STATE_SIZE, TRANSLATION
 from mpact_planner.clip import EMBEDDING_WIDTH, PATCH_GRID, PATCH_WIDTH
 from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES
 from mpact_training.primitives.epmt import ROTATION_WIDTH
-from mpact_training.primitives.layers import Standardizer, mlp
+from mpact_training.primitives.layers import Standardizer
+from mpact_training.runs.layers import Mlp
 
 OUTPUT_PORTS = (
     "translation_probabilities",
@@ -43,7 +44,7 @@ class _Locator(nn.Module):
         self.modulation = nn.Linear(_TEXT_WIDTH + STATE_SIZE, 2 * _TOKEN_WIDTH)
         self.place = nn.Parameter(torch.zeros(PATCH_GRID**2, _TOKEN_WIDTH))
         self.neighbours = nn.Conv2d(_TOKEN_WIDTH, _TOKEN_WIDTH, 3, padding=1)
-        self.vote = mlp(_TOKEN_WIDTH, _TOKEN_WIDTH, 4)
+        self.vote = Mlp([_TOKEN_WIDTH, _TOKEN_WIDTH, 4])
         axis = torch.linspace(-1, 1, PATCH_GRID)
         self.register_buffer("patch_centres", torch.cartesian_prod(axis, axis))
         self.ground = nn.Linear(2, 3)
@@ -72,8 +73,10 @@ class ContextPredictor(nn.Module):
             nn.Dropout(0.2), nn.Linear(EMBEDDING_WIDTH, _TEXT_WIDTH), nn.Tanh()
         )
         context_width = STATE_SIZE + (2 * EMBEDDING_WIDTH if pooled else _TEXT_WIDTH + 6)
-        self.trunk = mlp(context_width, _TRUNK_WIDTH, _TRUNK_WIDTH, _TRUNK_WIDTH, sum(_HEAD_WIDTHS))
-        self.familiarity = nn.Sequential(nn.Dropout(0.2), mlp(EMBEDDING_WIDTH, 128, 1))
+        self.trunk = Mlp(
+            [context_width, _TRUNK_WIDTH, _TRUNK_WIDTH, _TRUNK_WIDTH, sum(_HEAD_WIDTHS)]
+        )
+        self.familiarity = nn.Sequential(nn.Dropout(0.2), Mlp([EMBEDDING_WIDTH, 128, 1]))
 
     def predict(self, image: Tensor, text: Tensor, state: Tensor) -> Prediction:
         seen, standard_state, goal_m = self.images(image), self.states(state), None

@@ -7,8 +7,9 @@ from mpact_core.bundle import Tensors
 from mpact_core.hand import APERTURE, EFFECT_SIZE, ROTATION, STATE_SIZE, TRANSLATION
 from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES
 from mpact_training.export import export_graph
-from mpact_training.primitives.layers import Codebook, Standardizer, mlp
+from mpact_training.primitives.layers import Codebook, Standardizer
 from mpact_training.primitives.segments import SAMPLES
+from mpact_training.runs.layers import Mlp
 
 CODE_WIDTH, ROTATION_WIDTH = 32, 3
 TOKEN_PORTS = ("translation_code", "aperture_code", "rotation_latent")
@@ -18,7 +19,7 @@ class _FactorEncoder(nn.Sequential):
     def __init__(self, samples: Tensor, width: int) -> None:
         standardize = Standardizer(samples.shape[1])
         standardize.fit(samples)
-        super().__init__(standardize, mlp(samples.shape[1], 16 * SAMPLES, width))
+        super().__init__(standardize, Mlp([samples.shape[1], 16 * SAMPLES, width]))
 
 
 class Tokenizer(nn.Module):
@@ -63,7 +64,7 @@ class EffectDecoder(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.states, self.effects = Standardizer(STATE_SIZE), Standardizer(EFFECT_SIZE)
-        self.network = mlp(STATE_SIZE + 2 * CODE_WIDTH + ROTATION_WIDTH, 128, 128, EFFECT_SIZE)
+        self.network = Mlp([STATE_SIZE + 2 * CODE_WIDTH + ROTATION_WIDTH, 128, 128, EFFECT_SIZE])
         self.register_buffer("translation_entries", torch.zeros(TRANSLATION_CODES, CODE_WIDTH))
         self.register_buffer("aperture_entries", torch.zeros(APERTURE_CODES, CODE_WIDTH))
 

@@ -1,7 +1,6 @@
 """The pieces that M-PACT's networks share, and the loop that fits them."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -14,11 +13,6 @@ from mpact_core.errors import MpactError
 
 def tensor(values: ArrayLike) -> Tensor:
     return torch.as_tensor(np.asarray(values), dtype=torch.float32)
-
-
-def mlp(*widths: int) -> nn.Sequential:
-    layers = [part for pair in pairwise(widths) for part in (nn.Linear(*pair), nn.SiLU())]
-    return nn.Sequential(*layers[:-1])
 
 
 class Standardizer(nn.Module):

@@ -9,9 +9,10 @@ from torch import Tensor, nn
 from mpact_core.bundle import Tensors
 from mpact_core.hand import HandState
 from mpact_training.export import export_graph
-from mpact_training.primitives.layers import Codebook, fit, mlp, tensor
+from mpact_training.primitives.layers import Codebook, fit, tensor
 from mpact_training.primitives.segmentation import FEATURE_SIZE, motion_features
 from mpact_training.primitives.tracks import RATE_HZ
+from mpact_training.runs.layers import Mlp
 
 NETWORKS = 7
 SEGMENTS_PER_S = 1.75  # of movement
@@ -43,9 +44,9 @@ class _SkillSeg(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.increments = _Increments()
-        self.frame_encoder = mlp(FEATURE_SIZE, _WIDTH, 16)
+        self.frame_encoder = Mlp([FEATURE_SIZE, _WIDTH, 16])
         self.codebook = Codebook(32, 16)
-        self.decoder = mlp(16, 64, 3)
+        self.decoder = Mlp([16, 64, 3])
 
     def loss(self, features: Tensor, gate: Tensor) -> Tensor:
         increments = self.increments(features)

@@ -12,10 +12,11 @@ from scipy.spatial.transform import Rotation, Slerp
 from mpact_core import g1
 from mpact_core.arrays import Floats, finite_array
 from mpact_core.errors import InputError
+from mpact_core.files import NPZ_ERRORS
 from mpact_core.hand import HandState
 from mpact_core.rotations import heading_quat, matrix_from_quat
 from mpact_planner.embodiment import G1_WITH_DEX3, as_right_hand
-from mpact_training.demonstrations.episodes import NPZ_ERRORS, Episode, episode_paths
+from mpact_training.demonstrations.episodes import Episode, episode_paths
 
 RATE_HZ = 30
 _MIN_FRAMES = 10

@@ -7,18 +7,13 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from mpact_bringup.arguments import positive
+from mpact_bringup.arguments import add_motion_format
 
 
 def add_motion_arguments(parser: argparse.ArgumentParser) -> None:
     """For every command that reads G1 motion."""
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files or folders")
-    parser.add_argument("--fps", type=positive, help="the rate of files that state none (CSV)")
-    parser.add_argument(
-        "--quaternion",
-        choices=("xyzw", "wxyz"),
-        help="their quaternion order; needed only where the motion does not settle it",
-    )
+    add_motion_format(parser)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

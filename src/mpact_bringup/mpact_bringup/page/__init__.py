@@ -1,0 +1,1 @@
+"""The simulator's web page, on viser."""

@@ -1,0 +1,141 @@
+"""One stack on a flat floor, commanded from ROS, the shell and a browser."""
+
+import json
+import math
+import re
+import shutil
+import socket
+import time
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import Twist, TwistStamped, Vector3
+from sensor_msgs.msg import Joy
+
+from mpact_core import g1
+from mpact_node import interface
+from mpact_training.library.generated import Gait
+
+SHOULDER = g1.JOINTS.index("right_shoulder_pitch_joint")
+FORWARD = Twist(linear=Vector3(x=0.6))
+
+
+@pytest.fixture(scope="module")
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return min(probe.getsockname()[1], 65000)
+
+
+@pytest.fixture(scope="module")
+def stack(start_stack, port):
+    with start_stack({"scene": "flat", "port": port}, viewers=["page"]) as client:
+        client.on_robot_state(lambda state: setattr(client, "state", state))
+        interface.REFERENCE.subscribe(
+            client, lambda reference: setattr(client, "playing", reference.source)
+        )
+        client.wait(
+            lambda: hasattr(client, "state") and hasattr(client, "playing"), "the first tick"
+        )
+        yield client
+
+
+def place_m(stack):
+    return tuple(stack.world.qpos[:2])
+
+
+def await_rest(stack):
+    stack.wait(lambda: stack.playing == "", "a stand")
+    assert not (stack.world.fell or stack.status.faults)
+
+
+@pytest.mark.parametrize(
+    ("topic", "message"),
+    [
+        ("cmd_vel", FORWARD),
+        ("cmd_vel", TwistStamped(twist=FORWARD)),
+        ("joy", Joy(axes=[0.0, 0.8, 0.0, 0.0], buttons=[0, 0, 0, 0, 1])),
+    ],
+    ids=["twist", "stamped", "joy"],
+)
+def test_teleop_walks_it_and_silence_stops_it(stack, topic, message):
+    start_m, publisher = place_m(stack), stack.create_publisher(type(message), topic, 10)
+    timer = stack.every(0.1, lambda: publisher.publish(message))
+    stack.wait(lambda: math.dist(place_m(stack), start_m) > 0.5, "a walk")
+    stack.destroy_timer(timer)
+    stack.destroy_publisher(publisher)
+    await_rest(stack)
+
+
+def test_a_loose_gamepad_moves_nothing(stack):
+    publisher = stack.create_publisher(Joy, "joy", 10)
+    for joy in (
+        Joy(axes=[1.0] * 4, buttons=[0] * 5),
+        Joy(),
+        Joy(axes=[math.nan] * 4, buttons=[1] * 5),
+    ) * 5:
+        publisher.publish(joy)
+        assert not stack.spin_until(lambda: stack.playing, time.monotonic() + 0.05)
+
+
+def test_the_shell_plays_adds_steers_and_asks(stack, run_mpact, tmp_path):
+    def mpact(*arguments):
+        finished = run_mpact(*arguments, "--json")
+        assert finished.returncode == 0, finished.stderr + finished.stdout
+        return json.loads(finished.stdout)
+
+    np.savetxt(clip := tmp_path / "turn.csv", Gait((0, 0, 0.6)).qpos(), delimiter=",")
+    motion_format = "--fps", 50, "--quaternion", "wxyz"
+    assert mpact("skill", clip, *motion_format)["outcome"] == "finished"
+    assert mpact("skill", "pivot", "--add", clip, *motion_format)["skill"] in mpact("skill")["own"]
+    (dance := tmp_path / "dance.yaml").write_text(
+        "seconds: 3\ncues: [{skill: march}, {at: 1, skill: pivot}]"
+    )
+    assert mpact("skill", dance)["success"]
+    assert mpact("do", "Please wave with your left hand!", "--seconds", 1)["skill"] == "wave_left"
+    assert "no planner knows" in run_mpact("do", "what is love").stdout
+
+    assert mpact("steer", "right_arm_up=99")["steering"]["right_arm_up"] < 2
+    stack.wait(lambda: stack.state.joint_rad[SHOULDER] < -0.6, "a raised arm")
+    assert mpact("steer", "--release")["steering"] is None
+    await_rest(stack)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_page_shows_the_robot_and_commands_it(stack, port, tmp_path):
+    from PIL import Image
+    from playwright.sync_api import expect, sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
+        )
+        page = browser.new_page(viewport={"width": 900, "height": 700})
+        page.set_default_timeout(120_000)
+        expect.set_options(timeout=120_000)
+        page.goto(f"http://127.0.0.1:{port}")
+
+        def click(name):
+            page.get_by_role("button", name=name, exact=True).dispatch_event("click")
+
+        expect(page.get_by_label("Mode")).to_have_value("Tracking.")
+        page.screenshot(path=tmp_path / "page.png")
+        view = np.asarray(Image.open(tmp_path / "page.png").convert("L"))[100:600, 250:500]
+        assert (view < 110).mean() > 0.003  # the robot's dark head and feet
+
+        page.get_by_label("Instruction").fill("<b>sing</b> a song")
+        click("Do it")
+        expect(page.get_by_label("Outcome")).to_have_value(
+            re.compile("no planner knows '<b>sing</b>")
+        )
+        click("march")
+        stack.wait(lambda: stack.playing == "march", "the march")
+        click("Stop")
+        expect(page.get_by_label("Mode")).to_have_value(re.compile("Standing.*stop"))
+        click("Resume")
+        expect(page.get_by_label("Mode")).to_have_value("Tracking.")
+        page.get_by_role("slider").nth(1).press("End")
+        stack.wait(lambda: stack.state.joint_rad[SHOULDER] < -0.6, "a raised arm")
+        start_m = place_m(stack)
+        click("Push")
+        stack.wait(lambda: math.dist(place_m(stack), start_m) > 0.02, "the push")
+    assert not stack.world.fell

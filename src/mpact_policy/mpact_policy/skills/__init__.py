@@ -1,0 +1,1 @@
+"""Commanding the whole body by skills: playing, chaining, mixing, steering and driving."""

@@ -1,0 +1,63 @@
+"""A list of prompts: a CSV file with the columns instruction and skill."""
+
+import csv
+from collections.abc import Collection
+from pathlib import Path
+
+from mpact_core.errors import InputError, require_choice
+from mpact_planner.instruction import checked_instruction
+from mpact_policy.skills.choreography import skill_name
+
+UNSEEN_PROMPTS = Path(__file__).with_name("unseen_prompts.csv")
+MAX_BYTES = 1_000_000
+
+_COLUMNS = ("instruction", "skill")
+_DECLINE = ("", "none")
+
+
+def read_prompts(path: Path, skills: Collection[str]) -> list[tuple[str, str]]:
+    """Instructions with their skills. An empty skill, or "none", marks one to be declined."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"it may have at most {MAX_BYTES} bytes")
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        return _prompts(lines, skills)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _prompts(lines: list[str], skills: Collection[str]) -> list[tuple[str, str]]:
+    def cells(line: str, separator: str) -> list[str]:
+        return [
+            cell.strip()
+            for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        ]
+
+    headers = (
+        (number, separator, header)
+        for number, line in enumerate(lines, start=1)
+        for separator in ",;\t|"
+        if set(_COLUMNS) <= set(header := [cell.lower() for cell in cells(line, separator)])
+    )
+    if not (found := next(headers, None)):
+        raise InputError("no row names the columns instruction and skill")
+    first, separator, header = found
+    prompts = []
+    for number, line in enumerate(lines[first:], start=first + 1):
+        row = cells(line, separator)
+        if not any(row) or [cell.lower() for cell in row] == header:
+            continue
+        try:
+            if len(row) <= max(map(header.index, _COLUMNS)) or any(row[len(header) :]):
+                raise InputError(f"it has {len(row)} cells, and the header {len(header)}")
+            instruction, skill = (row[header.index(column)] for column in _COLUMNS)
+            if (skill := skill_name(skill)) not in _DECLINE:
+                require_choice("skill", skill, skills)
+            prompts.append((checked_instruction(instruction), "" if skill in _DECLINE else skill))
+        except InputError as error:
+            raise InputError(f"line {number}: {error}") from error
+    if not prompts:
+        raise InputError("it holds no prompts")
+    return prompts

@@ -1,0 +1,1 @@
+"""Building the skill library, and measuring what its skills and controls do."""

@@ -1,0 +1,72 @@
+"""Running skills on the simulated robot, behind the supervisor, and noting what the body did."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mpact_core import g1
+from mpact_core.arrays import Floats
+from mpact_core.motion import JOINTS, QPOS_SIZE, QUAT, RATE_HZ
+from mpact_core.rotations import heading_quat, matrix_from_quat
+from mpact_policy.model import TrackerModel
+from mpact_policy.skills.choreography import Choreography, Cue
+from mpact_policy.skills.library import SkillLibrary
+from mpact_training.rig import Rig
+
+
+@dataclass(frozen=True)
+class Run:
+    qpos: Floats  # ground truth, a row a tick
+    joint_rad_s: Floats
+    fell: bool
+    faults: list[str]
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.fell or self.faults)
+
+    def between(self, start_s: float, end_s: float) -> "Run":
+        ticks = slice(round(start_s * RATE_HZ), round(end_s * RATE_HZ))
+        return Run(self.qpos[ticks], self.joint_rad_s[ticks], self.fell, self.faults)
+
+    def mean_joint_rad(self) -> Floats:
+        mean_rad: Floats = self.qpos[:, JOINTS].mean(axis=0)
+        return mean_rad
+
+    def mean_velocity(self) -> Floats:
+        """Forward and left in m/s, and turning in rad/s."""
+        facing = matrix_from_quat(heading_quat(self.qpos[:, QUAT]))
+        steps_m = np.vecmat(np.diff(self.qpos[:, :3], axis=0), facing[:-1])
+        turns_rad = np.arcsin(np.vecdot(facing[1:, :, 0], facing[:-1, :, 1]).clip(-1, 1))
+        return np.append(RATE_HZ * steps_m.mean(axis=0)[:2], RATE_HZ * turns_rad.mean())
+
+
+class Stage:
+    def __init__(self, model: TrackerModel, library: SkillLibrary) -> None:
+        self.model, self.library, self.rig = model, library, Rig("flat", model, library)
+
+    @classmethod
+    def load(cls, tracker: Path, library: Path) -> "Stage":
+        model = TrackerModel(tracker)
+        return cls(model, SkillLibrary.load(model, library))
+
+    def perform(self, cues: Sequence[Cue], seconds: float) -> Run:
+        self.rig.reset(0)
+        self.rig.controller.perform(Choreography(list(cues), seconds))
+        return self.watch(seconds)
+
+    def drive(self, velocity: Floats, seconds: float) -> Run:
+        self.rig.reset(0)
+        return self.watch(seconds, lambda: self.rig.controller.drive(velocity))
+
+    def watch(self, seconds: float, each_tick: Callable[[], object] = lambda: None) -> Run:
+        rig, rows = self.rig, []
+        for _ in rig.ticks(round(seconds * 1e9)):
+            rows.append(
+                np.concatenate([rig.world.robot_qpos[:QPOS_SIZE], rig.state.joint_rad_s[g1.BODY]])
+            )
+            each_tick()
+        qpos, joint_rad_s = np.split(np.array(rows), [QPOS_SIZE], axis=1)
+        return Run(qpos, joint_rad_s, rig.referee.fell, list(rig.supervisor.faults))
