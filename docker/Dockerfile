@@ -23,9 +23,11 @@ RUN git clone --depth 1 --branch 0.10.2 https://github.com/eclipse-cyclonedds/cy
     && cmake --build /tmp/cyclonedds/build --target install --parallel \
     && rm -rf /tmp/cyclonedds
 ARG UNITREE_SDK_COMMIT=37116c5
+# ROS keeps only the newest build of a package, so its version cannot be pinned.
+# hadolint ignore=DL3008
 RUN git clone https://github.com/unitreerobotics/unitree_sdk2_python /opt/unitree_sdk2_python \
     && git -C /opt/unitree_sdk2_python checkout "${UNITREE_SDK_COMMIT}" \
-    && source "/opt/ros/${ROS_DISTRO}/setup.bash" \
+    && . "/opt/ros/${ROS_DISTRO}/setup.bash" \
     && scripts/setup.sh --sdk /opt/unitree_sdk2_python \
     && apt-get update \
     && apt-get install -y --no-install-recommends "ros-${ROS_DISTRO}-realsense2-camera" \

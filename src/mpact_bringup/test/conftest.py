@@ -6,7 +6,7 @@ import pytest
 from mpact_bringup import network
 from mpact_bringup.graph import sim_graph
 from mpact_bringup.launcher import Launcher
-from mpact_bringup.simulation import SimulationClient
+from mpact_bringup.simulation_client import SimulationClient
 from mpact_node.client import connected
 
 

@@ -105,34 +105,37 @@ def test_the_page_shows_the_robot_and_commands_it(stack, port, tmp_path):
     from PIL import Image
     from playwright.sync_api import expect, sync_playwright
 
+    # Drawing without a GPU takes every core, and the stack would count its starved camera as lost.
+    (chromium := tmp_path / "chromium").write_text('#!/bin/sh\nexec nice -n 15 chromium "$@"\n')
+    chromium.chmod(0o755)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
+            executable_path=chromium, args=["--enable-unsafe-swiftshader"]
         )
         page = browser.new_page(viewport={"width": 900, "height": 700})
         page.set_default_timeout(120_000)
         expect.set_options(timeout=120_000)
         page.goto(f"http://127.0.0.1:{port}")
 
+        mode, instruction, outcome = map(page.get_by_role("textbox").nth, range(3))
+
         def click(name):
             page.get_by_role("button", name=name, exact=True).dispatch_event("click")
 
-        expect(page.get_by_label("Mode")).to_have_value("Tracking.")
+        expect(mode).to_have_value("Tracking.")
         page.screenshot(path=tmp_path / "page.png")
-        view = np.asarray(Image.open(tmp_path / "page.png").convert("L"))[100:600, 250:500]
+        view = np.asarray(Image.open(tmp_path / "page.png").convert("L"))[130:, 330:490]
         assert (view < 110).mean() > 0.003  # the robot's dark head and feet
 
-        page.get_by_label("Instruction").fill("<b>sing</b> a song")
+        instruction.fill("<b>sing</b> a song")
         click("Do it")
-        expect(page.get_by_label("Outcome")).to_have_value(
-            re.compile("no planner knows '<b>sing</b>")
-        )
+        expect(outcome).to_have_value(re.compile("no planner knows '<b>sing</b>"))
         click("march")
         stack.wait(lambda: stack.playing == "march", "the march")
         click("Stop")
-        expect(page.get_by_label("Mode")).to_have_value(re.compile("Standing.*stop"))
+        expect(mode).to_have_value(re.compile("Standing.*stop"))
         click("Resume")
-        expect(page.get_by_label("Mode")).to_have_value("Tracking.")
+        expect(mode).to_have_value("Tracking.")
         page.get_by_role("slider").nth(1).press("End")
         stack.wait(lambda: stack.state.joint_rad[SHOULDER] < -0.6, "a raised arm")
         start_m = place_m(stack)

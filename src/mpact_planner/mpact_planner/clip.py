@@ -56,8 +56,7 @@ class Clip:
         ids = self._tokenizer.encode(checked_instruction(instruction)).ids
         if len(ids) > TEXT_TOKENS:
             raise InputError(f"the instruction is longer than CLIP's {TEXT_TOKENS} tokens")
-        padded = np.pad(np.array(ids, dtype=np.int64), (0, TEXT_TOKENS - len(ids)))
-        features: Floats = self._text(token_ids=padded[None])[0][0]
+        features: Floats = self._text(token_ids=np.array([ids], np.int64))[0][0]
         return features
 
     @cached_property

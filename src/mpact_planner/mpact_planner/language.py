@@ -22,7 +22,7 @@ HISTORY_STATES, PLAN_TICKS, REPLAN_TICKS = 10, 30, 10
 WORD_SLOTS = 2048
 MOTION_S = 6.0  # how long an instruction is carried out when no time is given
 
-_SURE = 0.6
+_LIKELY, _LEAD = 0.3, 2.0  # the best skill must be this likely, and this many times any rival
 _NO_OFFSET_RAD = np.zeros(len(g1.BODY_JOINTS))  # the graph has its own normaliser
 
 
@@ -60,7 +60,7 @@ class LanguagePlanner:
             text=text_features[None], words=word_features(instruction)[None]
         )[0][0]
         best = int(probabilities[: len(self.skills)].argmax())  # the last class is all the rest
-        if probabilities[best] < _SURE:
+        if probabilities[best] < max(_LIKELY, _LEAD * np.delete(probabilities, best).max()):
             return None
         return Intent(self.skills[best], np.eye(len(self.skills))[best])
 

@@ -10,6 +10,7 @@ import open_clip
 import torch
 from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
+from torch.nn.functional import linear, normalize
 
 from mpact_core.bundle import Tensors, write_bundle
 from mpact_core.files import file_digest
@@ -25,9 +26,24 @@ class _Part(nn.Module):
 
 
 class _Text(_Part):
+    """open_clip pads to 77 tokens. Attention is causal, so the text's own length gives the same."""
+
     def forward(self, token_ids: Tensor) -> Tensor:
-        features: Tensor = self.clip.encode_text(token_ids, normalize=True)
-        return features
+        length = token_ids.shape[1]
+        tokens = self.clip.token_embedding(token_ids) + self.clip.positional_embedding[:length]
+        for block in self.clip.transformer.resblocks:
+            attention = block.attn
+            mixed = linear(block.ln_1(tokens), attention.in_proj_weight, attention.in_proj_bias)
+            query, key, value = mixed.reshape(length, 3, attention.num_heads, -1).permute(
+                1, 2, 0, 3
+            )
+            scores = query @ key.transpose(1, 2) / attention.head_dim**0.5
+            weights = (scores + self.clip.attn_mask[:length, :length]).softmax(-1)
+            tokens = tokens + attention.out_proj(
+                (weights @ value).transpose(0, 1).reshape(1, length, -1)
+            )
+            tokens = tokens + block.mlp(block.ln_2(tokens))
+        return normalize(self.clip.ln_final(tokens[:, -1]) @ self.clip.text_projection)
 
 
 class _Tokens(_Part):
@@ -47,11 +63,13 @@ class _Pooled(_Part):
     def forward(self, tokens: Tensor) -> Tensor:
         for block in self.clip.visual.transformer.resblocks[PATCH_LAYERS:]:
             tokens = block(tokens)
-        return nn.functional.normalize(self.clip.visual._pool(tokens)[0] @ self.clip.visual.proj)
+        return normalize(self.clip.visual._pool(tokens)[0] @ self.clip.visual.proj)
 
 
 def _without_weights(part: _Part, port: str, example: Tensor, output: str) -> tuple[bytes, Tensors]:
-    serialized, case = export_graph(part, {port: example}, [output], free_axes=0)
+    serialized, case = export_graph(
+        part, {port: example}, [output], free_axes=2 * isinstance(part, _Text)
+    )
     model = onnx.load_from_string(serialized)
     stored = {f"clip.{name}": name for name in part.clip.state_dict()}
     for tensor in model.graph.initializer:
@@ -68,7 +86,9 @@ def main() -> None:
     clip = open_clip.create_model(f"hf-hub:{HUB_MODEL}").eval().requires_grad_(False)
     ramp = torch.arange(IMAGE_SIZE)
     image = torch.stack([ramp[:, None] + step * ramp for step in (0, 1, 3)], -1)[None].byte()
-    token_ids = open_clip.get_tokenizer(f"hf-hub:{HUB_MODEL}")(["touch the red block"])
+    padded = open_clip.get_tokenizer(f"hf-hub:{HUB_MODEL}")(["touch the red block"])
+    token_ids = padded[padded > 0][None]
+    torch.testing.assert_close(_Text(clip)(token_ids), clip.encode_text(padded, normalize=True))
     write_bundle(
         SHIPPED_MODELS / "clip",
         kind="clip",

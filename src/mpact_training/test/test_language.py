@@ -33,7 +33,7 @@ def test_the_shipped_planner_moves_as_asked_and_declines_the_rest(stage, clip):
 def test_the_unseen_wordings_are_unseen(stage):
     skills = list(stage.library.loops)
     unseen = read_prompts(UNSEEN_PROMPTS, skills)
-    trained = training_sentences(skills, 90, np.random.default_rng(0))
+    trained = training_sentences(skills, 300, np.random.default_rng(0))
     assert {skill for _, skill in unseen} == {*skills, ""}
     assert not {text for text, skill in unseen if skill} & trained.keys()
 

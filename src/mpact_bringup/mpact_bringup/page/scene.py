@@ -13,13 +13,14 @@ from mpact_core.arrays import Floats
 from mpact_node.messages import from_xyz
 
 _VISIBLE_GROUPS = (1, 2)  # the robot's visual shapes, and the room's
-_EYE_M, _LOOK_AT_M = np.array([1.6, -1.5, 1.45]), np.array([0.1, 0.0, 0.7])
+_EYE_M, _LOOK_AT_M = np.array([1.1, -1.35, 1.3]), np.array([0.25, 0.15, 0.75])
 
 
 class SceneView:
     def __init__(self, server: viser.ViserServer, model: mujoco.MjModel) -> None:
         self._server, self._model, self._data = server, model, mujoco.MjData(model)
         server.initial_camera.position, server.initial_camera.look_at = _EYE_M, _LOOK_AT_M
+        server.scene.configure_default_lights(cast_shadow=False)  # for machines without a GPU
         # Everything hangs from one frame, which slides so that a walking robot stays in view.
         self._world = server.scene.add_frame("/world", show_axes=False)
         server.scene.add_grid("/world/floor", width=60, height=60, cell_size=0.5, section_size=2)
@@ -47,7 +48,7 @@ class SceneView:
         torso = self._bodies[self._model.body(g1.TORSO_FRAME).id].name
         for marker in markers:
             colour, width_m = marker.color, marker.scale.x
-            faded = 1 - colour.a * (1 - np.array([colour.r, colour.g, colour.b]))
+            faded = 1 - colour.a**0.5 * (1 - np.array([colour.r, colour.g, colour.b]))
             self._arrows.append(
                 self._server.scene.add_arrows(
                     f"{torso}/arrow_{marker.id}",

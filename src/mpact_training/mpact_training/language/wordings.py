@@ -28,7 +28,8 @@ def training_sentences(skills: list[str], each: int, rng: np.random.Generator) -
     table_tasks += [text for colour in BLOCK_COLOURS for text in touch_instructions(colour)]
     unknown = [*drawn(PATTERNS["unknown"], 8 * each), *map(str, rng.choice(table_tasks, each))]
     known = {text: skill for skill in skills for text in drawn(PATTERNS["skills"][skill], each)}
-    return dict.fromkeys(unknown, "") | known
+    names = {skill.replace("_", " "): skill for skill in skills}
+    return dict.fromkeys(unknown, "") | known | names
 
 
 def _expand(pattern: str, rng: np.random.Generator) -> str:

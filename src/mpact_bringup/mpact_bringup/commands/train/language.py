@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="frames, which are encoded again, serve only the paper's comparison",
     )
     parser.add_argument(
-        "--sentences", type=arguments.count, default=90, help="drawn for each skill"
+        "--sentences", type=arguments.count, default=300, help="drawn for each skill"
     )
     parser.add_argument(
         "--runs", type=arguments.count, default=60, help="of 8 skills each, in MuJoCo"
