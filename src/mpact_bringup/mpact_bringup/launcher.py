@@ -89,7 +89,9 @@ class Launcher:
                 child.wait(max(0.0, deadline - time.monotonic()))
         self._signal_all(signal.SIGKILL)
         while self.running:
-            self.running.popitem()[1].wait()
+            name, child = self.running.popitem()
+            child.wait()
+            self._relays[name].join(1.0)  # for its last words
         _free_shared_memory()
         signal.signal(signal.SIGINT, second_ctrl_c)
 

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
 from mpact_core.errors import InputError, SetupError
 from mpact_core.processes import claim, is_claimed
+from mpact_g1_bridge.settings import LOOPBACK, G1Settings
 
-ROBOT_DOMAIN = 42
+ROBOT_DOMAIN, EMULATED_DOMAIN = 42, 43
 # 1 is Unitree's DDS domain for simulation, whose Cyclone must not meet Fast DDS.
 SIMULATION_DOMAINS = (0, *range(2, ROBOT_DOMAIN))
 
@@ -54,7 +56,11 @@ def running_domain() -> int:
     """The domain of the stack that a command is meant for."""
     if (chosen := chosen_domain()) is not None:
         return chosen
-    running = [d for d in (*SIMULATION_DOMAINS, ROBOT_DOMAIN) if is_claimed(f"ros-domain-{d}")]
+    running = [
+        d
+        for d in (*SIMULATION_DOMAINS, ROBOT_DOMAIN, EMULATED_DOMAIN)
+        if is_claimed(f"ros-domain-{d}")
+    ]
     if not running:
         raise SetupError("no stack is running; start one with: mpact sim")
     if len(running) > 1:
@@ -64,10 +70,22 @@ def running_domain() -> int:
     return running[0]
 
 
-def claim_robot_domain(unitree_domain: int) -> tuple[int, IO[str]]:
-    if chosen_domain() == unitree_domain:
+def claim_robot_domain(bridge: G1Settings) -> tuple[int, ExitStack]:
+    if chosen_domain() == bridge.dds_domain:
         raise InputError(
-            f"ROS_DOMAIN_ID {unitree_domain} is the robot's own DDS domain; unset it, or "
-            "choose another"
+            f"ROS_DOMAIN_ID {bridge.dds_domain} is the robot's own DDS domain; "
+            "unset it, or choose another"
         )
-    return claim_domain([ROBOT_DOMAIN])
+    is_real, locks = bridge.interface != LOOPBACK, ExitStack()
+    domain, lock = claim_domain([ROBOT_DOMAIN if is_real else EMULATED_DOMAIN])
+    locks.enter_context(lock)
+    if is_real:
+        locks.enter_context(claim_camera(domain))
+    return domain, locks
+
+
+def claim_camera(domain: int) -> IO[str]:
+    """Held by a real robot's stack or by the emulator, whose pictures must never steer one."""
+    if lock := claim(f"camera-{domain}"):
+        return lock
+    raise SetupError(f"an emulator or a real robot already uses ROS domain {domain}; end it first")

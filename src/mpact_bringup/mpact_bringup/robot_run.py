@@ -8,18 +8,14 @@ from mpact_bringup import network
 from mpact_bringup.graph import Graph, realsense_process
 from mpact_bringup.launcher import Launcher, ProcessEnded
 from mpact_core.processes import USER_ERROR_STATUS, is_claimed
-from mpact_g1_bridge.settings import G1Settings
+from mpact_g1_bridge.settings import ENDING, G1Settings
 
-_ENDING = {
-    "arms": "Giving the arms back to the factory controller.",
-    "whole-body": "THE ROBOT IS STILL ARMED. Support it, then hold F1+Down on the remote.",
-}
 _log = logging.getLogger("mpact")
 
 
 def run_robot(graph: Graph, *, realsense: bool, share_ros: bool) -> None:
     bridge: G1Settings = graph.settings["g1_bridge"]
-    domain, lock = network.claim_robot_domain(bridge.dds_domain)
+    domain, lock = network.claim_robot_domain(bridge)
     processes = [*graph.processes(), *[realsense_process()] * realsense]
     try:
         with (
@@ -52,9 +48,9 @@ def _await_driver(bridge: G1Settings) -> None:
     """In a container, this command's exit would take the driver with it and drop the robot."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    remind_s = time.monotonic() + 1.0
+    remind_s = time.monotonic() + 10.0
     while is_claimed(bridge.driver_name):
         if time.monotonic() > remind_s:
-            _log.warning(_ENDING[bridge.control])
+            _log.warning(ENDING[bridge.control])
             remind_s += 10.0
         time.sleep(0.1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import yaml
 from ament_index_python import get_package_share_path
@@ -16,7 +16,7 @@ from mpact_core.processes import USER_ERROR_STATUS
 
 _SIM_PARAMETERS = ("scene", "seed", "lock_step", "hands", *MODEL_PARAMETERS)
 _ROBOT_PARAMETERS = ("interface", "body", "loopback_domain", "hands", *MODEL_PARAMETERS)
-_locks: list[IO[str]] = []  # held until the launch ends
+_locks: list[object] = []  # held until the launch ends
 
 
 def sim_description() -> LaunchDescription:
@@ -41,7 +41,7 @@ def robot_description() -> LaunchDescription:
         if mode := context.launch_configurations["mode"]:
             values["control"] = mode
         nodes = graph.robot_graph(values, parameter_file)
-        domain, lock = network.claim_robot_domain(nodes.settings["g1_bridge"].dds_domain)
+        domain, lock = network.claim_robot_domain(nodes.settings["g1_bridge"])
         _locks.append(lock)
         processes = [
             *nodes.processes(),

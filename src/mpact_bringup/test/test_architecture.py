@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from mpact_bringup.graph import PARAMETERS
+from mpact_safety.faults import FAULTS
+
 SOURCE = Path(__file__).parents[2]
 # Each package may import only those before it.
 ORDER = (
@@ -38,3 +41,13 @@ def test_imports_point_towards_the_core_and_are_declared(name):
         re.findall(r"<exec_depend>(\w+)", (SOURCE / package / "package.xml").read_text())
     )
     assert name == "training" or "torch" not in used
+
+
+def test_the_manual_lists_every_parameter_and_fault():
+    docs = SOURCE.parent / "docs"
+    for names, page in ((PARAMETERS, "ros-interface.md"), (FAULTS, "safety.md")):
+        assert set(names) <= set(re.findall(r"`(\w+)`", (docs / page).read_text()))
+
+
+def test_the_shipped_models_stay_small():
+    assert sum(path.stat().st_size for path in SOURCE.glob("*/*/models/*/*")) < 30e6

@@ -9,6 +9,7 @@ from mpact_bringup import network
 from mpact_bringup.graph import robot_graph, sim_graph
 from mpact_core.errors import InputError, SetupError
 from mpact_core.table import NO_TABLE
+from mpact_g1_bridge.settings import G1Settings
 from mpact_node import interface
 
 CONFIG = Path(__file__).parents[1] / "config"
@@ -91,7 +92,16 @@ def test_two_stacks_never_share_a_domain(monkeypatch):
             network.claim_domain([91])
     monkeypatch.setenv("ROS_DOMAIN_ID", "0")
     with pytest.raises(InputError, match="the robot's own DDS domain"):
-        network.claim_robot_domain(0)
+        network.claim_robot_domain(G1Settings(interface="robot0"))
+
+
+def test_the_emulators_camera_cannot_join_a_real_robots_domain(monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", "92")
+    with (
+        network.claim_robot_domain(G1Settings(interface="robot0"))[1],
+        pytest.raises(SetupError, match="a real robot"),
+    ):
+        network.claim_camera(92)
 
 
 def test_rviz_shows_topics_that_exist():

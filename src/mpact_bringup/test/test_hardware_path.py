@@ -77,7 +77,7 @@ def test_a_first_day_with_inspire_hands_on_a_23_dof_body(run_mpact, mpact_comman
         assert "set body to 23dof" in failed.pop("variant") and failed.keys() <= {"dry_run"}
         assert site.truth("commands_accepted") == 0
 
-        environment = os.environ | {"ROS_DOMAIN_ID": str(int(os.environ["ROS_DOMAIN_ID"]) + 1)}
+        environment = os.environ | {"ROS_DOMAIN_ID": "93"}
         command = [*mpact_command, "robot", *robot, "--body", "23dof"]
         with subprocess.Popen(
             command, env=environment, stderr=subprocess.PIPE, text=True, process_group=0

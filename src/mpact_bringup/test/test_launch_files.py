@@ -1,4 +1,4 @@
-"""The launch files under launch_testing, which only a system ROS has."""
+"""The simulator's launch file under launch_testing, which only a system ROS has."""
 
 import os
 import unittest

@@ -1,5 +1,6 @@
 """One stack on a flat floor, commanded from ROS, the shell and a browser."""
 
+import io
 import json
 import math
 import re
@@ -123,10 +124,12 @@ def test_the_page_shows_the_robot_and_commands_it(stack, port, tmp_path):
             page.get_by_role("button", name=name, exact=True).dispatch_event("click")
 
         expect(mode).to_have_value("Tracking.")
-        page.screenshot(path=tmp_path / "page.png")
-        view = np.asarray(Image.open(tmp_path / "page.png").convert("L"))[130:, 330:490]
-        assert (view < 110).mean() > 0.003  # the robot's dark head and feet
 
+        def shows_robot():
+            view = Image.open(io.BytesIO(page.screenshot())).convert("L")
+            return (np.asarray(view)[200:, 150:490] < 90).mean() > 0.003  # its dark head and feet
+
+        stack.wait(shows_robot, "the robot's picture", 120)
         instruction.fill("<b>sing</b> a song")
         click("Do it")
         expect(outcome).to_have_value(re.compile("no planner knows '<b>sing</b>"))

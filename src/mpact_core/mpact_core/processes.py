@@ -17,6 +17,7 @@ ERROR_PREFIX = "mpact: error: "
 USER_ERROR_STATUS = 2
 
 _PR_SET_PDEATHSIG = 1
+_MCL_CURRENT, _MCL_ONFAULT = 1, 4
 _LIBC = ctypes.CDLL(None)
 
 
@@ -30,7 +31,11 @@ def run_reporting_errors(program: Callable[[], None]) -> None:
 
 
 def claim_real_time(priority: int) -> None:
-    """Put this process's threads ahead of ordinary work, where the user is allowed to."""
+    """Put this process's threads ahead of ordinary work, and keep its pages off the disk.
+
+    Each takes a permission, and is done without where the user lacks it.
+    """
+    _LIBC.mlockall(_MCL_CURRENT | _MCL_ONFAULT)
     with suppress(OSError):
         for thread in Path("/proc/self/task").iterdir():
             os.sched_setscheduler(int(thread.name), os.SCHED_FIFO, os.sched_param(priority))

@@ -15,7 +15,7 @@ from mpact_core.errors import InputError, MpactError, SetupError
 from mpact_core.processes import ERROR_PREFIX, claim_real_time
 from mpact_core.state import JointCommand, RobotState
 from mpact_g1_bridge.detached import start_detached
-from mpact_g1_bridge.settings import G1Settings
+from mpact_g1_bridge.settings import ENDING, G1Settings
 from mpact_node.node import run_node
 from mpact_safety.bridge_node import BridgeNode
 from mpact_safety.modes import Mode
@@ -68,6 +68,8 @@ class G1BridgeNode(BridgeNode):
                 "the driver died; if the robot was armed, the watchdog has made it safe"
             )
         self.report("shutdown")
+        if self._mode not in ("", Mode.IDLE, Mode.DAMPING, Mode.OFF):
+            print(ENDING[self._settings.control], flush=True)
 
     def close(self) -> None:
         self.running = False

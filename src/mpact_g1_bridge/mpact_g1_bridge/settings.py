@@ -8,6 +8,11 @@ from mpact_core.settings import Settings, setting
 from mpact_policy.settings import TrackerBundleSettings
 
 LOOPBACK = "lo"
+# What an operator is told when the stack ends while the robot is armed.
+ENDING = {
+    "arms": "Giving the arms back to the factory controller.",
+    "whole-body": "THE ROBOT IS STILL ARMED. Support it, then hold F1+Down on the remote.",
+}
 
 
 @dataclass(frozen=True)

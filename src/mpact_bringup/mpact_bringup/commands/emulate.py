@@ -32,9 +32,10 @@ def run(options: Namespace) -> dict[str, Any]:
         with closing(Console(settings)) as console:
             return console.operate(options.send)
 
-    domain = network.chosen_domain() or network.ROBOT_DOMAIN
+    domain = network.chosen_domain() or network.EMULATED_DOMAIN
     with (
         suppress(KeyboardInterrupt),
+        network.claim_camera(domain),
         Launcher(emulator_processes(settings), network.ros_environment(domain)) as launcher,
     ):
         logging.getLogger("mpact").info("Emulating a G1. Connect with: mpact robot --interface lo")

@@ -10,7 +10,7 @@ from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography, Cue
 from mpact_policy.skills.clips import ClipSource, Encode, OwnSkills, check_playable
 from mpact_policy.skills.foreign import ForeignPolicy, ForeignSource
-from mpact_policy.skills.library import SkillLibrary
+from mpact_policy.skills.library import STAND, SkillLibrary
 from mpact_policy.skills.sources import Looping, Source
 
 
@@ -19,6 +19,7 @@ class Repertoire:
         self, model: TrackerModel, library: SkillLibrary, settings: TrackerSettings, encode: Encode
     ) -> None:
         self.library, self._model, self._encode = library, model, encode
+        model.frames(library.loops[STAND].skills)  # loads the decoder now, not within a tick
         self._own = OwnSkills(Path(settings.own_skills))
         self._policy = ForeignPolicy(Path(settings.policy)) if settings.policy else None
 
