@@ -22,7 +22,7 @@ from mpact_core.arrays import Floats, RgbImage
 from mpact_core.errors import MpactError
 from mpact_node.client import connected
 from mpact_policy.skills.choreography import Choreography
-from mpact_sim_bridge.camera import Camera, onlooker_view
+from mpact_sim_bridge.camera import Camera, keep_in_view, onlooker_view
 from mpact_sim_bridge.referee import touched_only_the_named_block
 from mpact_sim_bridge.scenes import scene_spec
 from mpact_sim_bridge.settings import BridgeSettings
@@ -133,7 +133,7 @@ def _pictures(bridge: BridgeSettings, frames: Sequence[Floats]) -> Iterator[RgbI
     view = onlooker_view()
     onlooker, head = Camera(model, view, _VIDEO_SIZE_PX), Camera(model, size_px=(286, 160))
     for qpos in tqdm(frames, desc="video", unit="frame", disable=None):
-        view.lookat[:2] += 0.1 * (qpos[:2] - view.lookat[:2]) * (np.linalg.norm(qpos[:2]) > 0.1)
+        keep_in_view(view, qpos)
         picture, inset = onlooker.render(qpos), head.render(qpos)
         picture[: len(inset), -inset.shape[1] :] = inset
         yield picture

@@ -32,6 +32,8 @@ class SimulationClient(StackClient):
         super().__init__(check, _START_TIMEOUT_S)
         self.world, self.frames = WorldState(), deque[Floats](maxlen=int(_KEPT_S * FRAMES_PER_S))
         self._lock_step = lock_step
+        self._beating: set[str] = set()
+        interface.HEARTBEAT.subscribe(self, lambda name: self._beating.add(name.data))
         interface.WORLD_STATE.subscribe(self, self._on_world)
 
     @property
@@ -53,8 +55,8 @@ class SimulationClient(StackClient):
         if "planner" in graph.settings:
             self.ready(interface.ENCODE_CONTEXT)
             self.ready(interface.PERFORM_TASK)
-        if "page" in graph.settings:
-            self.wait(lambda: self.count_subscribers(interface.REPERTOIRE.name), "the web page")
+        viewers = graph.settings.keys() & {"page", "window"}
+        self.wait(lambda: viewers <= self._beating, "the page and the window")
         self.wait(lambda: self.count_publishers(interface.IMAGE.name), "the camera")
         self.wait(lambda: self.status.mode == "tracking" or self.status.faults, "the tracker")
         if not self._lock_step:  # for the tracker to hear that it is in control

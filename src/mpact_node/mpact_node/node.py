@@ -95,7 +95,7 @@ class StackNode(Node):
         )
 
     def start_heartbeat(self) -> None:
-        """Tell the supervisor that this process lives; from a thread, so long work is no loss."""
+        """Tell the others that this node is at work; from a thread, so long work is no loss."""
         publisher, name = interface.HEARTBEAT.publisher(self), String(data=self.get_name())
 
         def beat() -> None:

@@ -56,6 +56,12 @@ def aim_as_onlooker(view: mujoco.MjvCamera) -> None:
     view.lookat, view.distance, view.azimuth, view.elevation = (0.12, -0.05, 0.72), 2.0, 128, -18
 
 
+def keep_in_view(view: mujoco.MjvCamera, qpos: Floats) -> None:
+    """Call for each frame: the view glides after a robot that has left its spot."""
+    if np.linalg.norm(qpos[:2]) > 0.1:
+        view.lookat[:2] += 0.1 * (qpos[:2] - view.lookat[:2])
+
+
 def onlooker_view() -> mujoco.MjvCamera:
     view = mujoco.MjvCamera()
     aim_as_onlooker(view)

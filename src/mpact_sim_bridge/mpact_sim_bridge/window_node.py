@@ -5,7 +5,7 @@ import mujoco.viewer
 from mpact_msgs.msg import WorldState
 
 from mpact_node.node import run_node
-from mpact_sim_bridge.camera import aim_as_onlooker, hide_collision_shapes
+from mpact_sim_bridge.camera import aim_as_onlooker, hide_collision_shapes, keep_in_view
 from mpact_sim_bridge.scene_node import SceneNode
 from mpact_sim_bridge.settings import SceneSettings
 
@@ -19,6 +19,7 @@ class WindowNode(SceneNode):
     def show(self, world: WorldState) -> None:
         self._data.qpos = world.qpos
         mujoco.mj_forward(self.model, self._data)
+        keep_in_view(self._viewer.cam, self._data.qpos)
         self._viewer.sync()
 
     def run(self) -> None:
@@ -27,6 +28,7 @@ class WindowNode(SceneNode):
             with self._viewer.lock():
                 aim_as_onlooker(self._viewer.cam)
                 hide_collision_shapes(self._viewer.opt)
+            self.start_heartbeat()
             self.spin_until(lambda: not self._viewer.is_running())
 
 

@@ -62,6 +62,7 @@ class PageNode(SceneNode):
         interface.DECISION.subscribe(self, self._on_decision)
         self.every(0.05, self._take_clicks)
         print(f"Watch and command it at http://{_HOST}:{self._server.get_port()}", flush=True)
+        self.start_heartbeat()
 
     def show(self, world: WorldState) -> None:
         if self._server.get_clients():

@@ -19,9 +19,9 @@ _TASK_PERIOD_S = 15.0
 
 
 def run_cycles(control: g1.Control, cycles: int) -> dict[str, Any]:
-    """Start every process, arm, track, end by Ctrl-C and hand back; on a robot without hands."""
+    """Start the stack without its planners, arm, track, end by Ctrl-C and hand back."""
     failures = []
-    with live_site(control, scene="flat", hands="none") as site:
+    with live_site(control, scene="flat", hands="none", language="") as site:
         for cycle in trange(cycles, unit="cycle", disable=None):
             try:
                 if cycle:
