@@ -98,8 +98,9 @@ class Run:
         if self._saved:
             learner.load_state_dict(self._saved.pop("learner"))
             _LOG.info("resuming %s at iteration %d", self.folder, self.resumed_at)
-        curves = _Curves(self.folder, self.resumed_at, self.ranks.leads)
         spent, saved_at_minutes = self.spent, self.spent.minutes
+        done = min(spent.share_of(self._budget), 1.0)
+        curves = _Curves(self.folder, self.resumed_at, done, self.ranks.leads)
         started_s = time.monotonic() - 60 * spent.minutes
         core_started_s = time.process_time() - 60 * spent.core_minutes
         with logging_redirect_tqdm(), curves.bar:
@@ -156,7 +157,7 @@ class Run:
 class _Curves:
     """Means of the figures over a few iterations, in TensorBoard and on the progress bar."""
 
-    def __init__(self, folder: Path, first_iteration: int, shown: bool) -> None:
+    def __init__(self, folder: Path, first_iteration: int, done: float, shown: bool) -> None:
         self.latest: dict[str, float] = {}
         self._pending: dict[str, list[float]] = defaultdict(list)
         # Purging hides the points that a killed run drew after its last checkpoint.
@@ -166,7 +167,7 @@ class _Curves:
             else None
         )
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-        self.bar = tqdm(total=1.0, bar_format=layout, disable=not shown)
+        self.bar = tqdm(total=1.0, initial=done, bar_format=layout, disable=not shown)
 
     def add(self, figures: Mapping[str, float]) -> None:
         for name, value in figures.items():

@@ -19,7 +19,7 @@ class TrackerSettings(Settings):
     randomisation: float = setting(1.0, "how far robots differ from the nominal", within=(0, 1))
     self_collision: bool = setting(False, "let the links hit each other, not only the floor")
     actor_width: int = setting(512, "the first hidden layer of a new actor", within=(6, 8192))
-    learning_rate: float = setting(8e-4, "the actor's, before it decays", within=_RATE)
+    learning_rate: float = setting(1e-3, "the actor's, before it decays", within=_RATE)
     averaging: float = setting(0.99, "the exported actor's moving average", within=(0, 0.9999))
     compile: bool = setting(True, "compile the imagined step")
 
@@ -27,10 +27,10 @@ class TrackerSettings(Settings):
     replay_steps: int = setting(600, "simulated steps kept to fit the model", within=(16, 100_000))
     model_width: int = setting(512, "each of the model's three hidden layers", within=(8, 8192))
     model_rate: float = setting(1.5e-3, "the model's and the critic's learning rate", within=_RATE)
-    fits: int = setting(2, "steps of the model in an iteration", within=_COUNT)
+    fits: int = setting(4, "steps of the model in an iteration", within=_COUNT)
     fit_windows: int = setting(256, "windows in a step of the model", within=_COUNT)
     tether: float = setting(0.0, "decay towards the actor's first weights", within=(0, 1000))
-    warm_up: int = setting(20, "iterations before the actor starts to learn", within=(0, 1_000_000))
+    warm_up: int = setting(40, "iterations before the actor starts to learn", within=(0, 1_000_000))
     rollouts: int = setting(128, "imagined rollouts in an iteration", within=_COUNT)
     horizon: int = setting(24, "steps in an imagined rollout", within=(2, 200))
     correction: float = setting(1.0, "share of the model's recorded error put back", within=(0, 1))
@@ -42,15 +42,13 @@ class TrackerSettings(Settings):
     def suited(
         cls, changes: Mapping[str, object], *, gpu: bool, fine_tuning: bool
     ) -> "TrackerSettings":
-        values = dict(_GPU if gpu else {})
+        start = _FINE if fine_tuning else {}
         if changes.get("method") == "ppo":
-            values |= _FINE_PPO if fine_tuning else _PPO
-        elif fine_tuning:
-            values |= _FINE
-        return cls.parse({**values, **changes})
+            start = _FINE_PPO if fine_tuning else _PPO
+        return cls.parse({**start, **(_GPU if gpu else {}), **changes})
 
 
-_GPU: dict[str, object] = {
+_GPU = {
     "simulator": "warp",
     "robots": 4096,
     "actor_width": 768,
@@ -63,6 +61,6 @@ _GPU: dict[str, object] = {
 }
 # A bundle holds no model or critic, and a good actor must not learn from poor ones.
 # The tether undoes the random walk of the weights that small batches cause.
-_FINE = {"tether": 10.0, "learning_rate": 1e-4, "averaging": 0.998, "warm_up": 400}
+_FINE = {"tether": 10.0, "learning_rate": 1e-4, "averaging": 0.998, "warm_up": 400, "fits": 2}
 _PPO = {"averaging": 0.8, "warm_up": 0}
 _FINE_PPO = {**_PPO, "learning_rate": 1e-4, "ppo_noise": 0.1, "warm_up": 20}
