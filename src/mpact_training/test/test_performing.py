@@ -20,6 +20,8 @@ from mpact_training.library.generated import Gait
 from mpact_training.rig import Rig
 
 SHOULDER = g1.BODY_JOINTS.index("right_shoulder_pitch_joint")
+ECHO_POSE_RAD = 0.001 * np.arange(29)  # each joint its own, with the arms clear of the body
+ECHO_POSE_RAD[[16, 23]] = 0.3, -0.3
 
 
 def test_the_library_is_large_and_its_loops_have_no_seam(stage):
@@ -157,7 +159,7 @@ def export_echo_policy(path, names, **changes):
         "joint_names": names,
         "joint_stiffness": [10 + g1.BODY_JOINTS.index(name) for name in names],
         "joint_damping": [1] * 29,
-        "default_joint_pos": [0.01 * g1.BODY_JOINTS.index(name) for name in names],
+        "default_joint_pos": [ECHO_POSE_RAD[g1.BODY_JOINTS.index(name)] for name in names],
         "action_scale": [0.5],
         "observation_names": ["base_ang_vel", "command", "joint_pos"],
     } | changes
@@ -174,9 +176,9 @@ def test_another_projects_policy_is_mapped_by_name_with_its_own_gains(
     path = export_echo_policy(
         tmp_path / "echo.onnx", list(np.random.default_rng(0).permutation(g1.BODY_JOINTS))
     )
-    policy, default_rad = ForeignPolicy(path), 0.01 * np.arange(29)
+    policy = ForeignPolicy(path)
     policy.start(standing_state)
-    halfway_rad = (default_rad + standing_state.joint_rad[g1.BODY]) / 2
+    halfway_rad = (ECHO_POSE_RAD + standing_state.joint_rad[g1.BODY]) / 2
     assert policy.target_rad(standing_state, np.zeros(3)) == pytest.approx(halfway_rad, abs=1e-6)
 
     use(stage, policy=str(path)).perform(Choreography([Cue(skill="policy")]))

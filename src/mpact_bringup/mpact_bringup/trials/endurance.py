@@ -11,11 +11,13 @@ from tqdm import tqdm, trange
 from mpact_bringup.trials.live_site import LiveSite, live_site
 from mpact_bringup.trials.process_trials import end_by_ctrl_c
 from mpact_core import g1
-from mpact_core.errors import MpactError
+from mpact_core.errors import MotionError, MpactError
+from mpact_node import interface
 from mpact_sim_bridge.scenes import BLOCK_COLOURS
 
 _WARM_UP_SHARE = 1 / 6
 _TASK_PERIOD_S = 15.0
+_RESUME_S = 3.0
 
 
 def run_cycles(control: g1.Control, cycles: int) -> dict[str, Any]:
@@ -34,22 +36,31 @@ def run_cycles(control: g1.Control, cycles: int) -> dict[str, Any]:
 
 
 def run_soak(control: g1.Control, minutes: float) -> dict[str, Any]:
-    """Touch blocks in turn, and read each process's memory after a warm-up and at the end."""
+    """Touch blocks in turn, and read each process's memory after a warm-up and at the end.
+
+    A fault fails the run. Where it can be cleared the run goes on, so that memory is still judged.
+    """
     with live_site(control) as site:
         site.arm()
-        started_s, warm_mb, done = time.monotonic(), dict[str, float](), []
+        started_s, warm_mb, done, faults = time.monotonic(), dict[str, float](), [], []
         for colour in tqdm(itertools.cycle(BLOCK_COLOURS), unit="task", disable=None):
-            share = (time.monotonic() - started_s) / (60 * minutes)
-            if share >= _WARM_UP_SHARE and not warm_mb:
+            minute = (time.monotonic() - started_s) / 60
+            if minute >= _WARM_UP_SHARE * minutes and not warm_mb:
                 warm_mb = _resident_mb(site)
-            if share >= 1 or site.status.faults:
+            if site.status.faults:
+                faults += [{"minute": minute, "fault": name} for name in site.status.faults]
+                site.client.call(interface.CLEAR_FAULTS)
+                if not site.passes(lambda: site.status.mode == "tracking", _RESUME_S):
+                    break
+                site.pause(_RESUME_S)
+            if minute >= minutes:
                 break
-            done.append(site.client.perform_task(f"touch the {colour} block").done)
+            done.append(_is_done(site, f"touch the {colour} block"))
             site.pause(-(time.monotonic() - started_s) % _TASK_PERIOD_S)
-        end_mb, faults, fell = _resident_mb(site), list(site.status.faults), site.truth("fell")
+        end_mb, fell = _resident_mb(site), site.truth("fell")
     return {
         "success": not (faults or fell),
-        "minutes": share * minutes,
+        "minutes": minute,
         "tasks": len(done),
         "tasks_done": sum(done),
         "faults": faults,
@@ -59,6 +70,13 @@ def run_soak(control: g1.Control, minutes: float) -> dict[str, Any]:
             for name, size in end_mb.items()
         ],
     }
+
+
+def _is_done(site: LiveSite, instruction: str) -> bool:
+    try:
+        return bool(site.client.perform_task(instruction).done)
+    except MotionError:
+        return False
 
 
 def _resident_mb(site: LiveSite) -> dict[str, float]:

@@ -34,7 +34,7 @@ class SkillStream(WholeBodyController):
         self.skill: Floats = np.zeros(SKILL_SIZE)  # the last that the tracker was given
         self.playing = ""  # what made that skill; empty if the reference's frames alone did
         self._model = model
-        self._unsteered = self.skill
+        self._unsteered: Floats = self.skill
         self._fading: Fading | None = None
         self._arm_shares: Floats = np.zeros(2)
         self._was_foreign, self._hand_over_ns = False, -_HAND_OVER_NS
