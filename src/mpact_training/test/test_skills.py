@@ -13,9 +13,10 @@ from mpact_core.motion import MotionClip
 from mpact_core.state import RobotState
 from mpact_policy import observation as deployed
 from mpact_policy.model import TrackerModel
+from mpact_policy.observation import SKILL_SIZE
 from mpact_training.motions import generate_clips
 from mpact_training.skills import observation as twin
-from mpact_training.skills.codec import SKILL_SIZE, SkillSpace
+from mpact_training.skills.codec import SkillSpace
 from mpact_training.skills.corpus import Corpus
 from mpact_training.skills.denoiser import (
     LEVELS,

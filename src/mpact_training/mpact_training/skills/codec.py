@@ -4,17 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import onnx
 import torch
 from torch import Tensor, nn
 
 from mpact_core.bundle import Bundle, Tensors
-from mpact_policy.observation import WINDOW_FRAMES
-from mpact_training.export import export_graph
+from mpact_policy.observation import FRAME_SIZE, SKILL_SIZE, WINDOW_FRAMES
+from mpact_training.export import export_graph, load_weights
 from mpact_training.runs.layers import LinearPlusMlp, Mlp
-from mpact_training.skills.observation import FRAME_SIZE
 
-SKILL_SIZE = 64
 _WINDOW_SIZE = WINDOW_FRAMES * FRAME_SIZE
 # A telling change of each part of a frame: legs and waist, arms, x and y, height, rotation.
 _FRAME_SCALE = (*[0.3] * 15, *[0.4] * 14, 0.12, 0.12, 0.06, *[0.2] * 6)
@@ -84,9 +81,9 @@ class SkillSpace:
     @classmethod
     def load(cls, bundle: Bundle) -> "SkillSpace":
         codec = Codec(**bundle["skill_networks"])
-        load_graph_weights(codec.encoder, bundle, "encoder")
+        load_weights(codec.encoder, bundle, "encoder")
         if codec.decoder:
-            load_graph_weights(codec.decoder, bundle, "decoder")
+            load_weights(codec.decoder, bundle, "decoder")
         return cls(codec, bundle["spectral_directions"], bundle["spectral_responses"])
 
     def properties(self) -> dict[str, Any]:
@@ -108,13 +105,3 @@ class SkillSpace:
             skill = codec.encoder(frames).detach()
             graphs["decoder"] = export_graph(codec.decoder, {"skill": skill}, ["frames"])
         return graphs
-
-
-def load_graph_weights(module: nn.Module, bundle: Bundle, name: str) -> None:
-    """Fill a module from the graph that was exported from it, so that no weight ships twice."""
-    graph = onnx.load(bundle.folder / f"{name}.onnx").graph
-    stored = {item.name: onnx.numpy_helper.to_array(item) for item in graph.initializer}
-    for node in graph.node:  # the exporter stores equal tensors once
-        if node.op_type == "Identity" and node.input[0] in stored:
-            stored[node.output[0]] = stored[node.input[0]]
-    module.load_state_dict({key: torch.tensor(stored[key]) for key in module.state_dict()})

@@ -8,9 +8,8 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor, nn
 
+from mpact_policy.observation import FRAME_SIZE, SKILL_SIZE
 from mpact_training.runs.layers import Mlp
-from mpact_training.skills.codec import SKILL_SIZE
-from mpact_training.skills.observation import FRAME_SIZE
 
 LEVELS = 8
 _GRAM_BATCH = 64

@@ -6,7 +6,6 @@ from torch import Tensor
 from mpact_core.motion import JOINTS, POSITION, QUAT
 from mpact_policy.observation import MAX_ANCHOR_OFFSET_M
 
-FRAME_SIZE = 38
 HISTORY_ROW_SIZE = 93
 HISTORY_JOINTS = slice(6, 35)
 

@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from mpact_core import g1
 from mpact_core.bundle import require_bundle_destination, write_bundle
 from mpact_core.motion import QUAT, RATE_HZ
-from mpact_policy.observation import WINDOW_FRAMES
+from mpact_policy.observation import SKILL_SIZE, WINDOW_FRAMES
 from mpact_training.runs.optimiser import Optimiser
 from mpact_training.runs.ranks import Ranks
 from mpact_training.runs.run import Budget, Run, cosine_decay
-from mpact_training.skills.codec import SKILL_SIZE, Codec, Decoder, SkillSpace
+from mpact_training.skills.codec import Codec, Decoder, SkillSpace
 from mpact_training.skills.corpus import Corpus
 from mpact_training.skills.denoiser import (
     CompactDenoiser,

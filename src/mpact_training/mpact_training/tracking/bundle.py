@@ -11,9 +11,9 @@ from mpact_core import g1
 from mpact_core.bundle import write_bundle
 from mpact_core.description import joint_limits
 from mpact_policy.model import TrackerModel
-from mpact_policy.observation import HISTORY_ROWS
-from mpact_training.export import export_graph
-from mpact_training.skills.codec import SKILL_SIZE, SkillSpace, load_graph_weights
+from mpact_policy.observation import HISTORY_ROWS, SKILL_SIZE
+from mpact_training.export import export_graph, load_weights
+from mpact_training.skills.codec import SkillSpace
 from mpact_training.skills.observation import HISTORY_ROW_SIZE
 from mpact_training.tracking.policy import Policy
 
@@ -36,7 +36,7 @@ class TrackerNetworks:
         model = TrackerModel(folder)
         skills = SkillSpace.load(model.bundle)
         policy = Policy(skills.codec.decoder, model.bundle["actor_widths"])
-        load_graph_weights(policy, model.bundle, "policy")
+        load_weights(policy, model.bundle, "policy")
         return cls(skills, policy, model)
 
     @classmethod

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from mpact_core import g1
-from mpact_policy.observation import HISTORY_ROWS
+from mpact_policy.observation import FRAME_SIZE, HISTORY_ROWS, SKILL_SIZE
 from mpact_training.runs.layers import Mlp, start_at_zero
-from mpact_training.skills.codec import SKILL_SIZE, Decoder
-from mpact_training.skills.observation import FRAME_SIZE, HISTORY_JOINTS, HISTORY_ROW_SIZE
+from mpact_training.skills.codec import Decoder
+from mpact_training.skills.observation import HISTORY_JOINTS, HISTORY_ROW_SIZE
 
 JOINT_COUNT = len(g1.BODY_JOINTS)
 _MAX_DEVIATIONS = 10.0
