@@ -13,7 +13,7 @@ from mpact_core.motion import MotionClip
 from mpact_core.state import RobotState
 from mpact_policy import observation as deployed
 from mpact_policy.model import TrackerModel
-from mpact_policy.observation import SKILL_SIZE
+from mpact_policy.observation import FRAME_SIZE, SKILL_SIZE
 from mpact_training.motions import generate_clips
 from mpact_training.skills import observation as twin
 from mpact_training.skills.codec import SkillSpace
@@ -76,8 +76,8 @@ def test_training_sees_what_the_robot_sees(mode, seed):
 
 
 def denoiser_inputs(denoiser, count):
-    context = torch.randn(count, denoiser.context_frames, twin.FRAME_SIZE)
-    return context, torch.randn(count, denoiser.future_frames, twin.FRAME_SIZE)
+    context = torch.randn(count, denoiser.context_frames, FRAME_SIZE)
+    return context, torch.randn(count, denoiser.future_frames, FRAME_SIZE)
 
 
 @pytest.mark.parametrize("form", [CompactDenoiser, PaperDenoiser])
