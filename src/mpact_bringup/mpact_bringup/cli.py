@@ -20,7 +20,7 @@ from typing import Any
 
 from mpact_bringup import commands
 from mpact_core.errors import MpactError
-from mpact_core.processes import ERROR_PREFIX, USER_ERROR_STATUS
+from mpact_core.processes import ERROR_PREFIX, USER_ERROR_STATUS, interrupt_on_signals
 
 _INTERRUPTED = 130
 _TRAINING_ONLY = {"torch", "tensorboard", "tensordict", "rsl_rl", "mujoco_warp", "warp"}
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("mpact").setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_signals()
     try:
         with redirect_stdout(sys.stderr):  # standard output is for the report alone
             report = arguments.run(arguments)

@@ -88,7 +88,8 @@ def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -
             "name the network interface that leads to the robot, or lo for the emulator"
         )
     is_real = bridge.interface != LOOPBACK
-    shared = {"table_m": NO_TABLE if is_real else TABLETOP_TABLE_M} | shared
+    has_table = not is_real and shared.get("scene", SceneSettings.scene) == "tabletop"
+    shared = {"table_m": TABLETOP_TABLE_M if has_table else NO_TABLE} | shared
     shared |= {"control": bridge.control, "real_robot": is_real}
     if (is_real and "predictor" not in shared) or bridge.hands == "none":
         shared["predictor"] = ""

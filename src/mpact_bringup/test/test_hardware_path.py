@@ -66,7 +66,7 @@ def test_without_the_watchdog_its_trial_fails():
 
 
 def test_a_first_day_with_inspire_hands_on_a_23_dof_body(run_mpact, mpact_command):
-    with live_site("arms", scene="flat", hands="inspire", body="23dof", table_m=[0] * 6) as site:
+    with live_site("arms", scene="flat", hands="inspire", body="23dof") as site:
         site.nodes.stop()  # the owner's own commands take the place of the trial's nodes
         site.kill_driver()
         robot = (*flags(site), "--hands", "inspire")

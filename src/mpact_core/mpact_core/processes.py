@@ -30,6 +30,12 @@ def run_reporting_errors(program: Callable[[], None]) -> None:
         raise SystemExit(USER_ERROR_STATUS) from None
 
 
+def interrupt_on_signals() -> None:
+    """SIGINT and SIGTERM raise KeyboardInterrupt, though a script's `&` leaves SIGINT ignored."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+
+
 def claim_real_time(priority: int) -> None:
     """Put this process's threads ahead of ordinary work, and keep its pages off the disk.
 

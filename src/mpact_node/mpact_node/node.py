@@ -22,7 +22,7 @@ from rclpy.task import Future
 from std_msgs.msg import String
 
 from mpact_core.errors import InputError, MotionError
-from mpact_core.processes import run_reporting_errors
+from mpact_core.processes import interrupt_on_signals, run_reporting_errors
 from mpact_core.settings import Settings
 from mpact_core.state import RobotState
 from mpact_node import interface
@@ -156,7 +156,7 @@ def run_node(make_node: Callable[[], StackNode]) -> None:
     """A node's whole `main`. SIGINT and SIGTERM end it between callbacks."""
 
     def program() -> None:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        interrupt_on_signals()
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         try:
             node = make_node()

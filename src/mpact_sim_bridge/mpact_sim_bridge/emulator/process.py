@@ -2,7 +2,6 @@
 
 import gc
 import json
-import signal
 import sys
 import time
 from contextlib import suppress
@@ -10,7 +9,7 @@ from contextlib import suppress
 from mpact_core import g1
 from mpact_core.channel import Channel, Listener, Message
 from mpact_core.errors import InputError, SetupError
-from mpact_core.processes import claim, claim_real_time, run_reporting_errors
+from mpact_core.processes import claim, claim_real_time, interrupt_on_signals, run_reporting_errors
 from mpact_g1_bridge import dds
 from mpact_g1_bridge.settings import LOOPBACK
 from mpact_g1_bridge.wire import LOW_COMMAND
@@ -82,7 +81,7 @@ class Emulator:
 
 
 def _emulate() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_signals()
     settings = EmulatorSettings.parse(json.loads(sys.argv[1]))
     lock = claim(settings.emulator_name)
     if lock is None:
