@@ -90,7 +90,8 @@ def test_a_first_day_with_inspire_hands_on_a_23_dof_body(run_mpact, mpact_comman
                 moved = run_mpact(
                     "hand", "left", 0.25, 0.2, 0.2, "--aperture", 0.1, "--json", **domain
                 )
-                assert json.loads(moved.stdout)["position_error_m"] < 0.02, moved.stderr
+                assert moved.returncode == 0, moved.stderr
+                assert json.loads(moved.stdout)["position_error_m"] < 0.02
             finally:
                 os.killpg(stack.pid, signal.SIGINT)
                 assert "Traceback" not in stack.stderr.read()

@@ -159,5 +159,5 @@ def test_rubbish_on_the_topics_moves_nothing_and_stops_no_node(stack):
 
 
 def test_it_has_stood_for_a_minute(stack):
-    stack.run_until(60 * 10**9)
+    stack.run_until(max(60 * 10**9, stack.stamp_ns + 10**9))
     assert not stack.world.fell and stack.status.mode == "tracking"
