@@ -20,7 +20,7 @@ _TOPICS = {
     interface.JOINT_COMMAND: interface.RECENT,
     interface.REFERENCE: interface.RECENT,
     interface.STATUS: None,
-    interface.DECISION: None,
+    interface.DECISION: interface.KEPT,  # the first may precede discovery
     interface.CONTEXT_IMAGE: None,
     interface.DIAGNOSTICS: None,
 }

@@ -84,9 +84,9 @@ def test_a_first_day_with_inspire_hands_on_a_23_dof_body(run_mpact, mpact_comman
         ) as stack:
             try:
                 assert any("Hold F1+Up" in line for line in stack.stderr)
-                site.press("F1+UP")
-                assert any("Tracking" in line for line in stack.stderr)
                 domain = {"ROS_DOMAIN_ID": environment["ROS_DOMAIN_ID"]}
+                site.press_until("F1+UP", lambda: site.truth("arm_weight") > 0)
+                assert any("Tracking" in line for line in stack.stderr)
                 moved = run_mpact(
                     "hand", "left", 0.25, 0.2, 0.2, "--aperture", 0.1, "--json", **domain
                 )

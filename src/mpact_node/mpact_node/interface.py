@@ -16,6 +16,7 @@ from std_srvs.srv import Trigger
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # late data is useless
 RECENT = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
 EVERY = QoSProfile(depth=50)
+KEPT = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 

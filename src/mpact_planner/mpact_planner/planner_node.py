@@ -49,7 +49,7 @@ class PlannerNode(MotionNode):
         self._kinematics = Kinematics(*self._settings.build)
         self._encoder = interface.ENCODE_CONTEXT.client(self)
         self._move_hand = interface.MOVE_HAND.client(self)
-        self._decisions = interface.DECISION.publisher(self)
+        self._decisions = interface.DECISION.publisher(self, interface.KEPT)
         self.serve_action(interface.PERFORM_TASK, self._execute)
         self.start_heartbeat()
 
