@@ -130,6 +130,8 @@ def test_the_page_shows_the_robot_and_commands_it(stack, port, tmp_path):
             return (np.asarray(view)[200:, 150:490] < 90).mean() > 0.003  # its dark head and feet
 
         stack.wait(shows_robot, "the robot's picture", 120)
+        # The picture has been seen, and drawing more in software holds up every click for seconds.
+        page.evaluate("() => { WebGL2RenderingContext.prototype.drawElements = () => {} }")
         instruction.fill("<b>sing</b> a song")
         click("Do it")
         expect(outcome).to_have_value(re.compile("no planner knows '<b>sing</b>"))
