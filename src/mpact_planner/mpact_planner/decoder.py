@@ -1,5 +1,6 @@
 """The embodiment decoder: what a primitive does to this robot's hand from its present state."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +8,8 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats, Ints
 from mpact_core.bundle import Bundle
-from mpact_core.hand import APERTURE, TRANSLATION
 from mpact_planner.embodiment import Embodiment
-from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES, Primitive, within_cell
+from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES, Primitive, Residuals
 
 
 class Decoder:
@@ -19,6 +19,7 @@ class Decoder:
         self.bundle = Bundle.load(folder, "decoder")
         self.bundle.require("robot", g1.VARIANT)
         self.embodiment = Embodiment(**self.bundle["embodiment"])
+        self.residuals = Residuals(**self.bundle.arrays())
         self._graph = self.bundle.graph("decoder")
 
     def centres(self, state: Floats, rotation_latent: Floats) -> Floats:
@@ -34,22 +35,19 @@ class Decoder:
         return effects.reshape(TRANSLATION_CODES, APERTURE_CODES, -1).astype(np.float64)
 
     def effect(self, state: Floats, primitive: Primitive) -> Floats:
-        centres = self.centres(state, primitive.rotation_latent)
-        primitive = held_to_cells(primitive, centres)
-        effect: Floats = centres[primitive.translation_code, primitive.aperture_code]
-        effect[TRANSLATION] += primitive.translation_residual_m
-        effect[APERTURE] += primitive.aperture_residual_m
+        codes = np.array([primitive.translation_code, primitive.aperture_code])
+        residual_codes = np.array(
+            [primitive.translation_residual_code, primitive.aperture_residual_code]
+        )
+        centre = self.centres(state, primitive.rotation_latent)[codes[0], codes[1]]
+        effect: Floats = centre + self.residuals.offset(codes, residual_codes)
         return effect
 
-
-def held_to_cells(primitive: Primitive, centres: Floats) -> Primitive:
-    translation, aperture = primitive.translation_code, primitive.aperture_code
-    return Primitive(
-        translation,
-        aperture,
-        primitive.rotation_latent,
-        within_cell(
-            primitive.translation_residual_m, centres[:, aperture, TRANSLATION], translation
-        ),
-        within_cell(primitive.aperture_residual_m, centres[translation, :, APERTURE], aperture),
-    )
+    def refined(self, state: Floats, primitive: Primitive, wanted_effect: Floats) -> Primitive:
+        """The primitive with the residual codes that bring it nearest to `wanted_effect`."""
+        codes = np.array([primitive.translation_code, primitive.aperture_code])
+        centre = self.centres(state, primitive.rotation_latent)[codes[0], codes[1]]
+        translation, aperture = self.residuals.nearest(codes, wanted_effect - centre).tolist()
+        return replace(
+            primitive, translation_residual_code=translation, aperture_residual_code=aperture
+        )

@@ -158,8 +158,6 @@ class PlannerNode(MotionNode):
                 translation_code=primitive.translation_code,
                 aperture_code=primitive.aperture_code,
                 rotation_latent=primitive.rotation_latent,
-                translation_residual_m=primitive.translation_residual_m,
-                aperture_residual_m=float(primitive.aperture_residual_m[0]),
             ),
             effect=msg.HandEffect(
                 translation_m=to_vector(effect[TRANSLATION]),

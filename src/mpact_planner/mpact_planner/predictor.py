@@ -9,9 +9,9 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bundle import Bundle
 from mpact_core.errors import BundleError
-from mpact_core.hand import APERTURE, EFFECT_SIZE, TRANSLATION, HandState
+from mpact_core.hand import HandState
 from mpact_planner.clip import HUB_MODEL
-from mpact_planner.decoder import Decoder, held_to_cells
+from mpact_planner.decoder import Decoder
 from mpact_planner.primitive import Primitive
 from mpact_planner.settings import PlannerSettings
 
@@ -69,15 +69,9 @@ class Predictor:
         )
         translation, aperture = int(translations.argmax()), int(apertures.argmax())
         centres = self.decoder.centres(state, rotation_latent)
-        residual = (
-            aim - centres[translation, aperture] if self._has_residual else np.zeros(EFFECT_SIZE)
-        )
-        primitive = held_to_cells(
-            Primitive(
-                translation, aperture, rotation_latent, residual[TRANSLATION], residual[APERTURE]
-            ),
-            centres,
-        )
+        primitive = Primitive(translation, aperture, rotation_latent)
+        if self._has_residual:
+            primitive = self.decoder.refined(state, primitive, aim)
         return Decision(
             primitive,
             self.realize(state, primitive),

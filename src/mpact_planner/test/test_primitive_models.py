@@ -7,39 +7,33 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from mpact_core.errors import BundleError, InputError, SetupError
-from mpact_core.hand import TRANSLATION, HandState
+from mpact_core.hand import APERTURE, TRANSLATION, HandState
 from mpact_planner.clip import Clip
 from mpact_planner.embodiment import G1_WITH_DEX3
 from mpact_planner.predictor import Observation, Predictor
-from mpact_planner.primitive import Primitive, within_cell
+from mpact_planner.primitive import Primitive
 from mpact_planner.settings import PlannerSettings
 
 seeds = st.integers(0, 2**32 - 1)
 PREDICTOR = Predictor(PlannerSettings())
 
 
-@given(seeds, st.integers(0, 15), st.floats(0.001, 10))
-def test_a_residual_never_leaves_its_cell(seed, code, size):
-    rng = np.random.default_rng(seed)
-    centres, wanted = rng.normal(size=(16, 3)), size * rng.normal(size=3)
-    residual = within_cell(wanted, centres, code)
-    distances = np.linalg.norm(centres - (centres[code] + residual), axis=1)
-    assert distances[code] <= distances.min() + 1e-9
-    assert np.allclose(np.cross(residual, wanted), 0)
-    assert np.array_equal(within_cell(residual / 2, centres, code), residual / 2)
-
-
-@given(seeds, st.integers(0, 15))
-def test_the_decoder_itself_holds_a_wild_residual_to_the_cell(seed, code):
-    decoder, latent = PREDICTOR.decoder, np.zeros(3)
+@given(seeds, st.integers(0, 15), st.integers(0, 3))
+def test_residual_codes_come_nearest_to_the_wanted_effect(seed, translation, aperture):
+    rng, decoder = np.random.default_rng(seed), PREDICTOR.decoder
     state = decoder.embodiment.shared_state(PREDICTOR.start_in_torso, "right").vector()
-    primitive = Primitive(code, 0, latent, np.random.default_rng(seed).normal(size=3), np.zeros(1))
-    gaps = (
-        decoder.centres(state, latent)[:, 0, TRANSLATION]
-        - decoder.effect(state, primitive)[TRANSLATION]
-    )
-    distances = np.linalg.norm(gaps, axis=1)
-    assert distances[code] <= distances.min() + 1e-6
+    plain = Primitive(translation, aperture, rng.normal(size=3))
+    centre = decoder.centres(state, plain.rotation_latent)[translation, aperture]
+    assert np.array_equal(decoder.effect(state, plain), centre)
+
+    wanted = centre + 0.03 * rng.normal(size=7)
+    other = Primitive(translation, aperture, plain.rotation_latent, *rng.integers([256, 4]))
+    misses = [
+        decoder.effect(state, primitive) - wanted
+        for primitive in (decoder.refined(state, plain, wanted), plain, other)
+    ]
+    for part in (TRANSLATION, APERTURE):
+        assert np.linalg.norm(np.array(misses)[:, part], axis=1).argmin() == 0
 
 
 @given(seeds, st.sampled_from(["left", "right"]))

@@ -107,6 +107,8 @@ def evaluate_touch(
 
 def _residual_share(moves: list[Decision], predictor: Predictor) -> float:
     """The summed length of the residuals over that of the motions."""
-    residual_m = sum(np.linalg.norm(move.primitive.translation_residual_m) for move in moves)
+    entries_m = predictor.decoder.residuals.translation_m
+    codes = [(m.primitive.translation_code, m.primitive.translation_residual_code) for m in moves]
+    residual_m = sum(np.linalg.norm(entries_m[pair]) for pair in codes)
     motion_m = sum(np.linalg.norm(move.effect[TRANSLATION]) for move in moves)
     return float(residual_m * predictor.decoder.embodiment.arm_scale / motion_m) if moves else 0.0

@@ -99,7 +99,7 @@ def test_the_three_trainers_lead_from_recordings_to_a_predictor(demos, report, t
 
     paper = Predictor(PlannerSettings(predictor=str(predictor), decoder=str(decoder)))
     decision = paper.decide(Observation(np.zeros(512), np.zeros(512), paper.start_in_torso))
-    assert not decision.primitive.translation_residual_m.any()
+    assert not decision.primitive.translation_residual_code
     assert decision.effect == pytest.approx(
         decision.candidate_effects[decision.primitive.translation_code]
     )

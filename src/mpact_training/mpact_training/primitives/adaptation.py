@@ -14,6 +14,7 @@ from mpact_planner.embodiment import G1_WITH_DEX3
 from mpact_training.export import load_weights
 from mpact_training.primitives.epmt import EffectDecoder
 from mpact_training.primitives.layers import fit, tensor
+from mpact_training.primitives.residuals import fit_residuals
 from mpact_training.primitives.segments import Segments, split_segments
 from mpact_training.primitives.tracks import Source
 from mpact_training.primitives.vocabulary import BATCH, Vocabulary
@@ -58,6 +59,8 @@ def train_decoder(
             for name, segments in (("robot", held_out), ("human", human_held_out))
         ]
 
+    tokens = vocabulary.tokens(training)
+    centre = decoder(tensor(training.state), *tokens).detach().numpy()
     write_bundle(
         folder,
         kind="decoder",
@@ -69,6 +72,7 @@ def train_decoder(
             "embodiment": asdict(G1_WITH_DEX3),
         },
         graphs={"decoder": decoder.export()},
+        arrays=vars(fit_residuals(*(t.numpy() for t in tokens[:2]), training.effect, centre)),
     )
     return {"bundle": folder, "training_segments": len(training), "held_out": scores}
 
