@@ -3,11 +3,12 @@
 import argparse
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from mpact_bringup.graph import PARAMETERS
 from mpact_planner.settings import SHIPPED_MODELS
 from mpact_policy.settings import SHIPPED_LIBRARY, SHIPPED_TRACKER
+from mpact_training.hands.options import DEFAULT_OPTIONS, FingerOrder, HandOptions, HandType
 
 MODEL_PARAMETERS = (
     "tracker",
@@ -71,6 +72,41 @@ def add_motion_format(parser: argparse.ArgumentParser) -> None:
         choices=("xyzw", "wxyz"),
         help="their quaternion order; needed only where the motion does not settle it",
     )
+
+
+def add_hand_format(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("what hand recordings may not say (docs/hand-data.md)")
+    group.add_argument("--hand-type", choices=get_args(HandType), help="the robot's hands")
+    group.add_argument(
+        "--right-dex3",
+        choices=get_args(FingerOrder),
+        help="which finger follows the thumb; default: as named, or else middle-first",
+    )
+    group.add_argument(
+        "--finger-range",
+        nargs=2,
+        type=float,
+        metavar=("CLOSED", "OPEN"),
+        help="what a closed and an open hand read, if not the usual values",
+    )
+    group.add_argument("--fps", type=positive, help="the true rate of files without timestamps")
+    group.add_argument("--camera", metavar="NAME", help="default: the head's, or else the first")
+    group.add_argument(
+        "--wrist-axes",
+        default=DEFAULT_OPTIONS.wrist_axes,
+        metavar="FINGERS,THUMB",
+        help="where a table's wrist axes point, as in --wrist-axes=-y,x; default: %(default)s",
+    )
+    group.add_argument(
+        "--arm-scale",
+        type=positive,
+        default=DEFAULT_OPTIONS.arm_scale,
+        help="a table's arm length per human arm length; default: %(default)g",
+    )
+
+
+def hand_options(options: argparse.Namespace) -> HandOptions:
+    return HandOptions(**{name: getattr(options, name) for name in vars(DEFAULT_OPTIONS)})
 
 
 def add_clip(parser: argparse.ArgumentParser) -> None:

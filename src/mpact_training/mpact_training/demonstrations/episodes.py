@@ -1,6 +1,7 @@
 """A folder of demonstrations: one npz file an episode (docs/formats.md)."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,12 +29,18 @@ class Episode:
     measured: HandState
     commanded: HandState
     imitate: Flags  # false where the hand was moved off course on purpose
-    pngs: dict[int, bytes]  # the head camera, at some of the frames
+    pngs: Mapping[int, bytes]  # the head camera, at some of the frames; JPEG files do too
+    declined: bool = False  # the instruction names something that is not there
+
+    @property
+    def image_frames(self) -> list[int]:
+        return sorted(self.pngs)
 
     def image(self, frame: int) -> RgbImage:
-        return np.asarray(Image.open(io.BytesIO(self.pngs[frame])).convert("RGB"))
+        return decode_image(self.pngs[frame])
 
     def save(self, path: Path) -> None:
+        files = list(self.pngs.values())
         with atomic_path(path) as draft:
             np.savez(
                 draft,
@@ -45,9 +52,10 @@ class Episode:
                 measured=self.measured.vector().astype(np.float32),
                 commanded=self.commanded.vector().astype(np.float32),
                 imitate=self.imitate,
+                declined=self.declined,
                 image_frames=np.array(list(self.pngs), dtype=np.int64),
-                png_sizes=np.array(list(map(len, self.pngs.values())), dtype=np.int64),
-                png_bytes=np.frombuffer(b"".join(self.pngs.values()), np.uint8),
+                png_sizes=np.array(list(map(len, files)), dtype=np.int64),
+                png_bytes=np.frombuffer(b"".join(files), np.uint8),
             )
 
     @classmethod
@@ -67,6 +75,7 @@ class Episode:
                     HandState.from_vector(finite_array("commanded", stored["commanded"], shape)),
                     stored["imitate"],
                     dict(zip(stored["image_frames"].tolist(), map(bytes, pngs), strict=True)),
+                    bool(stored.get("declined", False)),
                 )
         except (InputError, *NPZ_ERRORS) as error:
             raise InputError(f"{path} is not a readable episode: {error}") from error
@@ -76,6 +85,13 @@ def encode_png(image: RgbImage) -> bytes:
     file = io.BytesIO()
     Image.fromarray(image).save(file, "PNG", compress_level=3)
     return file.getvalue()
+
+
+def decode_image(file: bytes) -> RgbImage:
+    try:
+        return np.asarray(Image.open(io.BytesIO(file)).convert("RGB"))
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"an image is damaged: {error}") from error
 
 
 def episode_paths(folder: Path) -> list[Path]:

@@ -12,9 +12,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, help="where episodes go; those already there are kept")
     parser.add_argument(
         "--task",
-        choices=("touch", "play"),
+        choices=("touch", "pick", "place", "play"),
         default="touch",
-        help="touch trains the predictor; play, which is random hand motion, trains the decoder",
+        help="a task trains the predictor; play, which is random hand motion, trains the decoder",
     )
     parser.add_argument("--episodes", type=arguments.count, default=100)
     parser.add_argument("--seed", type=arguments.seed, default=0, help="the first episode's seed")

@@ -1,0 +1,1 @@
+"""Hand recordings of people and robots, read into the convention that they share."""
