@@ -23,7 +23,12 @@ from mpact_core.errors import MpactError
 from mpact_core.processes import ERROR_PREFIX, USER_ERROR_STATUS, interrupt_on_signals
 
 _INTERRUPTED = 130
-_TRAINING_ONLY = {"torch", "tensorboard", "tensordict", "rsl_rl", "mujoco_warp", "warp"}
+_EXTRA_OF_MODULE = {
+    **dict.fromkeys(
+        ["torch", "tensorboard", "tensordict", "rsl_rl", "mujoco_warp", "warp"], "train"
+    ),
+    **dict.fromkeys(["pink", "mink"], "bench"),
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -43,9 +48,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (MpactError, OSError) as error:
         return _refuse(str(error))
     except ModuleNotFoundError as error:
-        if error.name not in _TRAINING_ONLY:
+        if not (extra := _EXTRA_OF_MODULE.get(error.name or "")):
             raise
-        return _refuse(f"this command needs {error.name}; run: pip install '.[train]'")
+        return _refuse(
+            f"this command needs {error.name}; in the checkout, run: pip install '.[{extra}]'"
+        )
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     print(json.dumps(report, default=str) if arguments.json else _as_text(report))
     return int(report.get("success") is False)

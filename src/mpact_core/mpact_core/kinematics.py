@@ -9,8 +9,8 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
 from mpact_core.description import urdf
-from mpact_core.hand import HandState
-from mpact_core.rotations import matrix_from_quat
+from mpact_core.hand import FeltHand, HandState
+from mpact_core.rotations import matrix_from_quat, upward
 from mpact_core.state import RobotState
 
 _GRAVITY_M_S2 = 9.81
@@ -35,7 +35,7 @@ class Kinematics:
         self.model = _parsed(self.urdf).copy()
         self.data = self.model.createData()
         # Pinocchio sorts joints its own way, so they are matched by name.
-        self.joint_order = [g1.JOINTS.index(name) for name in list(self.model.names)[1:]]
+        self.joint_order = np.array([g1.JOINTS.index(name) for name in list(self.model.names)[1:]])
 
     def update(self, joint_rad: Floats) -> None:
         pin.forwardKinematics(self.model, self.data, joint_rad[self.joint_order])
@@ -48,7 +48,7 @@ class Kinematics:
 
     def gravity_nm(self, joint_rad: Floats, pelvis_quat_wxyz: Floats) -> Floats:
         """The torques that hold every limb still against gravity while the pelvis is held."""
-        self.model.gravity.linear = -_GRAVITY_M_S2 * matrix_from_quat(pelvis_quat_wxyz)[2]
+        self.model.gravity.linear = -_GRAVITY_M_S2 * upward(pelvis_quat_wxyz)
         torque_nm = np.zeros(len(g1.JOINTS))
         pose = joint_rad[self.joint_order]
         torque_nm[self.joint_order] = pin.computeGeneralizedGravity(self.model, self.data, pose)
@@ -71,3 +71,10 @@ class Kinematics:
             # The Dex3's thumb closes past its fingers, so the gap in their plane has a sign.
             aperture_m = np.copysign(np.hypot(along, across), along)
         return HandState(wrist.translation.copy(), wrist.rotation.copy(), np.array([aperture_m]))
+
+    def felt_hand(self, state: RobotState, side: g1.Side) -> FeltHand:
+        measured, sent = (
+            self.hand_in_torso(joint_rad, side)
+            for joint_rad in (state.joint_rad, state.last_target_rad)
+        )
+        return FeltHand(measured, float(measured.aperture_m[0] - sent.aperture_m[0]))

@@ -1,5 +1,7 @@
 """Rotation conversions over any leading dimensions. Every quaternion is w, x, y, z."""
 
+import math
+
 import numpy as np
 
 from mpact_core.arrays import Floats
@@ -24,14 +26,16 @@ def _quadratic_form() -> Floats:
 
 
 _MATRIX_FROM_PRODUCTS = _quadratic_form()
+_MATRIX_AND_SQUARED_NORM = np.column_stack([_MATRIX_FROM_PRODUCTS, np.eye(4).ravel()])
+_ABOUT_Z = np.array([1.0, 0.0, 0.0, 1.0])
 
 
 def matrix_from_quat(quat_wxyz: Floats) -> Floats:
     """One matrix product: this runs in the 50 Hz loop, where scipy's overhead would dominate."""
-    batch = quat_wxyz.shape[:-1]
-    products = (quat_wxyz[..., :, None] * quat_wxyz[..., None, :]).reshape(*batch, 16)
-    squared_norm = products[..., ::5].sum(-1, keepdims=True)
-    matrix: Floats = (products @ _MATRIX_FROM_PRODUCTS / squared_norm).reshape(*batch, 3, 3)
+    rows = quat_wxyz.reshape(-1, 4)
+    products = (rows[:, :, None] * rows[:, None]).reshape(-1, 16)
+    scaled = products.dot(_MATRIX_AND_SQUARED_NORM)
+    matrix: Floats = (scaled[:, :9] / scaled[:, 9:]).reshape(*quat_wxyz.shape[:-1], 3, 3)
     return matrix
 
 
@@ -68,10 +72,17 @@ def first_two_columns(matrix: Floats) -> Floats:
 
 def heading_quat(quat_wxyz: Floats) -> Floats:
     """The twist about z, unnormalised. Unlike Euler yaw it stays defined when leaning far."""
-    return quat_wxyz * (1.0, 0.0, 0.0, 1.0)
+    return quat_wxyz * _ABOUT_Z
 
 
 def tilt_rad(quat_wxyz: Floats) -> float:
     """The angle between a body's z axis and the vertical."""
-    w, x, y, z = quat_wxyz
-    return float(2 * np.arctan2(np.hypot(x, y), np.hypot(w, z)))
+    w, x, y, z = quat_wxyz.tolist()
+    return 2 * math.atan2(math.hypot(x, y), math.hypot(w, z))
+
+
+def upward(quat_wxyz: Floats) -> Floats:
+    """The vertical in a body's frame: the last row of its matrix, at a third of the cost."""
+    w, x, y, z = quat_wxyz.tolist()
+    scale = 2 / (w * w + x * x + y * y + z * z)
+    return np.array([scale * (x * z - w * y), scale * (y * z + w * x), 1 - scale * (x * x + y * y)])

@@ -70,9 +70,13 @@ class ReferenceStream:
 
     def window(self, stamp_ns: int) -> Floats:
         """(11, 50): pelvis position, wxyz and all of g1.JOINTS, now and for ten ticks more."""
-        frames = np.tile(self._pose, (len(_WINDOW_TICKS), 1))
+        frames = self._pose[None].repeat(len(_WINDOW_TICKS), axis=0)
         for side, path in self._paths.items():
-            frames[:, 7 + _LIMB[side]] = path.window(stamp_ns)
+            joint_rad, limb_rad = frames[:, 7:], path.window(stamp_ns)
+            joint_rad[:, g1.ARM[side]], joint_rad[:, g1.HAND[side]] = (
+                limb_rad[:, :7],
+                limb_rad[:, 7:],
+            )
         return frames
 
     def joint_rad(self, stamp_ns: int) -> Floats:

@@ -121,7 +121,7 @@ class Performer(SkillStream):
         return super().step(state, in_control=in_control)
 
     def _take_commands(self) -> None:
-        if self._state.remote_sticks.any() and self._repertoire:
+        if np.count_nonzero(self._state.remote_sticks) and self._repertoire:
             self.drive(velocity_of_sticks(self._state.remote_sticks))
         if show := self._show:
             try:

@@ -48,43 +48,42 @@ class Looping(Source):
         other: Loop | None = None,
         weight: float = 0.0,
     ) -> None:
-        self._loops = [loop, other or loop]
-        self._weights = np.array([1 - weight, weight])
-        self.name = f"{loop.name}+{other.name}" if other else loop.name
+        self._loops = [loop, other] if other else [loop]
+        self._weights = np.array([1 - weight, weight] if other else [1.0])
+        self._main = int(self._weights.argmax())
+        self.name = "+".join(part.name for part in self._loops)
         self.travel_m_s = self._weights @ [part.travel_m_s for part in self._loops]
         gait_phase, feet_m = (
             (before.gait_phase, before.feet_ahead_m) if before else (None, np.zeros(2))
         )
-        self._phases = np.array(
-            [
-                gait_phase
-                if part.is_gait and gait_phase is not None
-                else part.entry_phase(skill, feet_m)
-                for part in self._loops
-            ]
-        )
-        self._period_ticks = np.array([len(part.skills) for part in self._loops], float)
+        self._phases = [
+            gait_phase
+            if part.is_gait and gait_phase is not None
+            else part.entry_phase(skill, feet_m)
+            for part in self._loops
+        ]
+        self._period_ticks = [float(len(part.skills)) for part in self._loops]
         self.is_gait = all(part.is_gait for part in self._loops)
-        if self.is_gait:  # two gaits must keep step
-            self._phases[1], self._period_ticks[:] = (
-                self._phases[0],
-                self._weights @ self._period_ticks,
-            )
+        if self.is_gait and other:  # two gaits must keep step
+            self._phases[1] = self._phases[0]
+            self._period_ticks = [float(self._weights @ self._period_ticks)] * 2
 
     def next(self, state: RobotState) -> Floats:
         parts = [
             sample_loop(loop.skills, phase)
             for loop, phase in zip(self._loops, self._phases, strict=True)
         ]
-        self._phases = (self._phases + 1 / self._period_ticks) % 1
-        main = int(self._weights.argmax())
-        loop, phase = self._loops[main], self._phases[main]
+        self._phases = [
+            (phase + 1 / ticks) % 1
+            for phase, ticks in zip(self._phases, self._period_ticks, strict=True)
+        ]
+        loop, phase = self._loops[self._main], self._phases[self._main]
         self.phase: float = phase
         self.gait_phase, self.feet_ahead_m = (
             phase if loop.is_gait else None,
             loop.feet_ahead_m(phase),
         )
-        skill: Floats = self._weights @ parts
+        skill: Floats = self._weights.dot(parts)
         return skill
 
 

@@ -22,11 +22,12 @@ class Steering:
             np.array([getattr(c, end) for c in controls.values()]) for end in ("lowest", "highest")
         )
         self._largest = np.maximum(self._highest, -self._lowest).clip(min=1e-6)
+        self._step = self._largest * g1.TICK_S / _RAMP_S
         self._wanted, self._amounts = np.zeros((2, len(controls)))
 
     @property
     def is_active(self) -> bool:
-        return bool(self._wanted.any() or self._amounts.any())
+        return bool(np.count_nonzero(self._wanted) or np.count_nonzero(self._amounts))
 
     @property
     def wanted(self) -> dict[str, float]:
@@ -60,7 +61,7 @@ class Steering:
             self._amounts[:] = 0
 
     def next(self) -> Floats:
-        step = self._largest * g1.TICK_S / _RAMP_S
-        self._amounts = self._wanted.clip(self._amounts - step, self._amounts + step)
-        offset: Floats = self._amounts @ self._directions
+        lowest, highest = self._amounts - self._step, self._amounts + self._step
+        self._amounts = np.minimum(np.maximum(self._wanted, lowest), highest)
+        offset: Floats = self._amounts.dot(self._directions)
         return offset

@@ -23,6 +23,7 @@ _SHORTEST_FADE_S = 0.2
 _REACHING_RAD_S, _ACCELERATION_M_S2 = 1.8, 2.5  # on average over a fade
 _HAND_OVER_NS, _HAND_OVER_RAD = 200_000_000, 0.5
 _ARM_SHARE_STEP, _PLACED_ARM_RAD = 1 / 15, 0.15
+_ARM_COLUMNS = slice(7 + g1.ARMS.start, 7 + g1.ARMS.stop)  # of a window
 _HANGING_RAD = np.concatenate(list(g1.HANGING_ARM_RAD.values()))
 
 
@@ -36,7 +37,7 @@ class SkillStream(WholeBodyController):
         self._model = model
         self._unsteered: Floats = self.skill
         self._fading: Fading | None = None
-        self._arm_shares: Floats = np.zeros(2)
+        self._arm_shares = [0.0, 0.0]
         self._was_foreign, self._hand_over_ns = False, -_HAND_OVER_NS
 
     @property
@@ -80,13 +81,15 @@ class SkillStream(WholeBodyController):
 
     def _with_arms(self, skill: Floats, window: Floats) -> Floats:
         """Decode, write the reference's arms in, and encode again; only the change is kept."""
-        change = _placed_arms(window) - self._arm_shares
-        self._arm_shares = self._arm_shares + change.clip(-_ARM_SHARE_STEP, _ARM_SHARE_STEP)
-        if not self._arm_shares.any():
+        self._arm_shares = [
+            share + min(max(placed - share, -_ARM_SHARE_STEP), _ARM_SHARE_STEP)
+            for share, placed in zip(self._arm_shares, _placed_arms(window), strict=True)
+        ]
+        if not any(self._arm_shares):
             return skill
         frames = self._model.frames(skill[None]).repeat(2, axis=0)
         arms_rad = frames[1, :, g1.ARMS]
-        arms_rad += self._arm_shares.repeat(7) * (window[1:, 7:][:, g1.ARMS] - arms_rad)
+        arms_rad += np.array(self._arm_shares).repeat(7) * (window[1:, _ARM_COLUMNS] - arms_rad)
         plain, edited = self._model.skills(frames)
         with_arms: Floats = skill + edited - plain
         return with_arms
@@ -106,7 +109,7 @@ class SkillStream(WholeBodyController):
         return replace(command, target_rad=state.last_target_rad + step_rad)
 
 
-def _placed_arms(window: Floats) -> Floats:
+def _placed_arms(window: Floats) -> list[float]:
     """1 for each arm that the reference has somewhere else than hanging."""
-    away_rad = np.abs(window[-1, 7:][g1.ARMS] - _HANGING_RAD).reshape(2, -1).max(axis=1)
-    return np.where(away_rad > _PLACED_ARM_RAD, 1.0, 0.0)
+    away_rad = np.abs(window[-1, _ARM_COLUMNS] - _HANGING_RAD).reshape(2, -1).tolist()
+    return [float(max(arm_rad) > _PLACED_ARM_RAD) for arm_rad in away_rad]

@@ -1,0 +1,1 @@
+"""Our time beside that of a peer or a baseline, in one run. docs/benchmarks.md has the figures."""
