@@ -11,7 +11,7 @@ import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
-from mpact_core.errors import BundleError
+from mpact_core.errors import BundleError, SetupError
 from mpact_core.files import atomic_path, file_digest
 
 FORMAT_VERSION = 1
@@ -20,7 +20,10 @@ _REFERENCE = "reference.npz"
 _ARRAYS = "arrays.npz"
 _KEYS = ("id", "kind", "domain", "provenance", "properties", "files")
 _TOLERANCE = 2e-3  # processors round differently; a wrong graph or runtime is far beyond this
+_ROUNDED_TOLERANCE = 0.1  # of the output's norm, for a graph with 8-bit weights
 _REMEDY = "copy or train the bundle again"
+_PROVIDER_REMEDY = "install onnxruntime-gpu and its CUDA libraries, or set provider to cpu"
+PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 
 Domain = Literal["simulation", "real"]
 Tensors = Mapping[str, NDArray[Any]]
@@ -29,10 +32,17 @@ Tensors = Mapping[str, NDArray[Any]]
 class Graph:
     """One ONNX graph on one thread, so that it never competes with the control loop."""
 
-    def __init__(self, model: Path | bytes) -> None:
+    def __init__(self, model: Path | bytes, provider: str = "cpu") -> None:
         options = ort.SessionOptions()
         options.intra_op_num_threads = 1
-        self._session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        wanted = PROVIDERS[provider]
+        if wanted not in ort.get_available_providers():
+            raise SetupError(f"this ONNX Runtime has no {wanted}; {_PROVIDER_REMEDY}")
+        self._session = ort.InferenceSession(model, options, providers=[wanted])
+        # ONNX Runtime would carry on with the CPU, both now and after an error in a run.
+        if wanted not in self._session.get_providers():
+            raise SetupError(f"ONNX Runtime could not start its {wanted}; {_PROVIDER_REMEDY}")
+        self._session.disable_fallback()
         self.inputs = [port.name for port in self._session.get_inputs()]
         self.input_shapes = [port.shape for port in self._session.get_inputs()]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
@@ -90,22 +100,30 @@ class Bundle:
         with np.load(self.folder / _ARRAYS) as stored:
             return dict(stored)
 
-    def graph(self, name: str, filled: Path | None = None) -> Graph:
+    def graph(self, name: str, provider: str = "cpu", rounded: Path | None = None) -> Graph:
         """Load a graph and check it on its reference case.
 
-        `filled` stands in for a graph that is stored without its weights.
+        `rounded` stands in for a graph that is stored without its weights, and has them in 8 bits.
         """
-        graph = Graph(filled or self.folder / f"{name}.onnx")
+        graph = Graph(rounded or self.folder / f"{name}.onnx", provider)
         with np.load(self.folder / _REFERENCE) as stored:
             actual = graph.case({port: stored[f"{name}/{port}"] for port in graph.inputs})
             for port in graph.outputs:
                 expected = stored[f"{name}/{port}"]
-                if not np.allclose(actual[port], expected, rtol=_TOLERANCE, atol=_TOLERANCE):
+                if not _agrees(actual[port], expected, roughly=bool(rounded)):
                     raise BundleError(
                         f"{name}.onnx in {self.folder} does not give its reference output {port!r} "
                         "on this machine; check its weights and the onnxruntime installation"
                     )
         return graph
+
+
+def _agrees(actual: NDArray[Any], expected: NDArray[Any], *, roughly: bool) -> bool:
+    if roughly:
+        return bool(
+            np.linalg.norm(actual - expected) < _ROUNDED_TOLERANCE * np.linalg.norm(expected)
+        )
+    return np.allclose(actual, expected, rtol=_TOLERANCE, atol=_TOLERANCE)
 
 
 def write_bundle(

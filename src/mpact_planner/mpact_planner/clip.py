@@ -33,9 +33,9 @@ _log = logging.getLogger("mpact")
 class Clip:
     """Each graph is loaded when first needed."""
 
-    def __init__(self, weights_folder: str = "") -> None:
+    def __init__(self, weights_folder: str = "", provider: str = "cpu") -> None:
         self._bundle = Bundle.load(SHIPPED_MODELS / "clip", "clip")
-        self._weights_folder = weights_folder
+        self._weights_folder, self._provider = weights_folder, provider
         self._cache = cache_folder() / f"clip-{self._bundle.id}"
         self.text_features = lru_cache(maxsize=1024)(self._text_features)
 
@@ -70,30 +70,23 @@ class Clip:
 
     @cached_property
     def _text(self) -> Graph:
-        return self._bundle.graph("text", self._cached_graph("text"))
+        return self._graph("text")
 
     @cached_property
     def _tokens(self) -> Graph:
-        return self._bundle.graph("tokens", self._cached_graph("tokens"))
+        return self._graph("tokens")
 
     @cached_property
     def _pooled(self) -> Graph:
-        return self._bundle.graph("pooled", self._cached_graph("pooled"))
+        return self._graph("pooled")
 
-    def _cached_graph(self, name: str) -> Path:
-        path = self._cache / f"{name}.onnx"
+    def _graph(self, name: str) -> Graph:
+        path = self._cache / name / "graph.onnx"
         if not path.exists():
-            import onnx  # only the first use pays for these imports
-            from safetensors import safe_open
+            from mpact_planner.filling import fill_graph  # only the first use pays for onnx
 
-            model = onnx.load(self._bundle.folder / path.name)
-            with safe_open(self._source(WEIGHTS_FILE), "numpy") as weights:
-                for tensor in model.graph.initializer:
-                    if not tensor.raw_data:
-                        tensor.raw_data = weights.get_tensor(tensor.name).tobytes()
-            with atomic_path(path) as draft:
-                onnx.save(model, draft)
-        return path
+            fill_graph(self._bundle.folder / f"{name}.onnx", self._source(WEIGHTS_FILE), path)
+        return self._bundle.graph(name, self._provider, rounded=path)
 
     def _source(self, name: str) -> Path:
         path = Path(self._weights_folder) / name if self._weights_folder else _download(name)

@@ -3,7 +3,9 @@
 For maintainers; it needs open_clip_torch:  python -m mpact_training.clip_export
 """
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import onnx
 import open_clip
@@ -25,44 +27,48 @@ class _Part(nn.Module):
         self.clip = clip
 
 
+def _through(blocks: Iterable[Any], tokens: Tensor, mask: Tensor | float = 0.0) -> Tensor:
+    """open_clip's blocks on one sequence, so that each matrix goes whole into one product."""
+    for block in blocks:
+        attention = block.attn
+        mixed = linear(block.ln_1(tokens), attention.in_proj_weight, attention.in_proj_bias)
+        heads = mixed.reshape(-1, 3, attention.num_heads, attention.head_dim)
+        query, key, value = heads.permute(1, 2, 0, 3)
+        weights = (query @ key.transpose(1, 2) / attention.head_dim**0.5 + mask).softmax(-1)
+        joined = (
+            (weights @ value)
+            .transpose(0, 1)
+            .reshape(1, -1, attention.num_heads * attention.head_dim)
+        )
+        tokens = tokens + attention.out_proj(joined)
+        tokens = tokens + block.mlp(block.ln_2(tokens))
+    return tokens
+
+
+def _standard(image: Tensor) -> Tensor:
+    mean, spread = map(torch.tensor, (open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD))
+    return ((image / 255 - mean) / spread).permute(0, 3, 1, 2)
+
+
 class _Text(_Part):
     """open_clip pads to 77 tokens. Attention is causal, so the text's own length gives the same."""
 
     def forward(self, token_ids: Tensor) -> Tensor:
-        length = token_ids.shape[1]
-        tokens = self.clip.token_embedding(token_ids) + self.clip.positional_embedding[:length]
-        for block in self.clip.transformer.resblocks:
-            attention = block.attn
-            mixed = linear(block.ln_1(tokens), attention.in_proj_weight, attention.in_proj_bias)
-            query, key, value = mixed.reshape(length, 3, attention.num_heads, -1).permute(
-                1, 2, 0, 3
-            )
-            scores = query @ key.transpose(1, 2) / attention.head_dim**0.5
-            weights = (scores + self.clip.attn_mask[:length, :length]).softmax(-1)
-            tokens = tokens + attention.out_proj(
-                (weights @ value).transpose(0, 1).reshape(1, length, -1)
-            )
-            tokens = tokens + block.mlp(block.ln_2(tokens))
-        return normalize(self.clip.ln_final(tokens[:, -1]) @ self.clip.text_projection)
+        length, clip = token_ids.shape[1], self.clip
+        tokens = clip.token_embedding(token_ids) + clip.positional_embedding[:length]
+        tokens = _through(clip.transformer.resblocks, tokens, clip.attn_mask[:length, :length])
+        return normalize(clip.ln_final(tokens[:, -1]) @ clip.text_projection)
 
 
 class _Tokens(_Part):
     def forward(self, image: Tensor) -> Tensor:
-        mean, spread = map(
-            torch.tensor, (open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD)
-        )
-        tokens: Tensor = self.clip.visual._embeds(
-            ((image / 255 - mean) / spread).permute(0, 3, 1, 2)
-        )
-        for block in self.clip.visual.transformer.resblocks[:PATCH_LAYERS]:
-            tokens = block(tokens)
-        return tokens
+        tokens = self.clip.visual._embeds(_standard(image))
+        return _through(self.clip.visual.transformer.resblocks[:PATCH_LAYERS], tokens)
 
 
 class _Pooled(_Part):
     def forward(self, tokens: Tensor) -> Tensor:
-        for block in self.clip.visual.transformer.resblocks[PATCH_LAYERS:]:
-            tokens = block(tokens)
+        tokens = _through(self.clip.visual.transformer.resblocks[PATCH_LAYERS:], tokens)
         return normalize(self.clip.visual._pool(tokens)[0] @ self.clip.visual.proj)
 
 
@@ -82,13 +88,15 @@ def _without_weights(part: _Part, port: str, example: Tensor, output: str) -> tu
 
 
 def main() -> None:
-    torch.backends.mha.set_fastpath_enabled(False)  # ONNX has no operator for the fused attention
     clip = open_clip.create_model(f"hf-hub:{HUB_MODEL}").eval().requires_grad_(False)
     ramp = torch.arange(IMAGE_SIZE)
     image = torch.stack([ramp[:, None] + step * ramp for step in (0, 1, 3)], -1)[None].byte()
     padded = open_clip.get_tokenizer(f"hf-hub:{HUB_MODEL}")(["touch the red block"])
     token_ids = padded[padded > 0][None]
     torch.testing.assert_close(_Text(clip)(token_ids), clip.encode_text(padded, normalize=True))
+    torch.testing.assert_close(
+        _Pooled(clip)(_Tokens(clip)(image)), clip.encode_image(_standard(image), normalize=True)
+    )
     write_bundle(
         SHIPPED_MODELS / "clip",
         kind="clip",
