@@ -23,7 +23,7 @@ from mpact_core.errors import MpactError
 from mpact_node.client import connected
 from mpact_policy.skills.choreography import Choreography
 from mpact_sim_bridge.camera import Camera, keep_in_view, onlooker_view
-from mpact_sim_bridge.referee import touched_only_the_named_block
+from mpact_sim_bridge.referee import is_achieved
 from mpact_sim_bridge.scenes import scene_spec
 from mpact_sim_bridge.settings import BridgeSettings
 from mpact_sim_bridge.video import write_video
@@ -114,9 +114,7 @@ def _carry_out(client: SimulationClient, programme: Programme) -> tuple[bool, di
         is_done, details = result.finished, {"outcome": result.message}
     if task := programme.task:
         result = client.do(task)
-        is_right = bool(result.skill) or touched_only_the_named_block(
-            task, set(client.world.touched)
-        )
+        is_right = bool(result.skill) or is_achieved(task, client.world)
         is_done = result.done and is_right
         details = {
             "outcome": result.message,

@@ -16,6 +16,8 @@ APERTURE = slice(6, 7)  # metres
 EFFECT_SIZE = 7
 STATE_SIZE = 10
 
+_GRIP_SQUEEZE_M = 0.03
+
 
 @dataclass(frozen=True)
 class HandState:
@@ -54,6 +56,18 @@ class HandState:
             self.rotation @ matrix_from_rotvec(effect[..., ROTATION]),
             self.aperture_m + effect[..., APERTURE],
         )
+
+
+@dataclass(frozen=True)
+class FeltHand:
+    """A hand as its robot measures it, in the torso's frame."""
+
+    measured: HandState
+    squeeze_m: float  # how much further the fingers were told to close than they did
+
+    @property
+    def is_gripping(self) -> bool:
+        return self.squeeze_m > _GRIP_SQUEEZE_M
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,10 @@ BLOCK_SIZE_M = 0.05
 TABLE_TOP_M = TABLETOP_TABLE_M[5]
 _BLOCK_MASS_KG = 0.08
 _BLOCK_AREA_M = ((0.28, -0.24), (0.38, -0.04))  # what the right hand reaches without leaning
-_BLOCK_SPACING_M = 0.08
-_TRAY_CENTRE_M = (0.30, 0.07)
-_TRAY_INSIDE_M = 0.13
+_BLOCK_SPACING_M = 0.10  # any nearer, and the open fingers land on a neighbour
+_OUT_OF_SIGHT_M = -20.0
+TRAY_CENTRE_M = (0.30, 0.07)
+TRAY_INSIDE_M, _TRAY_FLOOR_M = 0.13, 0.002
 
 _STANDING_HEIGHT_M = 0.757
 _STANDING_LEG_RAD = (-0.312, 0.0, 0.0, 0.669, -0.363, 0.0)
@@ -35,7 +36,7 @@ _READY_RIGHT_ARM_RAD = (-0.664, -1.273, 0.188, 0.691, -0.226, -0.76, 0.744)
 
 @dataclass(frozen=True)
 class Layout:
-    """Where one episode's blocks lie: x, y and yaw by colour."""
+    """Where one episode's blocks lie: the x, y, z and yaw of each one's base, by colour."""
 
     blocks: dict[str, Floats]
 
@@ -48,8 +49,22 @@ class Layout:
             centres_m = rng.uniform(*_BLOCK_AREA_M, size=(count, 2))
             gaps_m = np.linalg.norm(centres_m[:, None] - centres_m, axis=-1)
             if gaps_m[np.triu_indices(count, 1)].min() >= _BLOCK_SPACING_M:
-                poses = np.column_stack([centres_m, rng.uniform(-np.pi, np.pi, count)])
+                yaws_rad = rng.uniform(-np.pi, np.pi, count)
+                poses = np.column_stack([centres_m, np.full(count, TABLE_TOP_M), yaws_rad])
                 return cls(dict(zip(BLOCK_COLOURS, poses, strict=True)))
+
+    def without(self, colour: str) -> "Layout":
+        return self._moved(colour, _OUT_OF_SIGHT_M, list(BLOCK_COLOURS).index(colour), 0.0)
+
+    def with_in_tray(self, colour: str, offset_m: Floats) -> "Layout":
+        return self._moved(colour, *(TRAY_CENTRE_M + offset_m), TABLE_TOP_M + _TRAY_FLOOR_M)
+
+    def qpos(self, colour: str) -> Floats:
+        x, y, z, yaw = self.blocks[colour]
+        return np.array([x, y, z + BLOCK_SIZE_M / 2, np.cos(yaw / 2), 0, 0, np.sin(yaw / 2)])
+
+    def _moved(self, colour: str, *base_m: float) -> "Layout":
+        return Layout(self.blocks | {colour: np.array([*base_m, self.blocks[colour][3]])})
 
 
 def standing_qpos(scene: SceneName) -> Floats:
@@ -132,10 +147,10 @@ def _add_table(spec: mujoco.MjSpec) -> None:
 
 
 def _add_tray(spec: mujoco.MjSpec) -> None:
-    centre_m = np.array([*_TRAY_CENTRE_M, TABLE_TOP_M])
-    inner, outer = _TRAY_INSIDE_M / 2, _TRAY_INSIDE_M / 2 + 0.004
+    centre_m = np.array([*TRAY_CENTRE_M, TABLE_TOP_M])
+    inner, outer = TRAY_INSIDE_M / 2, TRAY_INSIDE_M / 2 + 0.004
     for low_m, high_m in (
-        ((-outer, -outer, 0), (outer, outer, 0.002)),
+        ((-outer, -outer, 0), (outer, outer, _TRAY_FLOOR_M)),
         ((-outer, -outer, 0), (-inner, outer, 0.02)),
         ((inner, -outer, 0), (outer, outer, 0.02)),
         ((-outer, -outer, 0), (outer, -inner, 0.02)),

@@ -9,8 +9,6 @@ from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
 from mpact_core.state import MotorCommand, SensorReading
 from mpact_sim_bridge.robot import PHYSICS_STEP_S
 from mpact_sim_bridge.scenes import (
-    BLOCK_SIZE_M,
-    TABLE_TOP_M,
     Layout,
     scene_spec,
     standing_qpos,
@@ -41,25 +39,15 @@ class World:
         self._qvel_index = np.array([*range(6), *(joint.dofadr[0] for joint in joints)])
         self.reset()
 
-    def reset(self, seed: int = 0, *, for_training: bool = False) -> None:
-        """Stand the robot at the origin, and lay out the blocks that the seed gives."""
+    def reset(self, seed: int = 0, layout: Layout | None = None) -> None:
+        """Stand the robot at the origin. The blocks lie as given, or else as the seed has them."""
         mujoco.mj_resetData(self.model, self.data)
         self.stamp_ns = 0
         self._command: MotorCommand | None = None
         if self.scene == "tabletop":
-            for colour, (x, y, yaw) in Layout.random(
-                seed, for_training=for_training
-            ).blocks.items():
-                height_m = TABLE_TOP_M + BLOCK_SIZE_M / 2
-                self.data.joint(colour).qpos = (
-                    x,
-                    y,
-                    height_m,
-                    np.cos(yaw / 2),
-                    0,
-                    0,
-                    np.sin(yaw / 2),
-                )
+            layout = layout or Layout.random(seed)
+            for colour in layout.blocks:
+                self.data.joint(colour).qpos = layout.qpos(colour)
         self.place_robot(standing_qpos(self.scene)[: len(self._qpos_index)])
 
     def place_robot(self, qpos: Floats, qvel: Floats | None = None) -> None:

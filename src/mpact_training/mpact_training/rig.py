@@ -5,7 +5,7 @@ from functools import cached_property
 
 from mpact_core import g1
 from mpact_core.arrays import Floats, RgbImage
-from mpact_core.hand import HandGoal, HandState
+from mpact_core.hand import FeltHand, HandGoal, HandState
 from mpact_core.kinematics import Kinematics
 from mpact_core.paths import SETTLING_NS
 from mpact_core.table import NO_TABLE, TABLETOP_TABLE_M
@@ -18,7 +18,7 @@ from mpact_policy.skills.performer import Performer
 from mpact_safety.supervisor import Supervisor
 from mpact_sim_bridge.camera import Camera
 from mpact_sim_bridge.referee import Referee
-from mpact_sim_bridge.scenes import SETTLED_NS
+from mpact_sim_bridge.scenes import SETTLED_NS, Layout
 from mpact_sim_bridge.settings import SceneName
 from mpact_sim_bridge.world import World
 
@@ -35,8 +35,8 @@ class Rig:
         self._kinematics = Kinematics("dex3")
         self._table_m = TABLETOP_TABLE_M if scene == "tabletop" else NO_TABLE
 
-    def reset(self, seed: int, *, for_training: bool = False) -> None:
-        self.world.reset(seed, for_training=for_training)
+    def reset(self, seed: int = 0, layout: Layout | None = None) -> None:
+        self.world.reset(seed, layout)
         self.referee = Referee(self.world)
         self.supervisor = Supervisor(self._tracker, engaged=True)
         self.controller = Performer(
@@ -67,6 +67,9 @@ class Rig:
 
     def measured_hand(self, side: g1.Side) -> HandState:
         return self._kinematics.hand_in_torso(self.state.joint_rad, side)
+
+    def hand(self, side: g1.Side) -> FeltHand:
+        return self._kinematics.felt_hand(self.state, side)
 
     def commanded_hand(self, side: g1.Side) -> HandState:
         return self._kinematics.hand_in_torso(self._reference_rad(), side)

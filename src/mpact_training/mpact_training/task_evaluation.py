@@ -17,7 +17,7 @@ from mpact_planner.primitive import TRANSLATION_CODES, Primitive
 from mpact_planner.settings import PlannerSettings
 from mpact_planner.task import perform_task
 from mpact_policy.model import TrackerModel
-from mpact_sim_bridge.referee import touched_only_the_named_block
+from mpact_sim_bridge.referee import is_achieved
 from mpact_sim_bridge.scenes import BLOCK_COLOURS
 from mpact_training.rig import Rig
 
@@ -86,7 +86,7 @@ def evaluate_touch(
             ending = str(error)
         touched, fell = rig.referee.touched, rig.referee.fell
         falls += fell
-        if fell or ending != "done" or not touched_only_the_named_block(instruction, touched):
+        if fell or ending != "done" or not is_achieved(instruction, rig.referee):
             failures.append(
                 {
                     "seed": seed,

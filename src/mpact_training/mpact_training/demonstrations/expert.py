@@ -1,126 +1,127 @@
-"""The scripted expert. It reads the blocks' true positions, which no running node may."""
+"""The scripted expert. It reads the blocks' true positions, which no running node may.
 
-from contextlib import suppress
+Each move follows from what can be seen and felt when it begins, so a predictor without memory can
+imitate it. The expert strays and fumbles on purpose, so that it also shows how to recover.
+"""
 
 import numpy as np
 
-from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.errors import UnreachableError
-from mpact_core.hand import HandGoal, HandState
-from mpact_core.rotations import matrix_from_rotvec
-from mpact_sim_bridge.scenes import BLOCK_COLOURS, BLOCK_SIZE_M
-from mpact_training.demonstrations.episodes import Episode, encode_png
-from mpact_training.demonstrations.wordings import touch_instructions
-from mpact_training.rig import Rig
+from mpact_core.errors import MotionError
+from mpact_sim_bridge.scenes import BLOCK_SIZE_M, TABLE_TOP_M, TRAY_CENTRE_M
+from mpact_training.demonstrations.puppet import SIDE, Puppet, palm_down
 
-SIDE: g1.Side = "right"
-
-# Palm down, fingers forward and a little inward: Rz(20) Ry(25) Rx(-90), in degrees.
-_PALM_DOWN = np.linalg.multi_dot(list(matrix_from_rotvec(np.radians(np.diag([-90, 25, 20]))[::-1])))
-_FINGERTIPS_IN_WRIST_M = np.array([0.127, 0.087, 0.0])
-_PINCHED_M, _APERTURE_RANGE_M = 0.02, (-0.045, 0.13)
-_HOVER_M = 0.07
+_AT_BLOCKS, _AT_TRAY = palm_down(20), palm_down(50)
+_UP = np.eye(3)[2]
+_CLOSED_M, _POINTING_M, _RELEASED_M, _OPEN_M = -0.045, 0.02, 0.09, 0.13
+_TIPS_M = _AT_BLOCKS @ [0, 0.015, 0]  # where the tips meet, beyond the point between them
 _PRESS_M = 0.008  # aiming below the top makes contact certain; the arm is soft
-_OVER_BLOCK_M = 0.025
-_ABOVE_TABLE_M = ((0.22, -0.34, 0.91), (0.40, 0.0, 1.0))
+_GRASP_HEIGHT_M = TABLE_TOP_M + BLOCK_SIZE_M / 2 + 0.005
+_HOVER_M, _TOUCH_HOVER_M = 0.09, 0.07
+_OVER_BLOCK_M = 0.02
+# A released block lands a little nearer the robot than the fingertips were.
+_RELEASE_M = np.array([TRAY_CENTRE_M[0] + 0.015, TRAY_CENTRE_M[1] + 0.005, _GRASP_HEIGHT_M + 0.008])
+_ABOVE_TABLE_M = ((0.22, -0.34, 0.92), (0.40, -0.02, 1.0))
 _PLAY_SPACE_M = ((0.18, -0.42, 0.80), (0.44, 0.08, 1.15))
-_PAUSE_NS = 200_000_000  # long enough for the segmenter to see a rest
-_IMAGE_TICKS = 15
 
 
-class _Recording:
-    def __init__(self, rig: Rig, rng: np.random.Generator) -> None:
-        self._rig, self._rng = rig, rng
-        self._hands: list[tuple[Floats, Floats]] = []
-        self._imitate: list[bool] = []
-        self._pngs: dict[int, bytes] = {}
-        self._note_frame(imitate=False)
+class Expert:
+    """`sloppiness` scales how often it strays: 0 for the script at its best."""
 
-    def move(self, tips_m: Floats, rotation: Floats, aperture_m: float, *, imitate: bool) -> None:
-        wrist = HandState(
-            tips_m - rotation @ _FINGERTIPS_IN_WRIST_M, rotation, np.array([aperture_m])
-        )
-        distance_m = float(np.linalg.norm(tips_m - self.fingertips_m()))
-        goal = HandGoal(SIDE, wrist, g1.ODOM_FRAME, duration_s=0.3 + 2 * distance_m)
-        duration_ns = self._rig.start_move(goal)
-        last_image_tick = duration_ns // g1.TICK_NS - _IMAGE_TICKS
-        if imitate:
-            self._take_image()
-        for tick, _ in enumerate(self._rig.ticks(duration_ns + _PAUSE_NS), start=1):
-            self._note_frame(imitate=imitate)
-            if imitate and tick % _IMAGE_TICKS == 0 and tick <= last_image_tick:
-                self._take_image()
+    def __init__(self, hand: Puppet, colour: str, sloppiness: float = 1.0) -> None:
+        self._hand, self._rng, self._sloppiness = hand, hand.rng, sloppiness
+        self._block = hand.rig.world.data.body(colour)
 
-    def stray(self, tips_m: Floats, spread_rad: float, aperture_m: float) -> None:
-        """Go somewhere the expert would not, so that the way back gets demonstrated."""
-        rotation = _PALM_DOWN @ matrix_from_rotvec(self._rng.normal(0, spread_rad, 3))
-        with suppress(UnreachableError):
-            self.move(tips_m, rotation, aperture_m, imitate=False)
+    def touch(self) -> None:
+        top_m = self._block.xpos + BLOCK_SIZE_M / 2 * _UP - _TIPS_M
+        self._wander()
+        self._hover(top_m, _TOUCH_HOVER_M, _POINTING_M, lowest_m=0.025)
+        self._hand.move(top_m - _PRESS_M * _UP, _AT_BLOCKS, _POINTING_M)
 
-    def fingertips_m(self) -> Floats:
-        wrist = self._rig.world.data.body(g1.WRIST_FRAME[SIDE])
-        tips_m: Floats = wrist.xpos + wrist.xmat.reshape(3, 3) @ _FINGERTIPS_IN_WRIST_M
-        return tips_m
+    def pick(self) -> None:
+        hand = self._hand
+        if self._chance(0.25):
+            self._miss()
+        else:
+            self._wander()
+        grasp_m = self._grasp_m()
+        self._hover(grasp_m, _HOVER_M, _OPEN_M, lowest_m=0.06)
+        hand.move(grasp_m, _AT_BLOCKS, _OPEN_M)
+        self._wobble(0.5, grasp_m + 0.003 * _UP, _AT_BLOCKS, _OPEN_M, 0.005)
+        hand.move(grasp_m, _AT_BLOCKS, _CLOSED_M)
+        self._wobble(0.2, grasp_m + 0.005 * _UP, _AT_BLOCKS, _CLOSED_M, 0.004)
+        hand.move(grasp_m + _HOVER_M * _UP, _AT_BLOCKS, _CLOSED_M)
+        self._wobble(0.4, grasp_m + _HOVER_M * _UP, _AT_BLOCKS, _CLOSED_M, 0.007)
 
-    def episode(self, instruction: str) -> Episode:
-        if instruction:
-            self._take_image()
-        measured, commanded = map(HandState.from_vector, np.swapaxes(self._hands, 0, 1))
-        imitate, fps = np.array(self._imitate), 1 / g1.TICK_S
-        return Episode(
-            instruction, SIDE, "simulation", fps, measured, commanded, imitate, self._pngs
-        )
+    def place(self) -> None:
+        hand, above_m = self._hand, _RELEASE_M + (_HOVER_M - 0.008) * _UP
+        self.pick()
+        hand.move(above_m, _AT_TRAY, _CLOSED_M)
+        self._wobble(0.4, above_m, _AT_TRAY, _CLOSED_M, 0.01)
+        hand.move(_RELEASE_M, _AT_TRAY, _CLOSED_M)
+        self._wobble(0.3, _RELEASE_M + 0.004 * _UP, _AT_TRAY, _CLOSED_M, 0.005)
+        hand.move(_RELEASE_M, _AT_TRAY, _RELEASED_M)
+        self._wobble(0.2, _RELEASE_M + 0.005 * _UP, _AT_TRAY, _RELEASED_M, 0.004)
+        hand.move(above_m, _AT_TRAY, _RELEASED_M)
+        self._wobble(0.3, above_m, _AT_TRAY, _RELEASED_M, 0.007)
 
-    def _note_frame(self, *, imitate: bool) -> None:
-        rig = self._rig
-        self._hands.append((rig.measured_hand(SIDE).vector(), rig.commanded_hand(SIDE).vector()))
-        self._imitate.append(imitate)
+    def _grasp_m(self) -> Floats:
+        return np.append(self._block.xpos[:2], _GRASP_HEIGHT_M)
 
-    def _take_image(self) -> None:
-        self._pngs[len(self._hands) - 1] = encode_png(self._rig.image())
+    def _hover(self, target_m: Floats, height_m: float, aperture_m: float, lowest_m: float) -> None:
+        """End above the target, near enough to go straight down on it."""
+        hand, rng = self._hand, self._rng
+        hand.move(target_m + height_m * _UP, _AT_BLOCKS, aperture_m)
+        if self._chance(0.6):
+            offset_m = np.append(rng.normal(0, 0.015, 2), rng.uniform(lowest_m, height_m + 0.025))
+            hand.stray(target_m + offset_m, _AT_BLOCKS, rng.normal(aperture_m, 0.008), 0.04)
+            if np.linalg.norm(offset_m[:2]) > _OVER_BLOCK_M:
+                hand.move(target_m + height_m * _UP, _AT_BLOCKS, aperture_m)
 
-
-def demonstrate_touch(rig: Rig, rng: np.random.Generator) -> Episode | None:
-    """Hover over a block and press on it. None if the attempt did not touch that block alone."""
-    colour = str(rng.choice(list(BLOCK_COLOURS)))
-    top_m = rig.world.data.body(colour).xpos + np.array([0, 0, BLOCK_SIZE_M / 2])
-    up = np.eye(3)[2]
-    recording = _Recording(rig, rng)
-
-    def hover() -> None:
-        if np.linalg.norm((recording.fingertips_m() - top_m)[:2]) > _OVER_BLOCK_M:
-            recording.move(top_m + _HOVER_M * up, _PALM_DOWN, _PINCHED_M, imitate=True)
-
-    try:
+    def _miss(self) -> None:
+        """Close on nothing, beside the block or where it may have slipped, and start again."""
+        hand, rng = self._hand, self._rng
         if rng.random() < 0.3:
-            recording.stray(
-                rng.uniform(*_ABOVE_TABLE_M), 0.08, rng.uniform(0, _APERTURE_RANGE_M[1])
-            )
-        hover()
-        if rng.random() < 0.7:
-            height_m = rng.uniform(0.025, 0.1)
-            offset_m = np.append(rng.normal(0, 0.22 * height_m, 2), height_m)
-            recording.stray(top_m + offset_m, 0.04, rng.normal(_PINCHED_M, 0.012))
-            hover()
-        recording.move(top_m - _PRESS_M * up, _PALM_DOWN, _PINCHED_M, imitate=True)
-    except UnreachableError:
-        return None
-    if rig.referee.touched != {colour} or rig.referee.fell:
-        return None
-    wordings = touch_instructions(colour)
-    return recording.episode(wordings[0 if rng.random() < 0.1 else rng.integers(len(wordings))])
+            share = rng.uniform(0, 1.2)
+            along_m = self._grasp_m() + min(share, 1) * (_RELEASE_M - self._grasp_m())
+            rotation = palm_down(20 + 30 * min(share, 1))
+            hand.stray(along_m + _HOVER_M * _UP, rotation, _CLOSED_M, 0.03)
+            return
+        angle_rad, off_m = rng.uniform(0, 2 * np.pi), rng.uniform(0.03, 0.06)
+        beside_m = self._grasp_m() + off_m * np.array([np.cos(angle_rad), np.sin(angle_rad), 0])
+        for height_m, aperture_m in ((_HOVER_M, _OPEN_M), (0, _OPEN_M), (0, _CLOSED_M)):
+            hand.stray(beside_m + height_m * _UP, _AT_BLOCKS, aperture_m, 0.02)
+        if hand.rig.hand(SIDE).is_gripping:
+            raise MotionError("a miss that was meant for show caught a block")
+        if rng.random() < 0.4:
+            hand.stray(beside_m + _HOVER_M * _UP, _AT_BLOCKS, _CLOSED_M, 0.02)
+        else:
+            hand.move(beside_m + _HOVER_M * _UP, _AT_BLOCKS, _OPEN_M)
+
+    def _wander(self) -> None:
+        if self._chance(0.25):
+            aperture_m = self._rng.uniform(0.07, _OPEN_M)
+            self._hand.stray(self._rng.uniform(*_ABOVE_TABLE_M), _AT_BLOCKS, aperture_m, 0.08)
+
+    def _wobble(
+        self, chance: float, pinch_m: Floats, rotation: Floats, aperture_m: float, spread_m: float
+    ) -> None:
+        if self._chance(chance):
+            rng = self._rng
+            aperture_m = rng.normal(aperture_m, 0.01)
+            self._hand.stray(rng.normal(pinch_m, spread_m), rotation, aperture_m, 0.035)
+
+    def _chance(self, chance: float) -> bool:
+        return self._rng.random() < chance * self._sloppiness
 
 
-def play(rig: Rig, rng: np.random.Generator) -> Episode | None:
+def play(hand: Puppet) -> None:
     """Moves of all sizes and directions. They teach the decoder what each code does by itself."""
-    recording = _Recording(rig, rng)
-    recording.stray(rng.uniform(*_ABOVE_TABLE_M), 0.1, _PINCHED_M)
-    aperture_m = _PINCHED_M
+    rng, aperture_m = hand.rng, _POINTING_M
+    hand.stray(rng.uniform(*_ABOVE_TABLE_M), _AT_BLOCKS, aperture_m, 0.1)
     for _ in range(12):
-        here_m = recording.fingertips_m()
-        tips_m = here_m + rng.uniform(0.05, 1) * (rng.uniform(*_PLAY_SPACE_M) - here_m)
+        here_m = hand.pinch_m()
+        there_m = here_m + rng.uniform(0.05, 1) * (rng.uniform(*_PLAY_SPACE_M) - here_m)
         if rng.random() < 0.6:
-            aperture_m = rng.uniform(*_APERTURE_RANGE_M)
-        recording.stray(tips_m, rng.uniform(0, 0.25), aperture_m)
-    return None if rig.referee.fell else recording.episode("")
+            aperture_m = rng.uniform(_CLOSED_M, _OPEN_M)
+        hand.stray(there_m, _AT_BLOCKS, aperture_m, rng.uniform(0, 0.25))

@@ -8,10 +8,18 @@ from tqdm import tqdm
 
 from mpact_core.errors import MotionError
 from mpact_policy.model import TrackerModel
-from mpact_training.demonstrations.expert import demonstrate_touch, play
+from mpact_sim_bridge.referee import is_achieved
+from mpact_sim_bridge.scenes import BLOCK_COLOURS, Layout
+from mpact_training.demonstrations.episodes import Episode
+from mpact_training.demonstrations.expert import Expert, play
+from mpact_training.demonstrations.puppet import Puppet
+from mpact_training.demonstrations.wordings import TASKS, instructions
 from mpact_training.rig import Rig
 
 _ATTEMPTS = 20
+_STREAMS = (*TASKS, "decline", "play")
+_SEEDS_PER_STREAM = 10**9
+_MISSING_CHANCE, _IN_TRAY_CHANCE = 0.15, 0.1  # of each block that is not named
 
 
 @dataclass
@@ -23,17 +31,15 @@ class RecordingCounts:
 
 def record(folder: Path, task: str, seeds: range, tracker: TrackerModel) -> RecordingCounts:
     """One file a seed. Files that exist are kept, so an interrupted run carries on."""
-    rig = Rig("tabletop" if task == "touch" else "flat", tracker)
-    expert = demonstrate_touch if task == "touch" else play
-    counts = RecordingCounts()
+    rig, counts = Rig("flat" if task == "play" else "tabletop", tracker), RecordingCounts()
     for seed in tqdm(seeds, desc=f"recording {task}", unit="episode", disable=None):
         path = folder / f"{task}_{seed:06d}.npz"
         if path.exists():
             counts.already_there += 1
             continue
+        own_seed = _STREAMS.index(task) * _SEEDS_PER_STREAM + seed  # each task has its own layouts
         for attempt in range(_ATTEMPTS):
-            rig.reset(seed, for_training=True)
-            if episode := expert(rig, np.random.default_rng([2, seed, attempt])):
+            if episode := _Take(rig, own_seed, attempt).of(task):
                 episode.save(path)
                 counts.recorded += 1
                 break
@@ -43,3 +49,70 @@ def record(folder: Path, task: str, seeds: range, tracker: TrackerModel) -> Reco
                 f"the expert failed {_ATTEMPTS} times on seed {seed}; check the tracker"
             )
     return counts
+
+
+class _Take:
+    """One attempt at an episode."""
+
+    def __init__(self, rig: Rig, seed: int, attempt: int) -> None:
+        self._rig, self._rng = rig, np.random.default_rng([2, seed, attempt])
+        self._layout = Layout.random(seed, for_training=True)
+        self._colour, *self._others = map(str, self._rng.permutation(list(BLOCK_COLOURS)))
+
+    def of(self, task: str) -> Episode | None:
+        """None if it went wrong."""
+        try:
+            episode = {"play": self._play, "decline": self._decline}.get(task, self._perform)(task)
+        except MotionError:
+            return None
+        return episode if self._rig.state.following and not self._rig.referee.fell else None
+
+    def _play(self, _: str) -> Episode:
+        play(hand := self._begin())
+        return hand.episode("")
+
+    def _perform(self, task: str) -> Episode | None:
+        self._vary_others(free_tray=task == "place")
+        getattr(Expert(hand := self._begin(), self._colour), task)()
+        if not is_achieved(instructions(task, self._colour)[0], self._rig.referee):
+            return None
+        return hand.episode(self._wording(task, self._colour))
+
+    def _decline(self, _: str) -> Episode:
+        """A request that cannot be met: no such block on the table, a full tray, or a full hand."""
+        task, draw = str(self._rng.choice(TASKS)), self._rng.random()
+        self._vary_others(free_tray=draw > 0.6)
+        if draw <= 0.6:
+            self._layout = self._layout.without(self._colour)
+        elif draw < 0.7:
+            self._put_in_tray(self._colour)
+        elif draw < 0.85:
+            task = "place"
+            self._put_in_tray(self._others[0])
+        hand, named = self._begin(), self._colour
+        if draw >= 0.85:
+            Expert(hand, self._colour, sloppiness=0).pick()
+            hand.forget()
+            named = str(self._rng.choice([*self._others, *[self._colour] * (task == "touch")]))
+        return hand.episode(self._wording(task, named), declined=True)
+
+    def _vary_others(self, *, free_tray: bool) -> None:
+        """Or any missing block would be a reason to decline."""
+        for colour in self._others:
+            draw = self._rng.random()
+            if draw < _MISSING_CHANCE:
+                self._layout = self._layout.without(colour)
+            elif draw < _MISSING_CHANCE + _IN_TRAY_CHANCE and not free_tray:
+                self._put_in_tray(colour)
+                free_tray = True  # it has room for one
+
+    def _put_in_tray(self, colour: str) -> None:
+        self._layout = self._layout.with_in_tray(colour, self._rng.uniform(-0.025, 0.025, 2))
+
+    def _begin(self) -> Puppet:
+        self._rig.reset(layout=self._layout)
+        return Puppet(self._rig, self._rng)
+
+    def _wording(self, task: str, colour: str) -> str:
+        wordings = instructions(task, colour)
+        return wordings[0 if self._rng.random() < 0.1 else self._rng.integers(len(wordings))]

@@ -11,10 +11,30 @@ _TOUCH = (
     "touch the top of {}", "touch {} on the table", "make contact with {}", "give {} a tap",
     "reach for {} and tap it", "touch {} with your hand", "i want you to touch {}",
 )  # fmt: skip
+_PICK = (
+    "pick up {}", "lift {}", "grab {}", "pick {} up", "please pick up {}", "pick up {} please",
+    "lift {} up", "grasp {}", "take {}", "take hold of {}", "can you pick up {}", "raise {}",
+    "could you lift {}", "now pick up {}", "grab {} and lift it", "pick up {} and hold it",
+    "lift {} off the table", "take {} from the table", "go and grab {}", "hold {} up",
+    "i want you to pick up {}",
+)  # fmt: skip
+_PLACE = (
+    "put {} in the tray", "place {} in the tray", "put {} into the tray", "move {} to the tray",
+    "put {} on the tray", "please put {} in the tray", "put {} in the tray please",
+    "drop {} in the tray", "set {} down in the tray", "pick up {} and put it in the tray",
+    "take {} and place it in the tray", "carry {} to the tray", "can you put {} in the tray",
+    "could you move {} into the tray", "now put {} in the tray", "{} goes in the tray",
+    "bring {} to the tray", "place {} on the tray", "transfer {} to the tray", "put {} in tray",
+    "i want {} in the tray",
+)  # fmt: skip
+_ACTIONS = {"touch": _TOUCH, "pick": _PICK, "place": _PLACE}
 _OTHER_ACTIONS = (
     "throw {}", "do not touch {}", "don't touch {}", "never tap {}", "avoid {}", "look at {}",
-    "pick up {}", "lift {}", "grab {}", "push {} off the table", "put {} in the tray", "stack {}",
+    "do not pick up {}", "don't lift {}", "never grab {}", "push {} off the table", "stack {}",
+    "do not put {} in the tray", "don't move {} to the tray", "take {} out of the tray",
+    "put {} on the floor", "put {} on your head", "put {} in the cup", "drop {}", "leave {} alone",
     "kick {}", "turn {} over", "where is {}", "hand me {}", "stay away from {}", "hit {} hard",
+    "please do not lift {}", "throw {} at the tray", "put {} next to the tray",
 )  # fmt: skip
 _THINGS = ("the {} block", "the {} cube", "the {} one", "the {} box", "{} block", "{}")
 _OTHER_COLOURS = ("yellow", "orange", "purple", "pink", "white", "black", "brown", "grey")
@@ -31,9 +51,14 @@ _SMALL_TALK = (
 )  # fmt: skip
 
 
-def touch_instructions(colour: str) -> list[str]:
+TASKS = tuple(_ACTIONS)
+
+
+def instructions(task: str, colour: str) -> list[str]:
     """The plainest wording comes first."""
-    return [action.format(thing.format(colour)) for action, thing in product(_TOUCH, _THINGS)]
+    return [
+        action.format(thing.format(colour)) for action, thing in product(_ACTIONS[task], _THINGS)
+    ]
 
 
 def other_instructions() -> list[str]:
@@ -42,6 +67,6 @@ def other_instructions() -> list[str]:
     absent = [thing.format(colour) for thing, colour in product(_THINGS[:3], _OTHER_COLOURS)]
     pairs = [
         *product(_OTHER_ACTIONS, present),
-        *list(product(_TOUCH, [*absent, *_OTHER_THINGS]))[::2],
+        *list(product(_TOUCH + _PICK + _PLACE, [*absent, *_OTHER_THINGS]))[::4],
     ]
     return [*(action.format(thing) for action, thing in pairs), *_SMALL_TALK]

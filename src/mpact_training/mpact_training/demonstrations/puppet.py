@@ -1,0 +1,94 @@
+"""A simulated hand that a script moves from pose to pose, and the episode that this leaves."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from mpact_core import g1
+from mpact_core.arrays import Floats
+from mpact_core.errors import UnreachableError
+from mpact_core.hand import HandGoal, HandState
+from mpact_core.rotations import matrix_from_rotvec
+from mpact_training.demonstrations.episodes import Episode, encode_png
+from mpact_training.rig import Rig
+
+SIDE: g1.Side = "right"
+
+_PINCH_IN_WRIST_M = np.array([0.127, 0.072, 0.0])
+_PAUSE_NS = 200_000_000  # long enough for the segmenter to see a rest
+_IMAGE_TICKS = 15
+
+
+def palm_down(yaw_deg: float) -> Floats:
+    """Fingers forward and turned inward: Rz(yaw) Ry(25) Rx(-90), in degrees."""
+    turns = matrix_from_rotvec(np.radians(np.diag([-90, 25, yaw_deg]))[::-1])
+    rotation: Floats = np.linalg.multi_dot(list(turns))
+    return rotation
+
+
+class Puppet:
+    """Positions are those of the point between the fingertips, in the world."""
+
+    def __init__(self, rig: Rig, rng: np.random.Generator) -> None:
+        self.rig, self.rng = rig, rng
+        self.forget()
+
+    def forget(self) -> None:
+        """Begin the episode here."""
+        self._hands: list[tuple[Floats, Floats]] = []
+        self._imitate: list[bool] = []
+        self._pngs: dict[int, bytes] = {}
+        self._note_frame(imitate=False)
+
+    def move(
+        self, pinch_m: Floats, rotation: Floats, aperture_m: float, imitate: bool = True
+    ) -> None:
+        wrist = HandState(pinch_m - rotation @ _PINCH_IN_WRIST_M, rotation, np.array([aperture_m]))
+        distance_m = float(np.linalg.norm(pinch_m - self.pinch_m()))
+        goal = HandGoal(SIDE, wrist, g1.ODOM_FRAME, duration_s=0.3 + 2 * distance_m)
+        duration_ns = self.rig.start_move(goal)
+        last_image_tick = duration_ns // g1.TICK_NS - _IMAGE_TICKS
+        if imitate:
+            self._take_image()
+        for tick, _ in enumerate(self.rig.ticks(duration_ns + _PAUSE_NS), start=1):
+            self._note_frame(imitate=imitate)
+            if imitate and tick % _IMAGE_TICKS == 0 and tick <= last_image_tick:
+                self._take_image()
+
+    def stray(
+        self, pinch_m: Floats, rotation: Floats, aperture_m: float, spread_rad: float
+    ) -> None:
+        """Go somewhere the expert would not, so that the way back gets demonstrated."""
+        rotation = rotation @ matrix_from_rotvec(self.rng.normal(0, spread_rad, 3))
+        with suppress(UnreachableError):
+            self.move(pinch_m, rotation, aperture_m, imitate=False)
+
+    def pinch_m(self) -> Floats:
+        wrist = self.rig.world.data.body(g1.WRIST_FRAME[SIDE])
+        pinch_m: Floats = wrist.xpos + wrist.xmat.reshape(3, 3) @ _PINCH_IN_WRIST_M
+        return pinch_m
+
+    def episode(self, instruction: str, *, declined: bool = False) -> Episode:
+        if instruction:
+            self._take_image()
+        measured, commanded = map(HandState.from_vector, np.swapaxes(self._hands, 0, 1))
+        imitate, fps = np.array(self._imitate), 1 / g1.TICK_S
+        return Episode(
+            instruction,
+            SIDE,
+            "simulation",
+            fps,
+            measured,
+            commanded,
+            imitate,
+            self._pngs,
+            declined=declined,
+        )
+
+    def _note_frame(self, *, imitate: bool) -> None:
+        rig = self.rig
+        self._hands.append((rig.measured_hand(SIDE).vector(), rig.commanded_hand(SIDE).vector()))
+        self._imitate.append(imitate)
+
+    def _take_image(self) -> None:
+        self._pngs[len(self._hands) - 1] = encode_png(self.rig.image())
