@@ -91,6 +91,7 @@ def add_hand_format(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--fps", type=positive, help="the true rate of files without timestamps")
     group.add_argument("--camera", metavar="NAME", help="default: the head's, or else the first")
+    group.add_argument("--task-text", metavar="TEXT", help="the task of every recording")
     group.add_argument(
         "--wrist-axes",
         default=DEFAULT_OPTIONS.wrist_axes,

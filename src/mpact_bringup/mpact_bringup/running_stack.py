@@ -1,19 +1,21 @@
 """Reaching the stack that is already running, for the commands that talk to it."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from mpact_bringup import network
-from mpact_node.client import StackClient, connected
+from mpact_node.client import C, StackClient, connected
 
 
-@contextmanager
-def running_stack() -> Iterator[StackClient]:
+def running_stack() -> AbstractContextManager[StackClient]:
+    return client_of_running_stack(StackClient)
+
+
+def client_of_running_stack(make_client: Callable[[], C]) -> AbstractContextManager[C]:
     os.environ.update(network.ros_environment(network.running_domain()))
-    with connected(StackClient) as client:
-        yield client
+    return connected(make_client)
 
 
 def status_report(client: StackClient) -> dict[str, Any]:

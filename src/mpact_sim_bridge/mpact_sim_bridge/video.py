@@ -1,6 +1,6 @@
 """MP4 files from rendered frames."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
@@ -17,13 +17,20 @@ def require_video_path(path: Path) -> None:
         raise InputError(f"a video is written to an .mp4 file, which {path} is not")
 
 
-def write_video(path: Path, frames: Iterable[RgbImage], fps: float) -> None:
+def write_video(
+    path: Path, frames: Iterable[RgbImage], fps: float, encoder_options: Sequence[str] = ()
+) -> None:
     require_video_path(path)
     remaining = iter(frames)
     first = next(remaining)
     with atomic_path(path) as draft:
         writer = imageio_ffmpeg.write_frames(
-            str(draft), first.shape[1::-1], fps=fps, quality=7, macro_block_size=2
+            str(draft),
+            first.shape[1::-1],
+            fps=fps,
+            quality=7,
+            macro_block_size=2,
+            output_params=list(encoder_options),
         )
         with closing(writer):
             writer.send(None)

@@ -4,12 +4,13 @@ import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, get_args
 
 import numpy as np
 from PIL import Image
 
 from mpact_core import g1
-from mpact_core.arrays import Flags, RgbImage, finite_array
+from mpact_core.arrays import Flags, Floats, RgbImage, finite_array
 from mpact_core.bundle import Domain
 from mpact_core.errors import InputError, require_choice
 from mpact_core.files import NPZ_ERRORS, atomic_path
@@ -31,6 +32,7 @@ class Episode:
     imitate: Flags  # false where the hand was moved off course on purpose
     pngs: Mapping[int, bytes]  # the head camera, at some of the frames; JPEG files do too
     declined: bool = False  # the instruction names something that is not there
+    joint_rad: Floats | None = None  # (frames, 2, 43): measured and commanded, where they are known
 
     @property
     def image_frames(self) -> list[int]:
@@ -41,6 +43,9 @@ class Episode:
 
     def save(self, path: Path) -> None:
         files = list(self.pngs.values())
+        optional: dict[str, Any] = {}
+        if self.joint_rad is not None:
+            optional["joint_rad"] = self.joint_rad.astype(np.float32)
         with atomic_path(path) as draft:
             np.savez(
                 draft,
@@ -56,6 +61,7 @@ class Episode:
                 image_frames=np.array(list(self.pngs), dtype=np.int64),
                 png_sizes=np.array(list(map(len, files)), dtype=np.int64),
                 png_bytes=np.frombuffer(b"".join(files), np.uint8),
+                **optional,
             )
 
     @classmethod
@@ -64,18 +70,27 @@ class Episode:
             with np.load(path) as stored:
                 require_choice("format version", int(stored["format_version"]), [FORMAT_VERSION])
                 require_choice("side", stored["side"].item(), g1.SIDES)
-                shape = (len(stored["imitate"]), STATE_SIZE)
+                require_choice("domain", stored["domain"].item(), get_args(Domain))
+                imitate, image_frames = stored["imitate"].astype(bool), stored["image_frames"]
+                shape, joint_rad = (*imitate.shape, STATE_SIZE), stored.get("joint_rad")
+                if joint_rad is not None:
+                    joint_rad = finite_array(
+                        "joint_rad", joint_rad, (len(imitate), 2, len(g1.JOINTS))
+                    )
+                if not np.isin(image_frames, np.arange(len(imitate))).all():
+                    raise InputError("image_frames names a frame that it does not have")
                 pngs = np.split(stored["png_bytes"], stored["png_sizes"].cumsum())[:-1]
                 return cls(
-                    stored["instruction"].item(),
+                    str(stored["instruction"].item()),
                     stored["side"].item(),
                     stored["domain"].item(),
                     float(stored["fps"]),
                     HandState.from_vector(finite_array("measured", stored["measured"], shape)),
                     HandState.from_vector(finite_array("commanded", stored["commanded"], shape)),
-                    stored["imitate"],
-                    dict(zip(stored["image_frames"].tolist(), map(bytes, pngs), strict=True)),
+                    imitate,
+                    dict(zip(image_frames.tolist(), map(bytes, pngs), strict=True)),
                     bool(stored.get("declined", False)),
+                    joint_rad,
                 )
         except (InputError, *NPZ_ERRORS) as error:
             raise InputError(f"{path} is not a readable episode: {error}") from error

@@ -11,8 +11,7 @@ from mpact_core.errors import InputError
 from mpact_core.hand import HandState
 from mpact_core.rotations import heading_quat, matrix_from_quat, quat_from_matrix
 from mpact_planner.embodiment import as_right_hand
-
-_MAX_REACH_M = 2.5
+from mpact_training.hands.recording import MAX_APERTURE_M, MAX_REACH_M
 
 
 def axes(x_axis: str, z_axis: str) -> Floats:
@@ -35,8 +34,7 @@ class Poses:
     def of_matrices(cls, what: str, world_from_body: Floats, tracked: Flags) -> "Poses":
         matrices = np.where(tracked[:, None, None], world_from_body, np.nan)
         rotation = matrices[:, :3, :3]
-        with np.errstate(invalid="ignore", over="ignore"):
-            off = np.abs(rotation @ np.swapaxes(rotation, 1, 2) - np.eye(3)).max((1, 2)) > 0.05
+        off = np.abs(rotation @ np.swapaxes(rotation, 1, 2) - np.eye(3)).max((1, 2)) > 0.05
         if off.any():
             raise InputError(f"the {what} of frame {off.argmax() + 1} is not a rigid pose")
         return cls(matrices[:, :3, 3], rotation)
@@ -81,11 +79,14 @@ def level_frame(head: Poses, steady_frames: float = 0.0) -> Poses:
 def shared_hand(level: Poses, wrist: Poses, aperture_m: Floats, side: g1.Side) -> HandState:
     level_from_world = np.swapaxes(level.rotation, 1, 2)
     position_m = np.einsum("tij,tj->ti", level_from_world, wrist.position_m - level.position_m)
-    reach_m = np.linalg.norm(position_m, axis=1)
-    reach_m = reach_m[np.isfinite(reach_m)]
-    if len(reach_m) and np.median(reach_m) > _MAX_REACH_M:
-        raise InputError(
-            f"the {side} wrist is {np.median(reach_m):.3g} from the head; lengths must be metres"
-        )
+    position_m[_glitches(np.linalg.norm(position_m, axis=1), MAX_REACH_M)] = np.nan
+    aperture_m = np.where(_glitches(np.abs(aperture_m), MAX_APERTURE_M), np.nan, aperture_m)
     hand = HandState(position_m, level_from_world @ wrist.rotation, aperture_m[:, None])
     return as_right_hand(hand, side)
+
+
+def _glitches(lengths_m: Floats, most_m: float) -> Flags:
+    """A few impossible lengths are lost tracking. Many are a wrong unit, and must be refused."""
+    beyond = lengths_m > most_m
+    glitches: Flags = beyond & (beyond.sum() <= 0.05 * np.isfinite(lengths_m).sum())
+    return glitches

@@ -1,6 +1,6 @@
 """A recording's images, by frame. Nothing is read or decoded until it is asked for."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from mpact_core.errors import InputError
 from mpact_training.demonstrations.episodes import encode_png
+from mpact_training.hands.options import OptionError
 
 _SEEK_BEYOND_FRAMES = 60  # nearer frames are reached sooner by decoding on
 
@@ -32,8 +33,19 @@ class LazyImages(Mapping[int, bytes]):
         return len(self._places)
 
 
-def image_files(paths: Mapping[int, Path]) -> LazyImages:
+def chosen_camera(cameras: Sequence[str], wanted: str | None) -> str | None:
+    """The one that the user names; otherwise the first that is not on a wrist."""
+    if wanted is None or not cameras:
+        return min(cameras, key=lambda name: "wrist" in name.lower(), default=None)
+    for name in cameras:
+        if wanted in (name, name.rpartition(".")[2]):
+            return name
+    raise OptionError(f"there is no camera {wanted!r}; the choices are: {', '.join(cameras)}")
+
+
+def image_files(folder: Path, names: Iterable[str | None]) -> LazyImages:
     """Data sets are often copied without their images, so those that are absent are left out."""
+    paths = {frame: folder / name.replace("\\", "/") for frame, name in enumerate(names) if name}
     present = {frame: path for frame, path in paths.items() if path.is_file()}
     return LazyImages(present, Path.read_bytes)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_training.hands.options import HandOptions, HandType, OptionError
+from mpact_training.hands.options import HandOptions, HandType
 from mpact_training.hands.robot import Limb, Limbs, unnamed_limb
 
 _FINGERS: dict[HandType, list[str]] = {
@@ -20,11 +20,16 @@ _FINGERS: dict[HandType, list[str]] = {
     "dex1": ["gripper"],
     "none": [],
 }
+LIMB_NAMES = [
+    *(list(g1.JOINTS[g1.ARM[side]]) for side in g1.SIDES),
+    *([f"{side} {name}" for name in names] for side in g1.SIDES for names in _FINGERS.values()),
+]
 
 
 def plain(name: str) -> str:
-    """The same for kLeftElbow, kLeftElbow.q, left_elbow_joint and "Left elbow"."""
-    letters = re.sub(r"[^a-z0-9]", "", re.sub(r"\.(q|pos)$", "", name.strip().lower()))
+    """The same for kLeftElbow, kLeftElbow.q, left_elbow_joint and "Left elbow (rad)"."""
+    bare = re.sub(r"\.(q|pos)$|[_ (\[]+(m|s|rad)[)\]]?$", "", name.strip().lower())
+    letters = re.sub(r"[^a-z0-9]", "", bare)
     return re.sub(r"^k(?=left|right)|joint$", "", letters)
 
 
@@ -45,9 +50,7 @@ def named_limbs(names: Sequence[str], values: Floats, options: HandOptions) -> L
             for kind, fingers in _FINGERS.items()
             if (found := find([f"{side} {finger}" for finger in fingers])) is not None
         }
-        kind = options.hand_type or next(iter(hands))
-        if kind not in hands:
-            raise OptionError(f"the names are not a {kind} hand's; leave out --hand-type")
+        kind = "none" if options.hand_type == "none" else next(iter(hands))
         limbs[side] = Limb(values[:, arm], values[:, hands[kind]], kind)
         if (kind, side) == ("dex3", "right") and options.right_dex3:
             # Converters label the motors by one side of the dispute, so the user overrules them.

@@ -1,6 +1,8 @@
 """What a reader has to be told, because the files do not say."""
 
+import re
 from dataclasses import dataclass
+from math import isfinite
 from typing import Literal
 
 from mpact_core.errors import MpactError
@@ -22,8 +24,18 @@ class HandOptions:
     finger_range: tuple[float, float] | None = None  # the readings of a closed and an open hand
     fps: float | None = None
     camera: str | None = None
+    task_text: str | None = None  # in place of what the files say
     wrist_axes: str = "x,z"  # towards the fingers, and the thumb's side
     arm_scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[+-]?([xyz]),[+-]?(?!\1)[xyz]", self.wrist_axes):
+            raise OptionError(
+                f"--wrist-axes takes two different axes, such as -y,x; not {self.wrist_axes!r}"
+            )
+        closed, opened = self.finger_range or (0, 1)
+        if closed == opened or not isfinite(opened - closed):
+            raise OptionError("--finger-range takes two different, finite readings")
 
 
 DEFAULT_OPTIONS = HandOptions()

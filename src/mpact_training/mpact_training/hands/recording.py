@@ -18,6 +18,7 @@ from mpact_training.hands.images import LazyImages
 
 RATE_HZ = 30
 MIN_TRACK_S = 0.3
+MAX_REACH_M, MAX_APERTURE_M = 2.0, 0.3
 _PATH_STEP_S = 0.3  # long enough that a resting hand's jitter adds up to little
 
 Hands = Mapping[g1.Side, HandState]
@@ -47,6 +48,16 @@ class Recording:
         timing.require_times(self.times_s)
         if not self.sides:
             raise InputError("no hand is tracked in it")
+        for side, hand in self.hands.items():
+            for what, lengths_m, most_m in (
+                ("wrist's reach", np.linalg.norm(hand.position_m, axis=1), MAX_REACH_M),
+                ("aperture", np.abs(hand.aperture_m[:, 0]), MAX_APERTURE_M),
+            ):
+                if (beyond := lengths_m > most_m).any():
+                    raise InputError(
+                        f"the {side} {what} is {lengths_m[beyond][0]:.3g} at frame "
+                        f"{beyond.argmax() + 1}, over {most_m:g}; lengths must be in metres"
+                    )
 
     @classmethod
     def of_robot(
@@ -87,10 +98,10 @@ class Recording:
     def tracks(self, side: g1.Side | None = None) -> list[HandState]:
         """The unbroken stretches of every hand, or of one, at RATE_HZ."""
         return [
-            timing.resampled(self.times_s, self.hands[one], timing.grid_s(run_s, RATE_HZ))
+            timing.resampled(run_s, self.hands[one][run], timing.grid_s(run_s, RATE_HZ))
             for one in self.sides
             if side in (None, one)
-            for run in timing.unbroken_runs(self.times_s, timing.tracked_frames(self.hands[one]))
+            for run in timing.unbroken_runs(self.times_s, self.hands[one])
             if np.ptp(run_s := self.times_s[run]) >= MIN_TRACK_S - 1e-6
         ]
 

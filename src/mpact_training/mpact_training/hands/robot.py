@@ -40,11 +40,13 @@ Limbs = dict[g1.Side, Limb]
 
 def unnamed_limb(side: g1.Side, arm_rad: Floats, fingers: Floats, options: HandOptions) -> Limb:
     """A limb of a file that does not name its values: their count tells the hand."""
+    if not arm_rad.size:
+        arm_rad = np.full((len(fingers), 7), np.nan)
     if arm_rad.shape[1] != 7:
         raise InputError(f"its {side} arm has {arm_rad.shape[1]} joints; the 29-DoF G1's has 7")
     count = fingers.shape[1]
     fitting = [kind for kind, values in _FINGER_VALUES.items() if values == count]
-    if options.hand_type == "none":
+    if options.hand_type == "none" or not count:
         return Limb(arm_rad, fingers[:, :0], "none")
     if not fitting:
         raise InputError(f"its {side} hand has {count} values; --hand-type none leaves them out")
@@ -58,10 +60,21 @@ def unnamed_limb(side: g1.Side, arm_rad: Floats, fingers: Floats, options: HandO
     return Limb(arm_rad, fingers, kind)
 
 
+def unnamed_limbs(arms_rad: Floats, fingers: Floats, options: HandOptions) -> Limbs:
+    """From values of which the left side has the first half."""
+    halves = (np.array_split(values, 2, axis=1) for values in (arms_rad, fingers))
+    return {
+        side: unnamed_limb(side, arm_rad, hand, options)
+        for side, arm_rad, hand in zip(g1.SIDES, *halves, strict=True)
+    }
+
+
 def robot_motion(
     measured: Limbs, commanded: Limbs, options: HandOptions, domain: Domain = "real"
 ) -> RobotMotion:
     """Where a command is missing, as before teleoperation engages, the measurement stands in."""
+    if not measured:
+        raise InputError("it holds no joint angles of an arm")
     states, commands = {}, {}
     for side, limb in measured.items():
         measured_rad = _limb_rad(limb, side, options)

@@ -1,15 +1,17 @@
 """A file or folder of recordings, read one at a time."""
 
 import logging
-import os
 import re
+import zipfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
-from fnmatch import fnmatch
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
+
+import numpy as np
 
 from mpact_core.errors import InputError
 from mpact_core.files import NPZ_ERRORS
@@ -19,7 +21,7 @@ from mpact_training.hands.recording import Recording
 
 # What libraries raise when a file is cut short, or holds something else than its format says.
 _DAMAGE = (OSError, TypeError, IndexError, AttributeError, ArithmeticError, RuntimeError)
-_MAX_DEPTH = 4
+_MAX_DEPTH = 5
 
 _log = logging.getLogger("mpact")
 
@@ -41,7 +43,8 @@ class Source(ABC):
 
     @classmethod
     @abstractmethod
-    def recognises(cls, path: Path) -> bool: ...
+    def recognises(cls, path: Path) -> bool:
+        """Whether this very file or folder has the format, by its content."""
 
     @abstractmethod
     def _list(self) -> list[str]:
@@ -66,8 +69,11 @@ class Source(ABC):
         """Raises an InputError that names the recording if it is damaged."""
         if not 0 <= index < len(self):
             raise InputError(f"{self.path} has recordings 0 to {len(self) - 1}, and no {index}")
-        with naming_damage(f"{self.names[index]} of {self.path}"):
-            return self._read(index)
+        # Lost tracking is NaN, so arithmetic on it is no cause for a warning.
+        with naming_damage(f"{self.names[index]} of {self.path}"), np.errstate(all="ignore"):
+            recording = self._read(index)
+        text = self.options.task_text
+        return recording if text is None else replace(recording, task=text)
 
     def recordings(self) -> Iterator[tuple[int, Recording]]:
         """Every readable recording with its index. `skipped` counts the others of this pass."""
@@ -87,7 +93,7 @@ class Source(ABC):
 
     def summary(self) -> str:
         kind = "simulated" if self.simulated else "real"
-        skipped = f", of which {self.skipped} damaged" if self.skipped else ""
+        skipped = f", of which {self.skipped} skipped" if self.skipped else ""
         return f"{self.name}: {len(self)} {kind} recordings{skipped}"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -99,39 +105,41 @@ class Source(ABC):
         }
 
 
-class FileSource(Source):
-    """A format with a file for each recording. The path is one such file, or any folder above."""
-
-    pattern: ClassVar[str]
+class TreeSource(Source):
+    """A format with a file or folder for each recording. The path is one, or any folder above."""
 
     @classmethod
-    def recognises(cls, path: Path) -> bool:
-        return next(find_files(path, cls.pattern), None) is not None
+    @abstractmethod
+    def lists(cls, path: Path) -> bool:
+        """Whether this is named like a recording; a damaged one is, though unrecognisable."""
 
     def _list(self) -> list[str]:
-        root = self._root()
-        start = len(os.fspath(root / "_")) - 1
-        return [name[start:] for name in find_files(self.path, self.pattern)]
+        found = [path for path in walk(self.path, stop_at=self.lists) if self.lists(path)]
+        self._is_single = found == [self.path]
+        depth = len(self.path.parts)
+        return ["/".join(path.parts[depth:]) or self.name for path in found]
 
-    def _root(self) -> Path:
-        return self.path if self.path.is_dir() else self.path.parent
-
-    def _file(self, index: int) -> Path:
-        return self._root() / self.names[index]
+    def _place(self, index: int) -> Path:
+        return self.path if self._is_single else self.path / self.names[index]
 
 
-def find_files(path: Path, pattern: str, depth: int = _MAX_DEPTH) -> Iterator[str]:
-    """In natural order: episode_2 comes before episode_10. Hidden files are not data."""
-    if not path.is_dir():
-        yield from [str(path)] if fnmatch(path.name.lower(), pattern) else []
-        return
-    with os.scandir(path) as listing:
-        entries = [entry for entry in listing if not entry.name.startswith(".")]
-    files = [e.name for e in entries if fnmatch(e.name.lower(), pattern) and not e.is_dir()]
-    yield from (str(path / name) for name in sorted(files, key=_natural))
-    if depth:
-        for name in sorted((entry.name for entry in entries if entry.is_dir()), key=_natural):
-            yield from find_files(path / name, pattern, depth - 1)
+def walk(
+    path: Path, stop_at: Callable[[Path], bool] = lambda _: False, depth: int = _MAX_DEPTH
+) -> Iterator[Path]:
+    """`path` and what is under it, episode_2 before episode_10. Hidden files are not data."""
+    yield path
+    if depth and not stop_at(path) and path.is_dir():
+        for child in sorted(path.iterdir(), key=lambda child: _natural(child.name)):
+            if not child.name.startswith("."):
+                yield from walk(child, stop_at, depth - 1)
+
+
+def npz_keys(path: Path) -> set[str]:
+    """None for anything but a sound npz file."""
+    if path.suffix.lower() == ".npz":
+        with suppress(*NPZ_ERRORS, *_DAMAGE), zipfile.ZipFile(path) as archive:
+            return {name.removesuffix(".npy") for name in archive.namelist()}
+    return set()
 
 
 def _natural(name: str) -> str:

@@ -5,10 +5,11 @@ import numpy as np
 from mpact_core.arrays import Floats, Ints
 from mpact_core.errors import InputError
 from mpact_core.hand import APERTURE, HandState
-from mpact_training.motions.readers.checks import require_timing
+from mpact_training.motions.readers.checks import MAX_CLIP_S, require_timing
 
 MAX_GAP_S = 0.3  # about half a primitive, so a bridge never stands in for a whole one
 _SAME_TIME_S = 1e-4
+_MAX_REPEATED = 0.1
 
 
 def regular_times_s(frames: int, fps: float) -> Floats:
@@ -19,11 +20,18 @@ def regular_times_s(frames: int, fps: float) -> Floats:
 def require_times(times_s: Floats) -> None:
     if len(times_s) < 2:
         raise InputError("it holds fewer than two frames")
-    advancing = (np.diff(times_s) > 0) & np.isfinite(times_s[1:] + times_s[:-1])
-    if not advancing.all():
-        raise InputError(f"its time does not advance at frame {advancing.argmin() + 2}")
+    steps_s = np.diff(times_s)
+    in_order = (steps_s >= 0) & np.isfinite(steps_s)
+    if not in_order.all():
+        raise InputError(f"its time is missing or runs backwards at frame {in_order.argmin() + 2}")
+    if np.mean(steps_s == 0) > _MAX_REPEATED:
+        raise InputError("many frames have the same time; save the times with more digits")
+    if np.ptp(times_s) > MAX_CLIP_S or rate_hz(times_s) < 1:
+        raise InputError(
+            f"it lasts {np.ptp(times_s):.6g} s at {rate_hz(times_s):g} fps; times must be seconds, "
+            f"with 1 fps or more, and a recording may last {MAX_CLIP_S // 3600} hours"
+        )
     require_timing(len(times_s), rate_hz(times_s))
-    require_timing(int(np.ptp(times_s)) + 2, 1)  # pauses count towards the length
 
 
 def rate_hz(times_s: Floats) -> float:
@@ -45,9 +53,11 @@ def tracked_frames(hand: HandState) -> Ints:
     return np.flatnonzero(np.isfinite(hand.position_m.sum(1) + hand.rotation.sum((1, 2))))
 
 
-def unbroken_runs(times_s: Floats, frames: Ints) -> list[Ints]:
-    """`frames`, split wherever more than the longest gap that is bridged lies between two."""
-    return np.split(frames, np.flatnonzero(np.diff(times_s[frames]) > _longest_s(times_s)) + 1)
+def unbroken_runs(times_s: Floats, hand: HandState) -> list[slice]:
+    """The frames of each stretch in which the hand is never lost for longer than is bridged."""
+    frames = tracked_frames(hand)
+    breaks = np.flatnonzero(np.diff(times_s[frames]) > _longest_s(times_s)) + 1
+    return [slice(run[0], run[-1] + 1) for run in np.split(frames, breaks)]
 
 
 def resampled(

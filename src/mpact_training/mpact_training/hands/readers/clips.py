@@ -1,6 +1,5 @@
 """Human clips laid end to end in one npz file (docs/formats.md)."""
 
-import zipfile
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
 from mpact_training.hands.frames import Poses, level_frame, shared_hand
 from mpact_training.hands.recording import Recording
-from mpact_training.hands.source import Source
+from mpact_training.hands.source import Source, npz_keys
 from mpact_training.hands.timing import regular_times_s
 from mpact_training.motions.readers.checks import require_size
 
@@ -21,11 +20,7 @@ class Clips(Source):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        try:
-            with zipfile.ZipFile(path) as archive:
-                return not {"wrist.npy", "head.npy"}.isdisjoint(archive.namelist())
-        except (OSError, zipfile.BadZipFile):
-            return False
+        return not npz_keys(path).isdisjoint({"wrist", "head"})
 
     def _list(self) -> list[str]:
         with np.load(self.path) as stored:

@@ -1,6 +1,7 @@
 """Apple's EgoDex: an HDF5 file of ARKit poses for each episode, beside its video."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -12,7 +13,7 @@ from mpact_core.errors import InputError
 from mpact_training.hands.frames import Poses, axes, level_frame, shared_hand
 from mpact_training.hands.images import video_frames
 from mpact_training.hands.recording import Recording
-from mpact_training.hands.source import FileSource
+from mpact_training.hands.source import TreeSource
 from mpact_training.hands.timing import regular_times_s
 
 _FPS = 30
@@ -25,13 +26,22 @@ _WRIST_CONFIDENCE = 0.5
 _TIP_CONFIDENCE = 0.1
 
 
-class EgoDex(FileSource):
+class EgoDex(TreeSource):
     format = "EgoDex"
-    pattern = "*.hdf5"
+
+    @classmethod
+    def lists(cls, path: Path) -> bool:
+        return path.suffix.lower() in (".hdf5", ".h5")
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return cls.lists(path) and bool(h5py.is_hdf5(path))
 
     def _read(self, index: int) -> Recording:
-        path = self._file(index)
+        path = self._place(index)
         with h5py.File(path, "r") as file:
+            if "transforms/camera" not in file:
+                raise InputError("it lacks transforms/camera, so it is not an EgoDex episode")
             times_s = regular_times_s(len(file["transforms/camera"]), self.options.fps or _FPS)
 
             def poses(joint: str, least_confidence: float) -> Poses:
@@ -70,6 +80,6 @@ def _description(attributes: Mapping[str, Any]) -> str:
         return "" if words == "None" else words
 
     # A reversible task has a description for each direction; the selector is text, if it is there.
-    second = text("llm_type") == "reversible" and text("which_llm_description") == "2"
+    second = text("llm_type") == "reversible" and text("which_llm_description") not in ("", "1")
     described = text("llm_description2" if second else "llm_description") or text("description")
     return described or text("task").replace("_", " ").lower()

@@ -2,19 +2,27 @@
 
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from mpact_core.files import NPZ_ERRORS
 from mpact_training.demonstrations.episodes import Episode
 from mpact_training.hands.recording import Recording
-from mpact_training.hands.source import FileSource
+from mpact_training.hands.source import TreeSource, npz_keys
 
 
-class EpisodeFolder(FileSource):
+class EpisodeFolder(TreeSource):
     format = "mpact episodes"
-    pattern = "*.npz"
     is_robot = True
+
+    @classmethod
+    def lists(cls, path: Path) -> bool:
+        return path.suffix.lower() == ".npz"
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return "commanded" in npz_keys(path)
 
     @cached_property
     def simulated(self) -> bool:
@@ -22,9 +30,12 @@ class EpisodeFolder(FileSource):
 
     def _is_real(self, index: int) -> bool:
         # A damaged file is named when it is read.
-        with suppress(OSError, TypeError, *NPZ_ERRORS), np.load(self._file(index)) as stored:
+        with suppress(OSError, TypeError, *NPZ_ERRORS), np.load(self._place(index)) as stored:
             return bool(stored["domain"] == "real")
         return False
 
+    def stored(self, index: int) -> Episode:
+        return Episode.load(self._place(index))
+
     def _read(self, index: int) -> Recording:
-        return Recording.of_episode(self.names[index], Episode.load(self._file(index)))
+        return Recording.of_episode(self.names[index], self.stored(index))

@@ -1,7 +1,10 @@
-"""JSON as people and crashed programs leave it."""
+"""Text and JSON files, as people and crashed programs leave them."""
 
 import json
+import logging
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +16,30 @@ from mpact_core.errors import InputError
 MAX_TEXT_BYTES = 2**28
 
 
+@cache
+def warn_once(message: str) -> None:
+    """For what is true of every file of a set."""
+    logging.getLogger("mpact").warning(message)
+
+
 def read_text(path: Path) -> str:
-    """UTF-8 or UTF-16, with or without a byte-order mark; otherwise Windows' own code page."""
+    """UTF-8 or UTF-16, with or without a byte-order mark."""
     if (size := path.stat().st_size) > MAX_TEXT_BYTES:
         raise InputError(f"{path.name} holds {size >> 20} MiB, and the limit is 256 MiB; split it")
     content = path.read_bytes()
     try:
         return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} of {path.name} is not UTF-8; save it as that") from error
+
+
+def opening_text(path: Path) -> str:
+    """Enough of a file to tell its format; nothing if it cannot be read."""
+    with suppress(OSError), path.open("rb") as file:
+        content = file.read(2**16)
+        return content.decode(json.detect_encoding(content), errors="replace")
+    return ""
 
 
 def read_json(path: Path) -> Any:
@@ -45,7 +63,7 @@ def _parsed(text: str, name: str, first_line: int) -> Any:
 
 def number_rows(what: str, rows: Iterable[Any]) -> Floats:
     """(frames, values) from a list of numbers for each frame; NaN where it is null or empty."""
-    rows = [row or [] for row in rows]
+    rows = [[] if row is None else row for row in rows]
     width = next((len(row) for row in rows if isinstance(row, list) and row), 0)
     values = np.full((len(rows), width), np.nan)
     for frame, row in enumerate(rows):
