@@ -5,6 +5,7 @@ import math
 import os
 import select
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
@@ -30,6 +31,7 @@ _TASK_STATUS = interface.Topic(
     f"{interface.PERFORM_TASK.name}/_action/status", GoalStatusArray, interface.LATCHED
 )
 _BRIDGE_PARAMETERS = interface.Service("g1_bridge/get_parameters", GetParameters)
+_STRAGGLERS_S = 0.2  # the last image is still on its way
 _UNDER_WAY = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
 
 _log = logging.getLogger("mpact")
@@ -97,6 +99,7 @@ class DemonstrationClient(StackClient):
         _log.info("Recording. Press Enter once the task is done, or d and Enter to discard it.")
         if self._typed_line():
             raise InputError("you discarded it")
+        self.spin_until(lambda: False, time.monotonic() + _STRAGGLERS_S)
         return instruction
 
     def _typed_line(self) -> bytes:

@@ -26,6 +26,7 @@ from mpact_training.hands.lerobot_writer import write_lerobot
 from mpact_training.hands.options import HandOptions, OptionError
 from mpact_training.hands.recording import Recording
 from mpact_training.hands.sources import open_source
+from mpact_training.hands.take import Take
 
 FRAMES = 40
 TIMES_S = np.arange(FRAMES) / 30
@@ -584,7 +585,8 @@ def test_damaged_episodes_are_named_counted_and_skipped(tmp_path, caplog):
     write(tmp_path / "episode_10/data.json", text.replace(", ", ",\r\n").encode("utf-8-sig"))
     write(tmp_path / "labels.json", "[]")
     source = open_source(tmp_path)
-    assert [index for index, _ in source.recordings()] == [4] and source.skipped == 4
+    assert [index for index, _ in source.recordings()] == [4]
+    assert source.summary().endswith("5 real recordings, of which 4 skipped")
     causes = ("ends early", "ends early", "no data.json", "no joint angles")
     for number, (cause, message) in enumerate(zip(causes, caplog.messages[:4], strict=True), 1):
         assert f"episode_{number} " in message and cause in message
@@ -635,6 +637,36 @@ def test_a_refused_export_leaves_nothing_and_overwrites_nothing(tmp_path):
     with pytest.raises(InputError, match="already there"):
         write_lerobot(tmp_path / "in", tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+def test_a_take_matches_messages_by_stamp_and_refuses_a_hole(standing_state):
+    take, tick_ns = Take(), g1.TICK_NS
+
+    def publish(ticks):
+        for tick in ticks:
+            stamp_ns, joints = tick * tick_ns, MEASURED[0] + tick / 1000
+            take.add_state(
+                replace(standing_state, stamp_ns=stamp_ns, joint_rad=joints, following=True)
+            )
+            take.add_reference(stamp_ns, joints + 0.1)
+            if tick % 10 == 2:
+                take.add_image(stamp_ns - 4 * tick_ns, picture(tick // 10))
+
+    publish(range(1, 201))
+    take.start_ns = take.now_ns
+    publish([*range(201, 220), 3, *range(223, 251)])  # one stale state, and three lost
+    episode = take.finish("wave", "real")
+    assert episode.joint_rad[:, 0] == pytest.approx(
+        MEASURED[0] + np.arange(200, 251)[:, None] / 1000
+    )
+    assert np.diff(episode.joint_rad, axis=1) == pytest.approx(0.1)
+    shown = {frame: shown_frame(episode.image(frame)) for frame in episode.image_frames}
+    assert shown == {0: 20, 8: 21, 28: 23, 38: 24}
+
+    take.start_ns = take.now_ns
+    publish(range(290, 320))
+    with pytest.raises(InputError, match=r"no state arrived for 0\.80 s"):
+        take.finish("wave", "real")
 
 
 # Fuzzing

@@ -27,7 +27,7 @@ class FrameSample:
     def __init__(self) -> None:
         self.frames = 0
         self._stride = 1
-        self._parts = [np.empty((0, 5))]
+        self._parts: list[Floats] = [np.empty((0, 5))]
 
     def add(self, track: HandState) -> None:
         speed_m_s = np.linalg.norm(np.gradient(track.position_m, 1 / RATE_HZ, axis=0), axis=1)

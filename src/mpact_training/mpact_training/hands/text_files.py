@@ -72,6 +72,8 @@ def number_rows(what: str, rows: Iterable[Any]) -> Floats:
                 raise ValueError
             values[frame, : len(row)] = row
         except (ValueError, TypeError, OverflowError):
-            wanted = f"a list of {width} numbers" if width else "a list of numbers"
-            raise InputError(f"{what} of frame {frame + 1} is not {wanted}") from None
+            raise InputError(
+                f"{what} of frame {frame + 1} is {str(row)[:60]}; it must be a list of numbers, "
+                "as long in every frame"
+            ) from None
     return values

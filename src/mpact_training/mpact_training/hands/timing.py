@@ -20,10 +20,11 @@ def regular_times_s(frames: int, fps: float) -> Floats:
 def require_times(times_s: Floats) -> None:
     if len(times_s) < 2:
         raise InputError("it holds fewer than two frames")
+    if not np.isfinite(times_s).all():
+        raise InputError(f"frame {np.isfinite(times_s).argmin() + 1} has no time; remove it")
     steps_s = np.diff(times_s)
-    in_order = (steps_s >= 0) & np.isfinite(steps_s)
-    if not in_order.all():
-        raise InputError(f"its time is missing or runs backwards at frame {in_order.argmin() + 2}")
+    if (steps_s < 0).any():
+        raise InputError(f"its time runs backwards at frame {(steps_s < 0).argmax() + 2}")
     if np.mean(steps_s == 0) > _MAX_REPEATED:
         raise InputError("many frames have the same time; save the times with more digits")
     if np.ptp(times_s) > MAX_CLIP_S or rate_hz(times_s) < 1:

@@ -10,6 +10,7 @@ from mpact_core.files import NPZ_ERRORS
 from mpact_training.demonstrations.episodes import Episode
 from mpact_training.hands.recording import Recording
 from mpact_training.hands.source import TreeSource, npz_keys
+from mpact_training.motions.readers.checks import require_size
 
 
 class EpisodeFolder(TreeSource):
@@ -35,6 +36,7 @@ class EpisodeFolder(TreeSource):
         return False
 
     def stored(self, index: int) -> Episode:
+        require_size(self._place(index).stat().st_size)
         return Episode.load(self._place(index))
 
     def _read(self, index: int) -> Recording:

@@ -82,7 +82,11 @@ def _camera(export: Path) -> tuple[Floats, Ints, Poses]:
         if (export / name).is_file():
             times_s, ticks, values = _rows(export / name, _POSE_FIELDS, list(range(2, 18)))
             matrices = values.reshape(-1, 4, 4)
-            return times_s, ticks, Poses.of_matrices("camera", matrices, values[:, :12].any(1))
+            return (
+                times_s,
+                ticks,
+                Poses.of_matrices("camera", matrices, np.abs(values[:, :12]).sum(1) > 0),
+            )
     raise InputError("it has neither Video/Pose_sync.txt nor Head/Head_sync.txt")
 
 

@@ -42,7 +42,7 @@ class HumanoidEveryday(JsonEpisodes):
             unnamed_limbs(numbers("actions", "sol_q"), np.hstack(commanded), self.options),
             self.options,
         )
-        times_s = number_rows("time", ([time] for time in entries(frames, "time")))[:, 0]
+        times_s = np.array(entries(frames, "time"), dtype=np.float64).reshape(len(frames))
         task = folder.resolve().parent.name.replace("_", " ")
         images = image_files(folder, entries(frames, "image"))
         return Recording.of_robot(self.names[index], task, times_s, robot, images)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from mpact_core.errors import InputError
 from mpact_training.hands.joint_names import LIMB_NAMES, plain
 from mpact_training.hands.text_files import read_text, warn_once
 from mpact_training.motions.readers.table import numbers
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
 COMMAND = "command"
@@ -150,7 +153,7 @@ def _rows(text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
         raise InputError(f"line {header.line + 1 + reader.line_num}: {error}") from error
 
 
-def _reader(lines: Iterable[str], separator: str) -> Any:
+def _reader(lines: Iterable[str], separator: str) -> "Reader":
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 

@@ -1,5 +1,6 @@
 """Episodes of Unitree's xr_teleoperate, and of avp_teleoperate before it."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -27,8 +28,12 @@ class XrTeleoperate(JsonEpisodes):
 
     @cached_property
     def simulated(self) -> bool:
-        _, first = next(self.recordings())
-        return first.robot is not None and first.robot.domain == "simulation"
+        """As the first sound episode says; damaged ones are named when they are read."""
+        for index in range(len(self)):
+            with suppress(InputError):
+                robot = self.read(index).robot
+                return robot is not None and robot.domain == "simulation"
+        return False
 
     def _read(self, index: int) -> Recording:
         folder, content = self._content(index)
