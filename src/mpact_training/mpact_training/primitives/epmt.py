@@ -4,14 +4,15 @@ import torch
 from torch import Tensor, nn
 
 from mpact_core.bundle import Tensors
-from mpact_core.hand import APERTURE, EFFECT_SIZE, ROTATION, STATE_SIZE, TRANSLATION
+from mpact_core.hand import EFFECT_SIZE, STATE_SIZE
 from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES
 from mpact_training.export import export_graph
-from mpact_training.primitives.layers import Codebook, Standardizer
-from mpact_training.primitives.segments import SAMPLES
+from mpact_training.primitives.layers import Codebook, Standardizer, tensor
+from mpact_training.primitives.segments import FACTORS, SAMPLES, Segments
 from mpact_training.runs.layers import Mlp
 
 CODE_WIDTH, ROTATION_WIDTH = 32, 3
+ROTATION_LATENT = slice(CODE_WIDTH, CODE_WIDTH + ROTATION_WIDTH)  # of an embedding
 TOKEN_PORTS = ("translation_code", "aperture_code", "rotation_latent")
 
 
@@ -23,10 +24,11 @@ class _FactorEncoder(nn.Sequential):
 
 
 class Tokenizer(nn.Module):
-    """Built from the training segments' factors, whose statistics it keeps."""
+    """Built from a sample of the training segments, whose statistics it keeps."""
 
-    def __init__(self, translation: Tensor, rotation: Tensor, aperture: Tensor) -> None:
+    def __init__(self, sample: Segments) -> None:
         super().__init__()
+        translation, rotation, aperture = (tensor(sample.part(name)) for name in FACTORS)
         self.translation = _FactorEncoder(translation, CODE_WIDTH)
         self.rotation = _FactorEncoder(rotation, ROTATION_WIDTH)
         self.aperture = _FactorEncoder(aperture, CODE_WIDTH)
@@ -50,9 +52,13 @@ class Tokenizer(nn.Module):
             self.translation(translation), translation[:, 0].isfinite()
         )
         gripped, gripped_loss = self.aperture_codes(
-            self.aperture(aperture), aperture[:, 0].isfinite()
+            self.aperture(aperture), aperture.isfinite().all(1)
         )
         return torch.cat([moved, self.rotation(rotation), gripped], 1), moved_loss + gripped_loss
+
+    def export(self) -> tuple[bytes, Tensors]:
+        example = {name: getattr(self, name)[0].mean.repeat(2, 1) for name in FACTORS}
+        return export_graph(self, example, TOKEN_PORTS)
 
 
 class EffectDecoder(nn.Module):
@@ -90,15 +96,6 @@ class EffectDecoder(nn.Module):
     ) -> Tensor:
         embedding = self.embed(translation_code, aperture_code, rotation)
         return self.effects.undo(self.standard_effect(state, embedding))
-
-    def balanced_loss(self, state: Tensor, embedding: Tensor, effect: Tensor) -> Tensor:
-        """Equation 8. A factor that was not recorded is left out."""
-        known = effect.isfinite()
-        errors = (self.standard_effect(state, embedding) - self.effects(effect)).square() * known
-        parts = (TRANSLATION, ROTATION, APERTURE)
-        return torch.stack(
-            [errors[:, p].sum() / known[:, p].sum().clamp(min=1) for p in parts]
-        ).mean()
 
     def export(self) -> tuple[bytes, Tensors]:
         codes = torch.arange(APERTURE_CODES)

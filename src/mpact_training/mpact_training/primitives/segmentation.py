@@ -8,7 +8,7 @@ from scipy.ndimage import binary_closing, gaussian_filter1d
 from mpact_core.arrays import Flags, Floats
 from mpact_core.bundle import Graph
 from mpact_core.hand import HandState
-from mpact_training.primitives.tracks import RATE_HZ
+from mpact_training.hands.recording import RATE_HZ
 
 FEATURE_SIZE = 12
 MIN_GAP_FRAMES = 8  # the paper's K
@@ -16,7 +16,7 @@ MIN_GAP_FRAMES = 8  # the paper's K
 _SMOOTHING_FRAMES = 1.0
 _HAND_LENGTH_M = 0.1  # turns a rate of rotation into a speed
 _REST_FRAMES = 4
-_GATE_SHARE, _GATE_RANGE_M_S = 0.1, (0.005, 0.05)
+_GATE_SHARE, _GATE_RANGE_M_S = 0.1, (0.015, 0.05)  # an idle teleoperated hand jitters at 0.01
 _TAIL_FRAMES = 4  # the slow ends of a movement lie under the gate, but belong to it
 
 
@@ -26,9 +26,11 @@ def motion_features(track: HandState) -> tuple[Floats, Flags]:
     Rates count in units of the track's own brisk speed, so slow teleoperation is cut and gated
     like quick human motion.
     """
-    smooth = gaussian_filter1d(
-        np.nan_to_num(track.vector()), _SMOOTHING_FRAMES, axis=0, mode="nearest"
-    )
+    state = track.vector()
+    # Fingers that were lost must not seem to snap shut.
+    known = np.flatnonzero(np.isfinite(state[:, 9]))
+    state[:, 9] = np.interp(np.arange(len(state)), known, state[known, 9]) if len(known) else 0
+    smooth = gaussian_filter1d(state, _SMOOTHING_FRAMES, axis=0, mode="nearest")
     rates = np.gradient(smooth, axis=0) * RATE_HZ
     rates[:, 3:9] *= _HAND_LENGTH_M
     activity_m_s = np.linalg.norm(rates, axis=1)
@@ -58,10 +60,10 @@ def boundaries(increments: Floats, gate: Flags) -> list[tuple[int, int]]:
     edges = np.flatnonzero(np.diff(moving)).reshape(-1, 2) + 1 - _REST_FRAMES
     limits = [0, *((edges[:-1, 1] + edges[1:, 0]) // 2), len(gate)]
     segments: list[tuple[int, int]] = []
-    for (start, stop), (earliest, limit) in zip(edges, pairwise(limits), strict=False):
-        score = np.cumsum((increments * gate)[start:stop])
+    for (start, stop), (earliest, limit) in zip(edges.tolist(), pairwise(limits), strict=False):
+        score = np.cumsum(increments[start:stop] * gate[start:stop])
         cuts = [max(start - _TAIL_FRAMES, earliest)]
-        for crossing in start + 1 + np.flatnonzero(np.diff(score.astype(int))):
+        for crossing in (start + 1 + np.flatnonzero(np.diff(score.astype(int)))).tolist():
             if cuts[-1] + MIN_GAP_FRAMES <= crossing <= stop - MIN_GAP_FRAMES:
                 cuts.append(crossing)
         cuts.append(min(stop + _TAIL_FRAMES, limit - 1))

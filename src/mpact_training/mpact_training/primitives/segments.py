@@ -1,100 +1,102 @@
 """Segments as EPMT sees them: resampled factors, the start state and the net effect."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mpact_core.arrays import Floats
-from mpact_core.bundle import Graph
-from mpact_core.errors import InputError
-from mpact_core.hand import APERTURE, ROTATION, TRANSLATION, HandState
+from mpact_core.arrays import Floats, Ints
+from mpact_core.hand import APERTURE, EFFECT_SIZE, ROTATION, STATE_SIZE, TRANSLATION, HandState
 from mpact_core.rotations import first_two_columns
-from mpact_training.primitives.segmentation import segment
-from mpact_training.primitives.tracks import is_held_out
 
 SAMPLES = 8  # the paper's L
-_FRAMES = range(5, 91)
+FACTORS = {"translation": TRANSLATION, "rotation": ROTATION, "aperture": APERTURE}  # of an effect
+STILL = {"translation": 0.002, "rotation": 0.02, "aperture": 0.001}  # less is no change
+_WIDTHS = {
+    "translation": 3 * SAMPLES,
+    "rotation": 6 * SAMPLES,
+    "aperture": SAMPLES,
+    "state": STATE_SIZE,
+    "effect": EFFECT_SIZE,
+}
+_ENDS = np.cumsum(list(_WIDTHS.values())).tolist()
+COLUMNS = {name: slice(end - _WIDTHS[name], end) for name, end in zip(_WIDTHS, _ENDS, strict=True)}
+ROW_WIDTH = _ENDS[-1]
+
+_MIN_FRAMES, _MAX_FRAMES = 5, 90
 _MAX_TURN_RAD = 2.6  # nearer to half a turn, a rotation vector flips; it is a capture fault anyway
-_NEGLIGIBLE = np.repeat([0.002, 0.02, 0.001], [3, 3, 1])
 
 
 @dataclass(frozen=True)
 class Segments:
-    translation: Floats  # (n, 24)
-    rotation: Floats  # (n, 48)
-    aperture: Floats  # (n, 8)
-    state: Floats  # (n, 10)
-    effect: Floats  # (n, 7)
+    """One row a segment, laid out as `COLUMNS`. An aperture that was not recorded is NaN."""
+
+    table: Floats
 
     def __len__(self) -> int:
-        return len(self.state)
+        return len(self.table)
 
-    def __getitem__(self, index: Any) -> "Segments":
-        return Segments(*(values[index] for values in vars(self).values()))
+    def __getitem__(self, rows: Any) -> "Segments":
+        return Segments(self.table[rows])
+
+    def part(self, name: str) -> Floats:
+        return self.table[:, COLUMNS[name]]
+
+    @property
+    def state(self) -> Floats:
+        return self.part("state")
+
+    @property
+    def effect(self) -> Floats:
+        return self.part("effect")
+
+    @classmethod
+    def cut(cls, track: HandState, spans: ArrayLike) -> "Segments":
+        """Equations 3, 6 and 7 of the paper, for each (first, last) pair of frames."""
+        first, last = np.asarray(spans, dtype=int).reshape(-1, 2).T
+        frames = first[:, None] + np.outer(last - first, np.linspace(0, 1, SAMPLES))
+        before = frames.astype(int)
+        after, share = np.minimum(before + 1, last[:, None]), (frames - before)[..., None]
+        samples = HandState.from_vector(
+            (1 - share) * track[before].vector() + share * track[after].vector()
+        )
+        start = track[first]
+        factors = (
+            samples.position_m - start.position_m[:, None],
+            first_two_columns(start.rotation.mT[:, None] @ samples.rotation),
+            samples.aperture_m,
+        )
+        flat = [factor.reshape(len(first), SAMPLES * factor.shape[-1]) for factor in factors]
+        columns = [*flat, start.vector(), start.effect_to(track[last])]
+        return cls(np.concatenate(columns, axis=1, dtype=np.float32))
 
     @classmethod
     def of(cls, pieces: Iterable[HandState]) -> "Segments":
-        """Equations 3, 6 and 7 of the paper, for pieces of tracks."""
-        rows = [_row(piece) for piece in pieces]
-        if not rows:
-            raise InputError("the recordings hold too little hand motion to learn from")
-        return cls(*map(np.array, zip(*rows, strict=True)))
+        """One segment for each whole piece."""
+        return cls.joined(cls.cut(piece, [(0, len(piece) - 1)]) for piece in pieces)
 
     @classmethod
-    def joined(cls, parts: Sequence["Segments"]) -> "Segments":
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+    def joined(cls, parts: Iterable["Segments"]) -> "Segments":
+        none = np.empty((0, ROW_WIDTH), np.float32)
+        return cls(np.concatenate([none, *(part.table for part in parts)]))
 
 
-def _row(piece: HandState) -> tuple[Floats, ...]:
-    start = piece[0]
-    channels = np.hstack(
-        [
-            piece.position_m - start.position_m,
-            first_two_columns(start.rotation.T @ piece.rotation),
-            piece.aperture_m,
-        ]
+def sizes(effect: Floats) -> dict[str, Floats]:
+    """How far each factor goes."""
+    return {name: np.linalg.norm(effect[:, part], axis=1) for name, part in FACTORS.items()}
+
+
+def usable_segments(track: HandState, spans: ArrayLike) -> tuple[Segments, Ints]:
+    """Those that the paper keeps, and their spans: 5 to 90 frames, with some factor changing."""
+    pairs = np.asarray(spans, dtype=int).reshape(-1, 2)
+    segments, frames = Segments.cut(track, pairs), pairs[:, 1] - pairs[:, 0] + 1
+    size = sizes(segments.effect)
+    kept = (
+        (frames >= _MIN_FRAMES)
+        & (frames <= _MAX_FRAMES)
+        & np.any([size[name] > STILL[name] for name in FACTORS], axis=0)
+        & (size["rotation"] < _MAX_TURN_RAD)
     )
-    frames = np.linspace(0, len(piece) - 1, SAMPLES)
-    before = frames.astype(int).clip(max=len(piece) - 2)
-    share = (frames - before)[:, None]
-    samples = (1 - share) * channels[before] + share * channels[before + 1]
-    factors = (factor.ravel() for factor in np.split(samples, [3, 9], axis=1))
-    return *factors, start.vector(), start.effect_to(piece[-1])
-
-
-def split_segments(
-    recordings: Sequence[Sequence[HandState]], segmenter: Graph
-) -> tuple[Segments, Segments]:
-    """The usable segments of the training recordings, and those of the held-out ones."""
-    if len(recordings) < 2:
-        raise InputError("each source needs at least two recordings, so that one can be held out")
-    pieces: tuple[list[HandState], list[HandState]] = [], []
-    for index, tracks in enumerate(recordings):
-        for track in tracks:
-            cut = (track[first : last + 1] for first, last in segment(track, segmenter))
-            pieces[is_held_out(index)].extend(piece for piece in cut if len(piece) in _FRAMES)
-    return _usable(Segments.of(pieces[False])), _usable(Segments.of(pieces[True]))
-
-
-def _usable(segments: Segments) -> Segments:
-    changes = (np.abs(segments.effect) > _NEGLIGIBLE).any(axis=1)
-    return segments[
-        changes & (np.linalg.norm(segments.effect[:, ROTATION], axis=1) < _MAX_TURN_RAD)
-    ]
-
-
-def error_ratios(predicted: Floats, effect: Floats) -> dict[str, float | None]:
-    """Median error over median motion for each factor; below 1 beats predicting no change."""
-    ratios: dict[str, float | None] = {}
-    for name, part in (
-        ("translation", TRANSLATION),
-        ("rotation", ROTATION),
-        ("aperture", APERTURE),
-    ):
-        error, motion = (np.linalg.norm(v[:, part], axis=1) for v in (predicted - effect, effect))
-        moved = motion > _NEGLIGIBLE[part][0]
-        ratio = float(np.median(error[moved]) / np.median(motion[moved])) if moved.any() else None
-        ratios[f"{name}_ratio"] = ratio
-    return ratios
+    return segments[kept], pairs[kept]

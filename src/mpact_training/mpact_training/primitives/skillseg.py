@@ -1,6 +1,7 @@
 """Training SkillSeg: boundaries learned by reconstructing motion (M-PACT, section 3.3)."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -9,10 +10,11 @@ from torch import Tensor, nn
 from mpact_core.bundle import Tensors
 from mpact_core.hand import HandState
 from mpact_training.export import export_graph
-from mpact_training.primitives.layers import Codebook, fit, tensor
+from mpact_training.hands.recording import RATE_HZ
+from mpact_training.primitives.layers import Codebook, Descent, tensor
 from mpact_training.primitives.segmentation import FEATURE_SIZE, motion_features
-from mpact_training.primitives.tracks import RATE_HZ
 from mpact_training.runs.layers import Mlp
+from mpact_training.runs.ranks import Ranks
 
 NETWORKS = 7
 SEGMENTS_PER_S = 1.75  # of movement
@@ -20,6 +22,7 @@ SEGMENTS_PER_S = 1.75  # of movement
 _KERNEL_RADIUS = 0.6  # the paper's rho
 _VQ_WEIGHT, _RATE_WEIGHT, _ENTROPY_WEIGHT = 0.25, 5.0, 0.05
 _WINDOW_FRAMES, _SLOTS, _BATCH, _WIDTH = 96, 10, 24, 32
+_MAX_STEPS = 600
 
 
 class _Increments(nn.Module):
@@ -51,7 +54,7 @@ class _SkillSeg(nn.Module):
     def loss(self, features: Tensor, gate: Tensor) -> Tensor:
         increments = self.increments(features)
         score = (gate * increments).cumsum(1)
-        slots = torch.arange(_SLOTS)[:, None] + 0.5
+        slots = torch.arange(_SLOTS, device=gate.device)[:, None] + 0.5
         membership = (1 - (score[:, None] - slots).abs() / _KERNEL_RADIUS).relu() * gate[:, None]
         mass = membership.sum(2)
         active = mass > 1e-3
@@ -80,24 +83,38 @@ class _Ensemble(nn.Module):
         return torch.stack([member(features) for member in self.members]).mean(0)
 
 
-def train_segmenter(tracks: Sequence[HandState], steps: int) -> tuple[bytes, Tensors]:
-    """The averaged increments of independently trained networks, as a graph."""
-    # Tracks lie end to end, a rest apart, so that a window may start anywhere.
+def segmenter_steps(epmt_steps: int) -> int:
+    return min(math.ceil(epmt_steps / 10), _MAX_STEPS)
+
+
+class SegmenterLearner(Descent):
+    """Seven networks, each with its own start and its own batches."""
+
+    def __init__(self, sources: Iterable[Sequence[HandState]], steps: int, ranks: Ranks) -> None:
+        self._networks = [_SkillSeg().to(ranks.device) for _ in range(NETWORKS)]
+        self._windows = [_windows(tracks, ranks.device) for tracks in sources]
+        super().__init__("SkillSeg", nn.ModuleList(self._networks), steps, ranks=ranks)
+
+    def iterate(self, iteration: int, progress: float) -> dict[str, float]:
+        each = math.ceil(_BATCH / len(self._windows))
+        losses = []
+        for network in self._networks:
+            batch = torch.cat([rows[torch.randint(len(rows), (each,))] for rows in self._windows])
+            losses.append(network.loss(batch[..., :-1], batch[..., -1]))
+        self.step(loss := torch.stack(losses).mean())
+        return {"SkillSeg loss": loss.item()}
+
+    def export(self) -> tuple[bytes, Tensors]:
+        """The networks' averaged increments, as a graph."""
+        ensemble = _Ensemble([network.increments for network in self._networks]).cpu()
+        example = {"features": self._windows[0][:1, :, :-1].contiguous().cpu()}
+        return export_graph(ensemble, example, ["increments"], free_axes=2)
+
+
+def _windows(tracks: Sequence[HandState], device: torch.device) -> Tensor:
+    """Features and gate. Tracks lie end to end, a rest apart, so a window may start anywhere."""
     rows = np.concatenate(
         [np.pad(np.column_stack(motion_features(t)), ((0, 8), (0, 0))) for t in tracks]
     )
-    windows = tensor(np.pad(rows, ((0, _WINDOW_FRAMES), (0, 0)))).unfold(0, _WINDOW_FRAMES, 1).mT
-
-    def train_one(index: int) -> nn.Module:
-        network = _SkillSeg()
-
-        def loss() -> Tensor:
-            batch = windows[torch.randint(len(windows), (_BATCH,))]
-            return network.loss(batch[..., :-1], batch[..., -1])
-
-        fit(f"SkillSeg {index + 1}/{NETWORKS}", network, loss, steps)
-        return network.increments
-
-    ensemble = _Ensemble([train_one(index) for index in range(NETWORKS)])
-    example = {"features": windows[:1, :, :-1].contiguous()}
-    return export_graph(ensemble, example, ["increments"], free_axes=2)
+    padded = tensor(np.pad(rows, ((0, _WINDOW_FRAMES), (0, 0)))).to(device)
+    return padded.unfold(0, _WINDOW_FRAMES, 1).mT

@@ -48,8 +48,7 @@ def add_run_arguments(parser: argparse.ArgumentParser, kind: type[Settings], ste
     add("--minutes", type=positive, help="time in all; the learning rate decays to fit it")
     add("--checkpoint-minutes", type=positive, default=5.0, metavar="MINUTES", help="default: 5")
     add("--seed", type=seed, default=0)
-    add("--device", choices=("auto", "cpu", "cuda"), default="auto")
-    add("--threads", type=count, help="default: one for each core, or one under torchrun")
+    add_machine_arguments(parser)
     parser.set_defaults(default_steps=steps)
 
     add = parser.add_argument_group("settings", "The defaults shown are for a CPU.").add_argument
@@ -62,6 +61,12 @@ def add_run_arguments(parser: argparse.ArgumentParser, kind: type[Settings], ste
             reading = {"action": argparse.BooleanOptionalAction}
         text = f"{field.metadata['description']} (default: {field.default})"
         add(f"--{field.name.replace('_', '-')}", help=text, **reading)
+
+
+def add_machine_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("machine").add_argument
+    add("--device", choices=("auto", "cpu", "cuda"), default="auto")
+    add("--threads", type=count, help="default: one for each core, or one under torchrun")
 
 
 def changed_settings(arguments: argparse.Namespace, kind: type[Settings]) -> dict[str, object]:

@@ -1,0 +1,56 @@
+"""A tokenizer with one decoder: from segments to codes, and back to effects."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mpact_core.arrays import Floats, Ints
+from mpact_core.bundle import Graph
+from mpact_planner.primitive import Residuals
+from mpact_training.primitives.epmt import EffectDecoder
+from mpact_training.primitives.layers import tensor
+from mpact_training.primitives.residuals import fit_residuals
+from mpact_training.primitives.scores import error_ratios
+from mpact_training.primitives.segments import FACTORS, Segments
+
+
+def tokenize(tokenizer: Graph, segments: Segments) -> list[Tensor]:
+    """Translation codes, aperture codes and rotation latents."""
+    factors = {name: segments.part(name) for name in FACTORS}
+    return [torch.as_tensor(token) for token in tokenizer(**factors)]
+
+
+@dataclass(frozen=True)
+class Codec:
+    tokenizer: Graph
+    decoder: EffectDecoder
+    residuals: Residuals
+
+    @classmethod
+    def with_residuals(
+        cls, tokenizer: Graph, decoder: EffectDecoder, training: Segments
+    ) -> "Codec":
+        (translation, aperture), centres = _decoded(tokenizer, decoder, training)
+        residuals = fit_residuals(translation, aperture, training.effect, centres)
+        return cls(tokenizer, decoder, residuals)
+
+    def reconstruct(self, segments: Segments) -> dict[int, Floats]:
+        """The effects by bits: 6 with the paper's codes, 16 with the residual codes too."""
+        codes, centres = _decoded(self.tokenizer, self.decoder, segments)
+        finer = self.residuals.nearest(codes, segments.effect - centres)
+        return {6: centres, 16: centres + self.residuals.offset(codes, finer)}
+
+    def scores(self, segments: Segments, **labels: str) -> list[dict[str, Any]]:
+        return [
+            {**labels, "segments": len(segments), "bits": bits, **error_ratios(y, segments.effect)}
+            for bits, y in self.reconstruct(segments).items()
+        ]
+
+
+@torch.no_grad()
+def _decoded(tokenizer: Graph, decoder: EffectDecoder, segments: Segments) -> tuple[Ints, Floats]:
+    tokens = tokenize(tokenizer, segments)
+    return np.stack(tokens[:2]), decoder(tensor(segments.state), *tokens).numpy()
