@@ -16,8 +16,10 @@ MODEL_PARAMETERS = (
     "policy",
     "language",
     "predictor",
+    "state_predictor",
     "decoder",
     "clip_folder",
+    "provider",
 )
 ROBOT_PARAMETERS = ("interface", "control", "hands", "body", "loopback_domain")
 _FLAGS = {"control": "--mode", "clip_folder": "--clip"}
@@ -67,6 +69,10 @@ def _add_bundle(parser: argparse.ArgumentParser, shipped: Path) -> None:
 
 def add_motion_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fps", type=positive, help="the rate of files that state none (CSV)")
+    add_quaternion_order(parser)
+
+
+def add_quaternion_order(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--quaternion",
         choices=("xyzw", "wxyz"),

@@ -71,10 +71,7 @@ def sim_graph(
     """`values` go to every node that has such a parameter, and win over the file's."""
     shared = merged_parameters(values, parameter_file) | {"control": "whole-body"}
     bridge = settings_of("sim_bridge", shared)
-    has_table = bridge.scene == "tabletop"
-    shared = {"table_m": TABLETOP_TABLE_M if has_table else NO_TABLE} | shared
-    if not has_table or bridge.hands == "none":
-        shared["predictor"] = ""
+    shared = _fitted(shared, hands=bridge.hands, has_tabletop=bridge.scene == "tabletop")
     names = ("sim_bridge", "camera", *_CONTROL, *_task_nodes(shared), *viewers)
     return Graph({name: settings_of(name, shared) for name in names})
 
@@ -88,11 +85,9 @@ def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -
             "name the network interface that leads to the robot, or lo for the emulator"
         )
     is_real = bridge.interface != LOOPBACK
-    has_table = not is_real and shared.get("scene", SceneSettings.scene) == "tabletop"
-    shared = {"table_m": TABLETOP_TABLE_M if has_table else NO_TABLE} | shared
+    has_tabletop = not is_real and shared.get("scene", SceneSettings.scene) == "tabletop"
+    shared = _fitted(shared, hands=bridge.hands, has_tabletop=has_tabletop)
     shared |= {"control": bridge.control, "real_robot": is_real}
-    if (is_real and "predictor" not in shared) or bridge.hands == "none":
-        shared["predictor"] = ""
     if bridge.control == "arms":
         shared["language"] = ""
     return Graph(
@@ -100,17 +95,38 @@ def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -
     )
 
 
+def _fitted(shared: dict[str, Any], *, hands: str, has_tabletop: bool) -> dict[str, Any]:
+    """With the defaults that depend on the scene.
+
+    The shipped predictors know only the simulated table, and only with the shipped decoder.
+    """
+    no_predictors = {"predictor": "", "state_predictor": ""}
+    defaults: dict[str, Any] = {"table_m": TABLETOP_TABLE_M if has_tabletop else NO_TABLE}
+    if not has_tabletop or "decoder" in shared:
+        defaults |= no_predictors
+    return defaults | shared | (no_predictors if hands == "none" else {})
+
+
 def _task_nodes(shared: Mapping[str, Any]) -> tuple[str, ...]:
     planner = settings_of("planner", shared)
-    return ("context", "planner") if planner.predictor or planner.language else ()
+    if planner.predictor or planner.language:
+        return "context", "planner"
+    return ("planner",) if planner.state_predictor or "decoder" in shared else ()
 
 
 def emulator_processes(settings: EmulatorSettings) -> list[Process]:
-    physics = [_python(), "-m", "mpact_sim_bridge.emulator.process", json.dumps(asdict(settings))]
     return [
-        Process("emulator", physics, _ONE_THREAD),
+        module_process(
+            "emulator", "mpact_sim_bridge.emulator.process", json.dumps(asdict(settings))
+        ),
         node_process("camera", "mpact_sim_bridge.emulator.camera_node", settings),
     ]
+
+
+def task_process(arguments: Sequence[str], decoder: str) -> Process:
+    return module_process(
+        "task", "mpact_bringup", "do", "--wait", f"--decoder={decoder}", *arguments
+    )
 
 
 def realsense_process() -> Process:
@@ -120,9 +136,13 @@ def realsense_process() -> Process:
 
 def node_process(name: str, module: str, settings: Settings) -> Process:
     # Without log files, a full disk cannot stop a node.
-    command = [_python(), "-m", module, "--ros-args", "--disable-external-lib-logs"]
+    parameters = _as_arguments(asdict(settings))
+    return module_process(name, module, "--ros-args", "--disable-external-lib-logs", *parameters)
+
+
+def module_process(name: str, module: str, *arguments: str) -> Process:
     windowed = {"MUJOCO_GL": "glfw"} if name == "window" else {}
-    return Process(name, [*command, *_as_arguments(asdict(settings))], _ONE_THREAD | windowed)
+    return Process(name, [_python(), "-m", module, *arguments], _ONE_THREAD | windowed)
 
 
 def _as_arguments(parameters: Mapping[str, Any]) -> list[str]:

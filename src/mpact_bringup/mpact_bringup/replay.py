@@ -16,7 +16,7 @@ from mpact_bringup.recording import FORMAT_VERSION, METADATA, read_records
 from mpact_bringup.settings import RecorderSettings
 from mpact_core import g1
 from mpact_core.errors import InputError, require_choice
-from mpact_core.hand import TRANSLATION
+from mpact_core.hand import TRANSLATION, FeltHand
 from mpact_node import interface, messages
 from mpact_planner.clip import Clip
 from mpact_planner.predictor import Observation, Predictor
@@ -131,23 +131,22 @@ def _replay_decisions(
     ]
     if not recorded:
         return 0, []
-    predictor, clip, changed = Predictor(settings), Clip(clip_folder), []
+    predictor, clip, changed = Predictor.named_in(settings), Clip(clip_folder), []
     for number, then in enumerate(recorded):
         image = messages.from_image_message(images[messages.to_ns(then.image_stamp)])
-        features = (
-            clip.image_features(image, pooled=predictor.pooled),
-            clip.text_features(then.instruction),
-        )
-        now = predictor.decide(
-            Observation(*features, messages.from_pose(then.start, then.start_aperture_m))
-        )
-        shift_m = float(
-            np.linalg.norm(now.effect[TRANSLATION] - messages.from_xyz(then.effect.translation_m))
-        )
+        hand = FeltHand(messages.from_pose(then.start, then.start_aperture_m), then.squeeze_m)
+        text = clip.text_features(then.instruction)
+        features = clip.image_features(image, pooled=predictor.paper_form)
+        now = predictor.decide(Observation(hand, then.instruction, text, features))
+        # Which candidates IK refused is not tried again.
+        dropped = list(then.candidate_codes).index(then.primitive.translation_code)
+        chosen = now.candidates[min(dropped, len(now.candidates) - 1)]
+        moved_m = messages.from_xyz(then.effect.translation_m)
+        shift_m = float(np.linalg.norm(chosen.effect[TRANSLATION] - moved_m))
         if now.done != then.done or (shift_m > _TOLERANCE_M and not now.done):
             codes = {
                 "code_then": then.primitive.translation_code,
-                "code_now": now.primitive.translation_code,
+                "code_now": chosen.primitive.translation_code,
             }
             changed.append(
                 {"decision": number, **codes, "done_now": now.done, "difference_m": shift_m}

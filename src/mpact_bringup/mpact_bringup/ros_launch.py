@@ -12,6 +12,7 @@ from launch_ros.actions import Node
 
 from mpact_bringup import graph, network
 from mpact_bringup.arguments import MODEL_PARAMETERS
+from mpact_core.errors import InputError
 from mpact_core.processes import USER_ERROR_STATUS
 
 _SIM_PARAMETERS = ("scene", "seed", "lock_step", "hands", *MODEL_PARAMETERS)
@@ -25,7 +26,8 @@ def sim_description() -> LaunchDescription:
         nodes = graph.sim_graph(*_given(context, _SIM_PARAMETERS), viewers=viewers)
         domain, lock = network.claim_domain(network.SIMULATION_DOMAINS)
         _locks.append(lock)
-        return _actions(context, nodes.processes(), network.ros_environment(domain), simulated=True)
+        processes = [*nodes.processes(), *_task_processes(context, nodes)]
+        return _actions(context, processes, network.ros_environment(domain), simulated=True)
 
     return _description(
         _SIM_PARAMETERS,
@@ -45,6 +47,7 @@ def robot_description() -> LaunchDescription:
         _locks.append(lock)
         processes = [
             *nodes.processes(),
+            *_task_processes(context, nodes),
             *[graph.realsense_process()] * _is_on(context, "realsense"),
         ]
         environment = network.ros_environment(domain, shared=_is_on(context, "share_ros"))
@@ -74,8 +77,40 @@ def _description(
         for name, text in descriptions.items()
     ]
     return LaunchDescription(
-        [*arguments, *others, _switch("rviz", "Start RViz."), OpaqueFunction(function=start)]
+        [
+            *arguments,
+            *others,
+            *_task_arguments(),
+            _switch("rviz", "Start RViz."),
+            OpaqueFunction(function=start),
+        ]
     )
+
+
+def _task_arguments() -> list[DeclareLaunchArgument]:
+    """M-PACT's settings. On a robot, the one given begins when the robot is armed."""
+    texts = {
+        "task": "An instruction to carry out.",
+        "recording": "A robot's or a person's hand recordings, to perform one from its tokens.",
+        "episode": "Which of those recordings.",
+    }
+    return [
+        *(
+            DeclareLaunchArgument(key, default_value="", description=text)
+            for key, text in texts.items()
+        ),
+        _switch("state_only", "Let the state predictor act."),
+    ]
+
+
+def _task_processes(context: LaunchContext, nodes: graph.Graph) -> list[graph.Process]:
+    texts, planner = context.launch_configurations, nodes.settings.get("planner")
+    asked = [f"--{name}={texts[name]}" for name in ("recording", "episode") if texts[name]]
+    asked += ["--state-only"] * _is_on(context, "state_only")
+    asked += ["--", texts["task"]] * bool(texts["task"])
+    if asked and not planner:
+        raise InputError("a task needs a planner; name a predictor, or a decoder for a recording")
+    return [graph.task_process(asked, planner.decoder)] if asked and planner else []
 
 
 def _switch(name: str, description: str) -> DeclareLaunchArgument:
@@ -108,6 +143,8 @@ def _actions(
     simulated: bool,
 ) -> list[Any]:
     def on_exit(event: Any, _: LaunchContext) -> list[Any]:
+        if event.process_name.startswith("task"):
+            return []
         # A robot keeps its other nodes when one dies. Nothing is started again by itself.
         is_vital = simulated or event.process_name.startswith("g1_bridge")
         return [Shutdown()] if is_vital or event.returncode == USER_ERROR_STATUS else []

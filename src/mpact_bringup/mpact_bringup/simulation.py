@@ -1,34 +1,30 @@
-"""One run of the simulated stack over ROS: start it, give it a task, score it, film it."""
+"""One run of the simulated stack over ROS: start it, give it a task, and score it."""
 
 import hashlib
 import logging
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from mpact_bringup import network
+from mpact_bringup.filming import film
 from mpact_bringup.graph import Graph
 from mpact_bringup.launcher import Launcher, ProcessEnded
 from mpact_bringup.simulation_client import FRAMES_PER_S, SimulationClient
-from mpact_core.arrays import Floats, RgbImage
+from mpact_bringup.task_requests import task_report
 from mpact_core.errors import MpactError
 from mpact_node.client import connected
 from mpact_policy.skills.choreography import Choreography
-from mpact_sim_bridge.camera import Camera, keep_in_view, onlooker_view
 from mpact_sim_bridge.referee import is_achieved
-from mpact_sim_bridge.scenes import scene_spec
 from mpact_sim_bridge.settings import BridgeSettings
-from mpact_sim_bridge.video import write_video
 
-_VIDEO_SIZE_PX = (800, 600)
 _FOR_EVER_NS = 10**18
 
 _log = logging.getLogger("mpact")
@@ -38,7 +34,7 @@ _log = logging.getLogger("mpact")
 class Programme:
     """A run lasts until its task or skill is over and its seconds have passed, or else stays."""
 
-    task: str | None = None
+    task: Any = None  # a PerformTask goal
     skill: Choreography | None = None
     seconds: float | None = None
     stay: bool = False  # until Ctrl-C, or until the window is closed
@@ -52,17 +48,24 @@ class _WindowClosed(MpactError):
     pass
 
 
-def simulate(graph: Graph, programme: Programme, video: Path | None) -> dict[str, Any]:
-    bridge: BridgeSettings = graph.settings["sim_bridge"]
+@contextmanager
+def running_simulation(graph: Graph) -> Iterator[SimulationClient]:
+    """Start the graph on a ROS domain of its own, and yield a client once the robot stands."""
     domain, lock = network.claim_domain(network.SIMULATION_DOMAINS)
     os.environ.update(network.ros_environment(domain))
     with (
         lock,
         Launcher(graph.processes(), {}) as launcher,
-        connected(partial(_client_of, launcher, bridge)) as client,
+        connected(partial(_client_of, launcher, graph.settings["sim_bridge"])) as client,
     ):
         client.await_stack(graph)
         _log.info("The stack is up, on ROS domain %d.", domain)
+        yield client
+
+
+def simulate(graph: Graph, programme: Programme, video: Path | None) -> dict[str, Any]:
+    bridge: BridgeSettings = graph.settings["sim_bridge"]
+    with running_simulation(graph) as client:
         started_s, started_ns = time.monotonic(), client.stamp_ns
         client.frames.clear()
         client.frames.append(np.asarray(client.world.qpos))
@@ -80,6 +83,8 @@ def simulate(graph: Graph, programme: Programme, video: Path | None) -> dict[str
         "fell": world.fell,
         **details,
         "touched": list(world.touched),
+        "held": list(world.held),
+        "placed": list(world.placed),
         "faults": faults,
         "simulated_s": client.stamp_ns / 1e9,
     }
@@ -89,7 +94,7 @@ def simulate(graph: Graph, programme: Programme, video: Path | None) -> dict[str
     else:
         report["real_time_factor"] = pace
     if video:
-        write_video(video, _pictures(bridge, frames), FRAMES_PER_S)
+        film(video, bridge, frames, FRAMES_PER_S)
         report["video"] = video.absolute()
     return report
 
@@ -114,24 +119,8 @@ def _carry_out(client: SimulationClient, programme: Programme) -> tuple[bool, di
         is_done, details = result.finished, {"outcome": result.message}
     if task := programme.task:
         result = client.do(task)
-        is_right = bool(result.skill) or is_achieved(task, client.world)
-        is_done = result.done and is_right
-        details = {
-            "outcome": result.message,
-            "primitives": result.primitives,
-            "skill": result.skill or None,
-        }
+        is_scored = task.instruction and not result.skill
+        is_done = result.done and (not is_scored or is_achieved(task.instruction, client.world))
+        details = task_report(result)
     client.run_until(round((programme.seconds or 0) * 1e9))
     return is_done, details
-
-
-def _pictures(bridge: BridgeSettings, frames: Sequence[Floats]) -> Iterator[RgbImage]:
-    """An onlooker's view, with what the head camera saw in a corner."""
-    model = scene_spec(bridge.scene, *bridge.build).compile()
-    view = onlooker_view()
-    onlooker, head = Camera(model, view, _VIDEO_SIZE_PX), Camera(model, size_px=(286, 160))
-    for qpos in tqdm(frames, desc="video", unit="frame", disable=None):
-        keep_in_view(view, qpos)
-        picture, inset = onlooker.render(qpos), head.render(qpos)
-        picture[: len(inset), -inset.shape[1] :] = inset
-        yield picture

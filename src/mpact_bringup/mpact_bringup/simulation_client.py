@@ -52,8 +52,9 @@ class SimulationClient(StackClient):
     def await_stack(self, graph: Graph) -> None:
         self.run_until(SETTLED_NS)
         self.ready(interface.MOVE_HAND)
-        if "planner" in graph.settings:
+        if "context" in graph.settings:
             self.ready(interface.ENCODE_CONTEXT)
+        if "planner" in graph.settings:
             self.ready(interface.PERFORM_TASK)
         viewers = graph.settings.keys() & {"page", "window"}
         self.wait(lambda: viewers <= self._beating, "the page and the window")
@@ -62,7 +63,7 @@ class SimulationClient(StackClient):
         if not self._lock_step:  # for the tracker to hear that it is in control
             self.run_until(self.stamp_ns + 2 * WORLD_PERIOD_NS)
 
-    def do(self, instruction: str) -> Any:
+    def do(self, goal: Any) -> Any:
         run_until, end_ns = self.ready(interface.RUN_UNTIL), self.stamp_ns
 
         def on_feedback(feedback: Any) -> None:
@@ -70,7 +71,8 @@ class SimulationClient(StackClient):
             end_ns = max(end_ns, to_ns(feedback.next_observation))
             run_until.call_async(interface.RUN_UNTIL.type.Request(time=to_time(end_ns)))
 
-        result = self.perform_task(instruction, self.stamp_ns, on_feedback)
+        goal.not_before = to_time(self.stamp_ns)
+        result = self.finish(self.start(interface.PERFORM_TASK, goal, on_feedback))
         self.run_until(end_ns + _COMING_TO_REST_NS * bool(result.skill))
         return result
 

@@ -14,7 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 from mpact_core.errors import MotionError, SetupError
 from mpact_core.hand import HandGoal
 from mpact_node import interface
-from mpact_node.messages import to_goal_message, to_time
+from mpact_node.messages import to_goal_message
 from mpact_node.node import StackNode
 
 C = TypeVar("C", bound="StackClient")
@@ -86,17 +86,9 @@ class StackClient(StackNode):
             raise MotionError(result.message)
         return result
 
-    def perform_task(
-        self,
-        instruction: str,
-        not_before_ns: int = 0,
-        on_feedback: Callable[[Any], None] = lambda _: None,
-        seconds: float = 0.0,
-    ) -> PerformTask.Result:
-        goal = PerformTask.Goal(
-            instruction=instruction, not_before=to_time(not_before_ns), seconds=seconds
-        )
-        return self.finish(self.start(interface.PERFORM_TASK, goal, on_feedback))
+    def perform_task(self, instruction: str) -> PerformTask.Result:
+        goal = PerformTask.Goal(instruction=instruction)
+        return self.finish(self.start(interface.PERFORM_TASK, goal))
 
 
 @contextmanager

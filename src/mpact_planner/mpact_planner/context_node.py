@@ -16,7 +16,7 @@ class ContextNode(StackNode):
     def __init__(self) -> None:
         super().__init__("context")
         self._settings = self.declare_settings(ContextSettings)
-        self._clip = Clip(self._settings.clip_folder)
+        self._clip = Clip(self._settings.clip_folder, self._settings.provider)
         self._clip.load()
         self._image: Image | None = None
         self._seen = interface.CONTEXT_IMAGE.publisher(self)

@@ -40,6 +40,15 @@ class Embodiment:
         )
         return as_right_hand(hand, side)
 
+    def robot_state(self, shared: HandState, side: g1.Side) -> HandState:
+        """The inverse of `shared_state`."""
+        hand = as_right_hand(shared, side)
+        return HandState(
+            hand.position_m * self.arm_scale + self.head_in_torso_m,
+            hand.rotation,
+            hand.aperture_m * self.aperture_scale + self.aperture_offset_m,
+        )
+
     def robot_effect(self, shared_effect: Floats, side: g1.Side) -> Floats:
         effect: Floats = shared_effect * np.repeat(
             [self.arm_scale, 1.0, self.aperture_scale], [3, 3, 1]

@@ -46,13 +46,15 @@ class Intent:
 
 
 class LanguagePlanner:
-    def __init__(self, folder: Path, tracker: TrackerModel, predicts: str = "skills") -> None:
+    def __init__(
+        self, folder: Path, tracker: TrackerModel, predicts: str = "skills", provider: str = "cpu"
+    ) -> None:
         self.bundle = bundle = Bundle.load(folder, "language")
         bundle.require("clip", HUB_MODEL)
         bundle.require("predicts", predicts)
         tracker.require_own_skills(bundle)
         self.skills: list[str] = bundle["skills"]
-        self._intent, self._flow = bundle.graph("intent"), bundle.graph("flow")
+        self._intent, self._flow = bundle.graph("intent", provider), bundle.graph("flow", provider)
 
     def understand(self, instruction: str, text_features: Floats) -> Intent | None:
         """None for an instruction that it does not know, or is unsure of."""
@@ -82,7 +84,7 @@ def load_language_planner(settings: PlannerSettings) -> LanguagePlanner | None:
     tracker, folder = TrackerModel(Path(settings.tracker)), Path(settings.language)
     is_shipped = folder.is_relative_to(SHIPPED_MODELS)
     return (
-        LanguagePlanner(folder, tracker)
+        LanguagePlanner(folder, tracker, provider=settings.provider)
         if tracker.can_use(folder, "language", is_shipped)
         else None
     )

@@ -1,28 +1,22 @@
 """The planner node: the `perform_task` action, by the language planner or by M-PACT."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from mpact_msgs import msg
 from mpact_msgs.action import MoveHand, PerformTask
 
 from mpact_core import g1
 from mpact_core.errors import InputError, MotionError, MpactError, UnreachableError
-from mpact_core.hand import APERTURE, ROTATION, TRANSLATION, HandGoal
+from mpact_core.hand import HandGoal
 from mpact_core.kinematics import Kinematics
 from mpact_node import interface
-from mpact_node.messages import (
-    to_floats32,
-    to_goal_message,
-    to_ns,
-    to_pose,
-    to_sequence,
-    to_time,
-    to_vector,
-)
+from mpact_node.messages import to_floats32, to_goal_message, to_ns, to_time
 from mpact_node.motion_node import REPLY_TIMEOUT_S, MotionNode, conclude
 from mpact_node.node import run_node
 from mpact_planner.clip import PATCH_WIDTH
+from mpact_planner.decoder import Decoder
 from mpact_planner.instruction import checked_instruction
 from mpact_planner.language import (
     MOTION_S,
@@ -31,9 +25,11 @@ from mpact_planner.language import (
     LanguagePlanner,
     load_language_planner,
 )
-from mpact_planner.predictor import Decision, Observation, Predictor
+from mpact_planner.messages import from_sequence_message, to_decision_message
+from mpact_planner.predictor import Candidate, Decision, Observation, Predictor
+from mpact_planner.sequence import perform_sequence
 from mpact_planner.settings import PlannerSettings
-from mpact_planner.task import perform_task
+from mpact_planner.task import Abstained, perform_task
 from mpact_policy.skills.choreography import MAX_SECONDS
 
 
@@ -42,8 +38,14 @@ class PlannerNode(MotionNode):
 
     def __init__(self) -> None:
         super().__init__("planner")
-        self._settings = self.declare_settings(PlannerSettings)
-        self._predictor = Predictor(self._settings) if self._settings.predictor else None
+        self._settings = settings = self.declare_settings(PlannerSettings)
+        self._decoder = Decoder(Path(settings.decoder))
+        self._predictor, self._state_predictor = (
+            Predictor(Path(folder), self._decoder, settings) if folder else None
+            for folder in (settings.predictor, settings.state_predictor)
+        )
+        if self._state_predictor:
+            self._state_predictor.bundle.require("context", ["state"])
         self._language = load_language_planner(self._settings)
         self._follow_plan = interface.FOLLOW_PLAN.client(self)
         self._kinematics = Kinematics(*self._settings.build)
@@ -62,20 +64,34 @@ class PlannerNode(MotionNode):
                     result,
                     to_ns(goal.request.not_before),
                 )
-                instruction = checked_instruction(goal.request.instruction)
-                await self.until(
-                    lambda: self._encoder.service_is_ready() and self._move_hand.server_is_ready(),
-                    "the context node or the IK node is not running",
-                    REPLY_TIMEOUT_S,
-                )
-                await self._route(instruction)
-            result.done, result.message = True, "done"
+                result.message = await self._route(goal.request)
+            result.done = True
         except MpactError as error:
-            result.message = str(error)
+            result.message, result.abstained = str(error), isinstance(error, Abstained)
         conclude(goal, succeeded=result.done)
         return result
 
-    async def _route(self, instruction: str) -> None:
+    async def _route(self, request: PerformTask.Goal) -> str:
+        """Returns how it ended."""
+        has_recording = bool(request.recording.primitives)
+        if has_recording + request.state_only + bool(request.instruction) > 1:
+            raise InputError("give only one of an instruction, state_only and a recording")
+        await self.until(
+            self._move_hand.server_is_ready, "the IK node is not running", REPLY_TIMEOUT_S
+        )
+        if has_recording:
+            sequence = from_sequence_message(request.recording)
+            self._now_ns = (await self.state_from(self._now_ns)).stamp_ns
+            return await perform_sequence(sequence, self._decoder, self, self._count_primitive)
+        if not request.state_only:
+            await self._obey(checked_instruction(request.instruction))
+        elif self._state_predictor:
+            await perform_task("", self._state_predictor, self, self._settings.max_primitives)
+        else:
+            raise InputError("this stack has no state predictor; name one with --state-predictor")
+        return "done"
+
+    async def _obey(self, instruction: str) -> None:
         intent = None
         if self._language:
             context = await self._encode(instruction=instruction, text_only=True)
@@ -111,28 +127,41 @@ class PlannerNode(MotionNode):
             await self.reply(ended, "the tracker node is not answering", REPLY_TIMEOUT_S)
 
     async def _encode(self, **request: Any) -> Any:
+        await self.until(
+            self._encoder.service_is_ready, "the context node is not running", REPLY_TIMEOUT_S
+        )
         self._now_ns = (await self.state_from(self._now_ns)).stamp_ns
         message = interface.ENCODE_CONTEXT.type.Request(not_before=to_time(self._now_ns), **request)
         if not (context := await self._unless_cancelled(self._encoder.call_async(message))).success:
             raise MotionError(context.message)
         return context
 
-    async def observe(self, instruction: str, side: g1.Side, *, pooled: bool) -> Observation:
-        context = await self._encode(instruction=instruction, pooled=pooled)
-        self._side = side
-        self._image_stamp = context.image_stamp
-        image = np.asarray(context.image_features)
-        hand = self._kinematics.hand_in_torso(self.state.joint_rad, side)
-        return Observation(
-            image if pooled else image.reshape(-1, PATCH_WIDTH),
-            np.asarray(context.text_features),
-            hand,
-        )
+    async def observe(self, instruction: str, predictor: Predictor) -> Observation:
+        text = image = None
+        self._side, self._image_stamp = predictor.side, to_time(0)
+        self._now_ns = (await self.state_from(self._now_ns)).stamp_ns
+        if predictor.reads_image or predictor.reads_text:
+            context = await self._encode(
+                instruction=instruction,
+                pooled=predictor.paper_form,
+                text_only=not predictor.reads_image,
+            )
+            text, self._image_stamp = np.asarray(context.text_features), context.image_stamp
+        if predictor.reads_image:
+            image = np.asarray(context.image_features)
+            image = image if predictor.paper_form else image.reshape(-1, PATCH_WIDTH)
+        hand = self._kinematics.felt_hand(self.state, predictor.side)
+        return Observation(hand, instruction, text, image)
 
-    async def move(self, goal: HandGoal) -> None:
-        sent = self._move_hand.send_goal_async(
-            to_goal_message(goal, self._now_ns), self._on_progress
-        )
+    async def move(self, goal: HandGoal, started: Callable[[], None] = lambda: None) -> None:
+        unsaid = [started]
+
+        def on_progress(message: Any) -> None:
+            while unsaid:
+                unsaid.pop()()
+            self._look_again_at(to_ns(message.feedback.end))
+
+        sent = self._move_hand.send_goal_async(to_goal_message(goal, self._now_ns), on_progress)
         handle = await self.reply(sent, "the IK node did not take the goal", REPLY_TIMEOUT_S)
         ended = handle.get_result_async()
         try:
@@ -145,37 +174,14 @@ class PlannerNode(MotionNode):
             unreachable = result.outcome == MoveHand.Result.UNREACHABLE
             raise (UnreachableError if unreachable else MotionError)(result.message)
 
-    def announce(self, observation: Observation, decision: Decision) -> None:
+    def announce(self, observation: Observation, decision: Decision, chosen: Candidate) -> None:
         self._result.primitives += not decision.done
-        primitive, effect, hand = decision.primitive, decision.effect, observation.hand_in_torso
-        message = msg.PrimitiveDecision(
-            instruction=self._goal.request.instruction,
-            side=self._side,
-            start=to_pose(hand),
-            start_aperture_m=float(hand.aperture_m[0]),
-            image_stamp=self._image_stamp,
-            primitive=msg.Primitive(
-                translation_code=primitive.translation_code,
-                aperture_code=primitive.aperture_code,
-                rotation_latent=primitive.rotation_latent,
-            ),
-            effect=msg.HandEffect(
-                translation_m=to_vector(effect[TRANSLATION]),
-                rotation_rad=to_vector(effect[ROTATION]),
-                aperture_m=float(effect[APERTURE][0]),
-            ),
-            done_probability=decision.done_probability,
-            done=decision.done,
-            candidate_probabilities=to_sequence(decision.candidate_probabilities),
-            candidate_translations_m=list(
-                map(to_vector, decision.candidate_effects[:, TRANSLATION])
-            ),
-        )
-        message.header.stamp, message.header.frame_id = to_time(self._now_ns), g1.TORSO_FRAME
+        message = to_decision_message(observation, decision, chosen, self._side)
+        message.header.stamp, message.image_stamp = to_time(self._now_ns), self._image_stamp
         self._decisions.publish(message)
 
-    def _on_progress(self, message: Any) -> None:
-        self._look_again_at(to_ns(message.feedback.end))
+    def _count_primitive(self) -> None:
+        self._result.primitives += 1
 
     def _look_again_at(self, stamp_ns: int) -> None:
         self._now_ns = max(self._now_ns, stamp_ns)

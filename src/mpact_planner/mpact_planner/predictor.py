@@ -1,4 +1,4 @@
-"""CC-EPMT: the next primitive, from the image, the instruction and the hand's own state."""
+"""CC-EPMT: the next primitive, from any of the image, the instruction and the hand's own state."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,41 +9,58 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bundle import Bundle
 from mpact_core.errors import BundleError
-from mpact_core.hand import HandState
-from mpact_planner.clip import HUB_MODEL
+from mpact_core.hand import FeltHand, HandState
+from mpact_planner.clip import EMBEDDING_WIDTH, HUB_MODEL
 from mpact_planner.decoder import Decoder
+from mpact_planner.embodiment import Embodiment
+from mpact_planner.language import word_features
 from mpact_planner.primitive import Primitive
 from mpact_planner.settings import PlannerSettings
+
+START_WORD = "begin"  # the one instruction for a predictor that reads no text
 
 
 @dataclass(frozen=True)
 class Observation:
-    image_features: Floats
-    text_features: Floats
-    hand_in_torso: HandState
+    """Features that the predictor does not read may be left out."""
+
+    hand: FeltHand
+    instruction: str = ""
+    text_features: Floats | None = None
+    image_features: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Candidate:
+    primitive: Primitive
+    effect: Floats  # the robot's, in the torso's axes
 
 
 @dataclass(frozen=True)
 class Decision:
-    """Effects are the robot's, in the torso's axes."""
-
-    primitive: Primitive
-    effect: Floats
+    candidates: list[Candidate]  # the calibrated 90% set, likeliest first, and never empty
     done_probability: float
     known_probability: float  # that the instruction is one which the predictor was trained for
-    candidate_probabilities: Floats  # (16,) by translation code
-    candidate_effects: Floats  # (16, 7)
+    possible_probability: float  # that such a task can be begun in this scene
+    code_probabilities: Floats  # (16,) by translation code
+    code_effects: Floats  # (16, 7), without residuals
 
     @property
     def done(self) -> bool:
         return self.done_probability > 0.5
 
 
+def felt_state(hand: FeltHand, side: g1.Side, embodiment: Embodiment) -> Floats:
+    """The predictor's state. Without the squeeze, a grip would look like a half-closed hand."""
+    state = embodiment.shared_state(hand.measured, side).vector()
+    return np.append(state, hand.squeeze_m / embodiment.aperture_scale)
+
+
 class Predictor:
-    def __init__(self, settings: PlannerSettings) -> None:
-        self.decoder = Decoder(Path(settings.decoder))
-        self.bundle = bundle = Bundle.load(Path(settings.predictor), "predictor")
-        bundle.require("decoder", self.decoder.bundle.id)
+    def __init__(self, folder: Path, decoder: Decoder, settings: PlannerSettings) -> None:
+        self.decoder = decoder
+        self.bundle = bundle = Bundle.load(folder, "predictor")
+        bundle.require("decoder", decoder.bundle.id)
         bundle.require("clip", HUB_MODEL)
         if settings.real_robot and bundle.domain != "real":
             raise BundleError(
@@ -51,34 +68,54 @@ class Predictor:
                 "move a real robot; train one on recordings of your own scene"
             )
         self.side: g1.Side = bundle["side"]
-        self.pooled: bool = bundle["pooled_image"]
+        self.reads_image, self.reads_text = (
+            name in bundle["context"] for name in ("image", "text")
+        )
+        self.paper_form: bool = bundle["paper_form"]  # the pooled image, and no residual codes
         self.start_in_torso = HandState.from_vector(np.array(bundle["start_in_torso"]))
-        self._has_residual: bool = bundle["residual"]
-        self._graph = bundle.graph("predictor")
+        self._graph = bundle.graph("predictor", settings.provider)
+
+    @classmethod
+    def named_in(cls, settings: PlannerSettings, *, state_only: bool = False) -> "Predictor":
+        folder = settings.state_predictor if state_only else settings.predictor
+        return cls(Path(folder), Decoder(Path(settings.decoder)), settings)
 
     def decide(self, observation: Observation) -> Decision:
-        embodiment = self.decoder.embodiment
-        state = embodiment.shared_state(observation.hand_in_torso, self.side).vector()
+        decoder, embodiment = self.decoder, self.decoder.embodiment
+        felt = felt_state(observation.hand, self.side, embodiment)
+        given = {
+            "image": observation.image_features,
+            "text": observation.text_features,
+            "words": word_features(observation.instruction),
+            "felt": felt,
+        }
+        blank = np.zeros(EMBEDDING_WIDTH)
         outputs = self._graph(
-            image=observation.image_features[None],
-            text=observation.text_features[None],
-            state=state[None],
+            **{
+                port: (blank if (v := given[port]) is None else v)[None]
+                for port in self._graph.inputs
+            }
         )
-        translations, apertures, rotation_latent, aim, done, known = (
+        codes, apertures, latents, aims, done, known, possible = (
             output[0].astype(np.float64) for output in outputs
         )
-        translation, aperture = int(translations.argmax()), int(apertures.argmax())
-        centres = self.decoder.centres(state, rotation_latent)
-        primitive = Primitive(translation, aperture, rotation_latent)
-        if self._has_residual:
-            primitive = self.decoder.refined(state, primitive, aim)
+        state, candidates = felt[:-1], []
+        count = max(1, (codes >= self.bundle["candidate_threshold"]).sum())
+        for code in np.argsort(-codes)[:count].tolist():
+            aperture = int(apertures[code].argmax())
+            primitive = Primitive(code, aperture, latents[code])
+            if not self.paper_form:
+                primitive = decoder.refined(state, primitive, aims[code, aperture])
+            candidates.append(Candidate(primitive, self.realize(state, primitive)))
+        best = candidates[0].primitive
+        centres = decoder.centres(state, best.rotation_latent)[:, best.aperture_code]
         return Decision(
-            primitive,
-            self.realize(state, primitive),
-            float(done[0]),
-            float(known[0]),
-            translations,
-            embodiment.robot_effect(centres[:, aperture], self.side),
+            candidates,
+            float(done),
+            float(known) if self.reads_text else float(observation.instruction in ("", START_WORD)),
+            float(possible),
+            codes,
+            embodiment.robot_effect(centres, self.side),
         )
 
     def realize(self, shared_state: Floats, primitive: Primitive) -> Floats:

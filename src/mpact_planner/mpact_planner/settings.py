@@ -11,7 +11,14 @@ SHIPPED_MODELS = Path(__file__).parent / "models"
 
 
 @dataclass(frozen=True)
-class ContextSettings(Settings):
+class ProviderSettings(Settings):
+    provider: str = setting(
+        "cpu", "Where ONNX Runtime runs CLIP and the planners.", choices=("cpu", "cuda")
+    )
+
+
+@dataclass(frozen=True)
+class ContextSettings(ProviderSettings):
     clip_folder: str = setting(
         "", "A folder with CLIP's weights and tokenizer, for a machine without internet."
     )
@@ -21,13 +28,16 @@ class ContextSettings(Settings):
 
 
 @dataclass(frozen=True)
-class PlannerSettings(RobotSettings, TrackerBundleSettings):
+class PlannerSettings(RobotSettings, TrackerBundleSettings, ProviderSettings):
     predictor: str = setting(str(SHIPPED_MODELS / "predictor"), "The predictor's bundle, or empty.")
+    state_predictor: str = setting(
+        str(SHIPPED_MODELS / "state_predictor"), "The bundle for state-only tasks, or empty."
+    )
     language: str = setting(
         str(SHIPPED_MODELS / "language"), "The language planner's bundle, or empty."
     )
     decoder: str = setting(str(SHIPPED_MODELS / "decoder"), "The embodiment decoder's bundle.")
     max_primitives: int = setting(
-        12, "A task that is not done after this many is given up.", within=(1, 1000)
+        30, "A task that is not done after this many is given up.", within=(1, 1000)
     )
     real_robot: bool = setting(False, "Refuse a predictor that has seen only simulated scenes.")

@@ -107,6 +107,8 @@ class SimBridgeNode(BridgeNode):
                 stamp=to_time(self._world.stamp_ns),
                 qpos=to_sequence(self._world.data.qpos),
                 touched=sorted(self._referee.touched),
+                held=sorted(self._referee.held),
+                placed=sorted(self._referee.placed),
                 fell=self._referee.fell,
                 paused=paused,
             )

@@ -1,7 +1,8 @@
 """Run the ROS 2 graph on a G1 in MuJoCo.
 
 It serves a web page on loopback. With a display it also opens a window; without one, it writes a
-video of a run that has an end. Whole-body motion takes place on a flat floor, all else at a table.
+video of a run that has an end. Whole-body motion and recordings take place on a flat floor, all
+else at a table.
 """
 
 import os
@@ -11,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from mpact_bringup import arguments
-from mpact_bringup.arguments import add_motion_format
+from mpact_bringup.arguments import add_quaternion_order
+from mpact_bringup.task_requests import add_task_arguments, task_goal
 
 _AT_THE_TABLE = r"\b(block|cube|box|tray|table|red|green|blue)s?\b"
 _DEFAULT_VIDEO = Path("outputs/sim.mp4")
@@ -19,9 +21,10 @@ _DEFAULT_VIDEO = Path("outputs/sim.mp4")
 
 def add_arguments(parser: ArgumentParser) -> None:
     what = parser.add_mutually_exclusive_group()
-    what.add_argument("--task", metavar="TEXT", help='such as "touch the red block" or "wave"')
+    what.add_argument("--task", metavar="TEXT", help='such as "pick up the red block" or "wave"')
     what.add_argument("--skill", metavar="NAME", help="a skill, a motion file or a choreography")
-    add_motion_format(parser)
+    add_task_arguments(parser, what)
+    add_quaternion_order(parser)
     parser.add_argument("--seconds", type=arguments.positive, help="run at least this long")
     parser.add_argument("--stay", action="store_true", help="then keep running until Ctrl-C")
     parser.add_argument(
@@ -36,16 +39,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> dict[str, Any]:
     from mpact_bringup.graph import merged_parameters, sim_graph
     from mpact_bringup.skill_requests import choreography_for
-    from mpact_planner.instruction import checked_instruction
 
-    task = None if options.task is None else checked_instruction(options.task)
     skill = options.skill and choreography_for(
         options.skill, options.seconds, options.fps, options.quaternion
     )
     has_display = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
     window = has_display and not options.headless
     values = merged_parameters(arguments.given_parameters(options), options.params_file)
-    if skill or (task and not re.search(_AT_THE_TABLE, task)):
+    task = task_goal(options, values.get("decoder"))
+    is_elsewhere = options.task and not re.search(_AT_THE_TABLE, task.instruction)
+    if skill or options.recording or is_elsewhere:
         values.setdefault("scene", "flat")
     graph = sim_graph(values | {"run_until_s": 0}, viewers=["page", *["window"] * window])
 

@@ -146,6 +146,7 @@ class EmulatedG1:
             "pressing": self.world.stamp_ns < self._release_ns,
             "fell": self.referee.fell,
             "touched": sorted(self.referee.touched),
+            "placed": sorted(self.referee.placed),
             "pelvis_m": self.world.robot_qpos[:3].tolist(),
             "commands_accepted": self.accepted,
             "commands_rejected": self.rejected,

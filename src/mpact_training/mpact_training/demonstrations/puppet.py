@@ -63,6 +63,10 @@ class Puppet:
         with suppress(UnreachableError):
             self.move(pinch_m, rotation, aperture_m, imitate=False)
 
+    def rest(self) -> None:
+        for _ in self.rig.ticks(_PAUSE_NS):
+            self._note_frame(imitate=False)
+
     def pinch_m(self) -> Floats:
         wrist = self.rig.world.data.body(g1.WRIST_FRAME[SIDE])
         pinch_m: Floats = wrist.xpos + wrist.xmat.reshape(3, 3) @ _PINCH_IN_WRIST_M

@@ -1,5 +1,6 @@
 """Instructions for the simulated tasks. All are model-written."""
 
+from collections.abc import Collection
 from itertools import product
 
 from mpact_sim_bridge.scenes import BLOCK_COLOURS
@@ -61,12 +62,16 @@ def instructions(task: str, colour: str) -> list[str]:
     ]
 
 
-def other_instructions() -> list[str]:
-    """What a predictor learns to decline, unless its demonstrations carry the same words."""
+def other_instructions(taught: Collection[str]) -> list[str]:
+    """What a predictor learns to decline, given the instructions of its demonstrations."""
+    taught = set(taught)
+    by_task = ([text for c in BLOCK_COLOURS for text in instructions(task, c)] for task in TASKS)
+    untaught = [text for texts in by_task if taught.isdisjoint(texts) for text in texts[::5]]
     present = [thing.format(colour) for thing, colour in product(_THINGS[:3], BLOCK_COLOURS)]
     absent = [thing.format(colour) for thing, colour in product(_THINGS[:3], _OTHER_COLOURS)]
     pairs = [
         *product(_OTHER_ACTIONS, present),
         *list(product(_TOUCH + _PICK + _PLACE, [*absent, *_OTHER_THINGS]))[::4],
     ]
-    return [*(action.format(thing) for action, thing in pairs), *_SMALL_TALK]
+    others = [*(action.format(thing) for action, thing in pairs), *untaught, *_SMALL_TALK]
+    return [text for text in others if text not in taught]

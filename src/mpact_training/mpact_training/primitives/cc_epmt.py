@@ -6,104 +6,120 @@ import torch
 from torch import Tensor, nn
 
 from mpact_core.hand import EFFECT_SIZE, STATE_SIZE, TRANSLATION
-from mpact_planner.clip import EMBEDDING_WIDTH, PATCH_GRID, PATCH_WIDTH
+from mpact_planner.clip import EMBEDDING_WIDTH
+from mpact_planner.language import WORD_SLOTS
 from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES
+from mpact_training.primitives.context import Context
 from mpact_training.primitives.epmt import ROTATION_WIDTH
 from mpact_training.primitives.layers import Standardizer
+from mpact_training.primitives.locator import SIGHT_WIDTH, Locator, PatchProjection
 from mpact_training.runs.layers import Mlp
 
+# The second to the fourth have a row for each translation code; an aim, for each pair of codes.
 OUTPUT_PORTS = (
-    "translation_probabilities",
-    "aperture_probabilities",
-    "rotation_latent",
-    "aim",
-    "done",
-    "known",
-)
+    "translation_probabilities", "aperture_probabilities", "rotation_latents", "aims",
+    "done", "known", "possible",
+)  # fmt: skip
 
-_TEXT_WIDTH, _TOKEN_WIDTH, _TRUNK_WIDTH = 32, 64, 256
-_HEAD_WIDTHS = (TRANSLATION_CODES, APERTURE_CODES, ROTATION_WIDTH, EFFECT_SIZE, 1)
+FELT_SIZE = STATE_SIZE + 1  # the measured state, and the fingers' squeeze
+_MEANING_WIDTH, _TRUNK_WIDTH = 32, 256
+_DETAIL_WIDTHS = (APERTURE_CODES, ROTATION_WIDTH, APERTURE_CODES * EFFECT_SIZE)
 _NEARBY_M = 0.05
 
 
-class Prediction(NamedTuple):
+class Choice(NamedTuple):
     translation_logits: Tensor
-    aperture_logits: Tensor
-    rotation_latent: Tensor
-    standard_aim: Tensor  # the effect wanted; its gap to the chosen code is the residual
     done_logit: Tensor
+    possible_logit: Tensor  # that the task can be begun in this scene
+    features: Tensor
     goal_m: Tensor | None
 
 
-class _Locator(nn.Module):
-    """Where the hand will end up: the text picks patches, and each patch votes for a position."""
+class Details(NamedTuple):
+    """What goes with a translation code."""
 
-    def __init__(self) -> None:
+    aperture_logits: Tensor
+    rotation_latent: Tensor
+    standard_aims: Tensor  # the effect wanted with each aperture code; the residual codes chase it
+
+
+class _Text(nn.Module):
+    """Standardised CLIP features, and the words themselves: CLIP hardly notices a "not"."""
+
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.embed = nn.Sequential(nn.Dropout(0.1), nn.Linear(PATCH_WIDTH, _TOKEN_WIDTH))
-        self.modulation = nn.Linear(_TEXT_WIDTH + STATE_SIZE, 2 * _TOKEN_WIDTH)
-        self.place = nn.Parameter(torch.zeros(PATCH_GRID**2, _TOKEN_WIDTH))
-        self.neighbours = nn.Conv2d(_TOKEN_WIDTH, _TOKEN_WIDTH, 3, padding=1)
-        self.vote = Mlp([_TOKEN_WIDTH, _TOKEN_WIDTH, 4])
-        axis = torch.linspace(-1, 1, PATCH_GRID)
-        self.register_buffer("patch_centres", torch.cartesian_prod(axis, axis))
-        self.ground = nn.Linear(2, 3)
+        self.features = nn.Sequential(nn.Dropout(0.2), nn.Linear(EMBEDDING_WIDTH, width))
+        self.words = nn.Sequential(nn.Dropout(0.2), nn.Linear(WORD_SLOTS, width, bias=False))
+        nn.init.zeros_(self.words[1].get_parameter("weight"))  # so an unseen word says nothing
 
-    def forward(self, patches: Tensor, query: Tensor) -> Tensor:
-        gain, shift = self.modulation(query)[:, None].chunk(2, dim=2)
-        tokens = nn.functional.silu(self.embed(patches) * (1 + gain) + shift)
-        grid = tokens.transpose(1, 2).reshape(-1, _TOKEN_WIDTH, PATCH_GRID, PATCH_GRID)
-        tokens = tokens + self.place + self.neighbours(grid).flatten(2).transpose(1, 2)
-        votes = self.vote(tokens)
-        positions = self.ground(self.patch_centres) + 0.3 * votes[..., 1:]
-        goal: Tensor = (votes[..., :1].softmax(1) * positions).sum(1)
-        return goal
+    def forward(self, text: Tensor) -> Tensor:
+        features, words = text.split([EMBEDDING_WIDTH, WORD_SLOTS], 1)
+        mixed: Tensor = 0.3 * self.features(features) + self.words(words)
+        return mixed
 
 
 class ContextPredictor(nn.Module):
-    """With `pooled`, the paper's trunk over CLIP's pooled embedding; else over a located goal."""
+    """A trunk over the context. Ours reads a located goal where the paper's reads CLIP itself."""
 
-    def __init__(self, *, pooled: bool) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self.images = Standardizer(EMBEDDING_WIDTH if pooled else PATCH_WIDTH)
-        self.texts, self.states = Standardizer(EMBEDDING_WIDTH), Standardizer(STATE_SIZE)
+        self.context = context
+        self.images = PatchProjection() if context.patches else Standardizer(EMBEDDING_WIDTH)
+        self.texts, self.states = Standardizer(EMBEDDING_WIDTH), Standardizer(FELT_SIZE)
         self.effects, self.goals = Standardizer(EFFECT_SIZE), Standardizer(3)
-        self.locator = None if pooled else _Locator()
-        self.meaning = nn.Sequential(
-            nn.Dropout(0.2), nn.Linear(EMBEDDING_WIDTH, _TEXT_WIDTH), nn.Tanh()
-        )
-        context_width = STATE_SIZE + (2 * EMBEDDING_WIDTH if pooled else _TEXT_WIDTH + 6)
-        self.trunk = Mlp(
-            [context_width, _TRUNK_WIDTH, _TRUNK_WIDTH, _TRUNK_WIDTH, sum(_HEAD_WIDTHS)]
-        )
-        self.familiarity = nn.Sequential(nn.Dropout(0.2), Mlp([EMBEDDING_WIDTH, 128, 1]))
+        self.meaning = nn.Sequential(_Text(_MEANING_WIDTH), nn.Tanh())
+        self.locator = Locator(_MEANING_WIDTH + FELT_SIZE) if context.patches else None
+        text_width = EMBEDDING_WIDTH if context.paper_form else _MEANING_WIDTH
+        width = context.state * FELT_SIZE + context.text * text_width
+        goal_width, sight_width = (6, SIGHT_WIDTH) if context.patches else (0, 0)
+        width += context.pooled * EMBEDDING_WIDTH
+        self.trunk = nn.Sequential(Mlp([width + goal_width, *[_TRUNK_WIDTH] * 3]), nn.SiLU())
+        self.choice = nn.Linear(_TRUNK_WIDTH, TRANSLATION_CODES + 1)
+        self.codes = nn.Parameter(0.3 * torch.randn(TRANSLATION_CODES, _TRUNK_WIDTH))
+        self.detail = Mlp([_TRUNK_WIDTH, _TRUNK_WIDTH, sum(_DETAIL_WIDTHS)])
+        self.possibility = Mlp([width + sight_width, 64, 1])
+        self.familiarity = nn.Sequential(_Text(64), nn.SiLU(), nn.Linear(64, 1))
 
-    def predict(self, image: Tensor, text: Tensor, state: Tensor) -> Prediction:
-        seen, standard_state, goal_m = self.images(image), self.states(state), None
-        if self.locator is None:
-            context = [seen, self.texts(text), standard_state]
-        else:
-            meaning = self.meaning(self.texts(text))
-            goal_m = self.goals.undo(self.locator(seen, torch.cat([meaning, standard_state], 1)))
+    def choose(self, seen: Tensor, text: Tensor, felt: Tensor) -> Choice:
+        """`seen` has been through `images`. `text` has been through `texts`, and words follow."""
+        context, state, meaning = self.context, self.states(felt), self.meaning(text)
+        blocks = (
+            (context.pooled, seen),
+            (context.text, text[:, :EMBEDDING_WIDTH] if context.paper_form else meaning),
+            (context.state, state),
+        )
+        given = [block for is_given, block in blocks if is_given]
+        goal_m, nearness, sight = None, [], []
+        if self.locator is not None:
+            query = torch.cat([meaning * float(context.text), state * float(context.state)], 1)
+            goal, *sight = self.locator(seen, query)
+            goal_m = self.goals.undo(goal)
             # The trunk may not bend the goal: it would use it to memorise the training images.
-            to_goal = (goal_m.detach() - state[:, TRANSLATION]) / _NEARBY_M
-            context = [to_goal / 4, to_goal.tanh(), meaning.detach(), standard_state]
-        translation, aperture, rotation, aim, done = self.trunk(torch.cat(context, 1)).split(
-            _HEAD_WIDTHS, 1
-        )
-        return Prediction(translation, aperture, rotation, aim, done, goal_m)
+            to_goal = (goal_m.detach() - felt[:, TRANSLATION] * float(context.state)) / _NEARBY_M
+            nearness = [to_goal / 4, to_goal.tanh()]
+        features = self.trunk(torch.cat(given + nearness, 1))
+        translation, done = self.choice(features).split([TRANSLATION_CODES, 1], 1)
+        possible = self.possibility(torch.cat(given + sight, 1))
+        return Choice(translation, done[:, 0], possible[:, 0], features, goal_m)
 
-    def known_logit(self, text: Tensor) -> Tensor:
-        logit: Tensor = self.familiarity(self.texts(text))
-        return logit
+    def details(self, features: Tensor, translation_code: Tensor) -> Details:
+        """The paper's heads are independent. Ours know the code, or two ways on would be averaged."""
+        mixed = features + self.codes[translation_code] * float(not self.context.paper_form)
+        aperture, rotation, aims = self.detail(mixed).split(_DETAIL_WIDTHS, -1)
+        return Details(aperture, rotation, aims.reshape(*aims.shape[:-1], APERTURE_CODES, -1))
 
-    def forward(self, image: Tensor, text: Tensor, state: Tensor) -> tuple[Tensor, ...]:
-        prediction = self.predict(image, text, state)
+    def forward(
+        self, image: Tensor, text: Tensor, words: Tensor, felt: Tensor
+    ) -> tuple[Tensor, ...]:
+        text = torch.cat([self.texts(text), words], 1)
+        choice = self.choose(self.images(image), text, felt)
+        details = self.details(choice.features[:, None], torch.arange(TRANSLATION_CODES))
         return (
-            prediction.translation_logits.softmax(1),
-            prediction.aperture_logits.softmax(1),
-            prediction.rotation_latent,
-            self.effects.undo(prediction.standard_aim),
-            prediction.done_logit.sigmoid(),
-            self.known_logit(text).sigmoid(),
+            choice.translation_logits.softmax(1),
+            details.aperture_logits.softmax(2),
+            details.rotation_latent,
+            self.effects.undo(details.standard_aims),
+            choice.done_logit.sigmoid(),
+            self.familiarity(text)[:, 0].sigmoid(),
+            choice.possible_logit.sigmoid(),
         )

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,118 +13,155 @@ from tqdm import tqdm
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.bundle import Domain
 from mpact_core.errors import InputError
-from mpact_planner.clip import Clip
+from mpact_core.hand import APERTURE, TRANSLATION, FeltHand, HandState
 from mpact_planner.embodiment import Embodiment
 from mpact_planner.instruction import checked_instruction
+from mpact_planner.predictor import felt_state
 from mpact_training.demonstrations.episodes import Episode
+from mpact_training.hands.recording import RATE_HZ, Recording
+from mpact_training.hands.sources import Source
+from mpact_training.primitives.context import Context
 from mpact_training.primitives.layers import tensor
 from mpact_training.primitives.segmentation import segment
 from mpact_training.primitives.segments import Segments
-from mpact_training.primitives.tracks import RATE_HZ, episode_track, is_held_out
+from mpact_training.primitives.splits import is_held_out
 from mpact_training.primitives.vocabulary import Vocabulary
 
 _MIN_SEGMENT_S = 0.1
+_GRIP_CHANGE_M, _GRIP_TRAVEL_SHARE = 0.015, 0.5  # in the shared convention
 
 
 @dataclass(frozen=True)
 class Decisions:
-    """One row a decision, in the shared convention. A `done` row has no motion to learn."""
+    """One row a decision, in the shared convention. Only `moves` rows have motion to learn."""
 
-    image: Tensor  # half precision, to halve the memory
+    episode: Tensor  # counts on through the sources
+    frame: Tensor
     instruction: Tensor  # an index into `instructions`
-    state: Tensor
-    tokens: list[Tensor]
-    effect: Tensor
-    final_position: Tensor  # where the hand was last sent in that episode
+    felt: Tensor
+    goal: Tensor  # where the hand next grips or lets go, or else ends
     done: Tensor
+    declined: Tensor
+    opens: Tensor  # a task could begin here: at an episode's start, or with something in the hand
     held_out: Tensor
+    effect: Tensor
+    tokens: list[Tensor]
     instructions: list[str]
+    origins: list[tuple[Source, int]]  # of each episode
     start_in_torso: Floats  # the most typical of the episodes' first hand states
     side: g1.Side
-    domain: Domain
-    episodes: int
+
+    @property
+    def moves(self) -> Tensor:
+        return ~(self.done | self.declined)
 
 
 def gather_decisions(
-    paths: Sequence[Path],
-    vocabulary: Vocabulary,
-    embodiment: Embodiment,
-    clip: Clip,
-    *,
-    pooled: bool,
+    sources: Sequence[Source], vocabulary: Vocabulary, embodiment: Embodiment, context: Context
 ) -> Decisions:
     instructions: dict[str, int] = {}
-    images, pieces, rows, starts = [], [], [], list[Floats]()
-    sides, domains = set[g1.Side](), set[Domain]()
-    for path in tqdm(paths, desc="CLIP features", unit="episode", disable=None):
-        episode = Episode.load(path)
-        if not (episode.instruction and episode.pngs):
-            continue
-        instruction = instructions.setdefault(
-            checked_instruction(episode.instruction), len(instructions)
-        )
-        measured = embodiment.shared_state(episode.measured, episode.side).vector()
-        commanded = embodiment.shared_state(episode.commanded, episode.side)
-        end = max(episode.pngs)
-        for first, last in [*_imitated_segments(episode, vocabulary), (end, end)]:
-            features = clip.image_features(episode.image(first), pooled=pooled)
-            images.append(torch.as_tensor(features).half())
-            pieces.append(commanded[first : last + 1] if last > first else commanded[[end, end]])
-            rows.append(
-                (
-                    instruction,
-                    measured[first],
-                    commanded.position_m[-1],
-                    last == first,
-                    is_held_out(len(starts)),
-                )
-            )
+    rows, pieces, origins, starts, sides = [], [], [], [], set[g1.Side]()
+    for source, index, recording, episode in _demonstrations(sources, context):
+        text = checked_instruction(episode.instruction) if context.text else ""
+        shared = {
+            "episode": len(origins),
+            "instruction": instructions.setdefault(text, len(instructions)),
+            "held_out": is_held_out(index),
+        }
+        spans = _imitated_segments(episode, recording, vocabulary, at_images=context.image)
+        for row, piece in _rows(episode, spans, embodiment, at_images=context.image):
+            rows.append(shared | row)
+            pieces.append(piece)
+        origins.append((source, index))
         starts.append(episode.commanded[0].vector())
         sides.add(episode.side)
-        domains.add(episode.domain)
-    if len(starts) < 2 or len(sides) > 1:
+    if len({row["held_out"] for row in rows if not (row["done"] or row["declined"])}) < 2:
         raise InputError(
-            "a predictor needs two or more episodes with an instruction and images, all of one hand"
+            f"there are too few demonstrations with {' and '.join(context.blocks)}, so that some "
+            "can be held out; record more, or choose another --context"
+        )
+    if len(sides) > 1:
+        raise InputError(
+            "some demonstrations are of the left hand and some of the right; part them"
         )
 
     segments = Segments.of(pieces)
-    instruction_rows, state, final_position, done, held_out = zip(*rows, strict=True)
-    off_centre = np.abs(starts - np.median(starts, axis=0)).sum(axis=1)
+    columns = {key: torch.as_tensor(np.array([row[key] for row in rows])) for key in rows[0]}
+    off_centre = np.nansum(np.abs(starts - np.median(starts, axis=0)), axis=1)
     return Decisions(
-        image=torch.stack(images),
-        instruction=torch.tensor(instruction_rows),
-        state=tensor(state),
-        tokens=vocabulary.tokens(segments),
+        **{key: c.float() if c.is_floating_point() else c for key, c in columns.items()},
         effect=tensor(segments.effect),
-        final_position=tensor(final_position),
-        done=torch.tensor(done),
-        held_out=torch.tensor(held_out),
+        tokens=vocabulary.tokens(segments),
         instructions=list(instructions),
+        origins=origins,
         start_in_torso=starts[off_centre.argmin()],
         side=sides.pop(),
-        domain="real" if "real" in domains else "simulation",
-        episodes=len(starts),
     )
 
 
-def _imitated_segments(episode: Episode, vocabulary: Vocabulary) -> Iterator[tuple[int, int]]:
+def _demonstrations(
+    sources: Sequence[Source], context: Context
+) -> Iterator[tuple[Source, int, Recording, Episode]]:
+    """The episodes that have all that the context needs. Play has nothing to imitate."""
+    for source in sources:
+        if not source.is_robot:
+            raise InputError(f"{source.path} shows people; a predictor learns from a robot")
+        recordings = tqdm(source.recordings(), source.name, len(source), disable=None)
+        for index, recording in recordings:
+            episode = recording.episode()
+            teaches = context.image if episode.declined else episode.imitate.any()
+            if teaches and (episode.instruction or not context.text):
+                if not context.image or episode.image_frames:
+                    yield source, index, recording, episode
+
+
+def _rows(
+    episode: Episode, spans: Sequence[tuple[int, int]], embodiment: Embodiment, *, at_images: bool
+) -> Iterator[tuple[dict[str, Any], HandState]]:
+    commanded = embodiment.shared_state(episode.commanded, episode.side)
+    end = episode.image_frames[-1] if at_images else len(commanded) - 1
+    keys = [last for first, last in spans if _is_grip(commanded[first].effect_to(commanded[last]))]
+    keys.append(len(commanded) - 1)
+    for number, (first, last) in enumerate([*spans, (end, end)]):
+        squeeze_m = episode.measured.aperture_m[first, 0] - episode.commanded.aperture_m[first, 0]
+        hand = FeltHand(episode.measured[first], squeeze_m)
+        row = {
+            "frame": first,
+            "felt": felt_state(hand, episode.side, embodiment),
+            "goal": commanded.position_m[keys[min(bisect_right(keys, first), len(keys) - 1)]],
+            "done": last == first and not episode.declined,
+            "declined": episode.declined,
+            "opens": number == 0 or hand.is_gripping,
+        }
+        yield row, commanded[first : last + 1] if last > first else commanded[[end, end]]
+
+
+def _is_grip(effect: Floats) -> bool:
+    """Whether the fingers opened or closed on the spot."""
+    change_m = abs(effect[APERTURE][0])
+    travel_m = np.linalg.norm(effect[TRANSLATION])
+    return bool(change_m > _GRIP_CHANGE_M and travel_m < _GRIP_TRAVEL_SHARE * change_m)
+
+
+def _imitated_segments(
+    episode: Episode, recording: Recording, vocabulary: Vocabulary, *, at_images: bool
+) -> list[tuple[int, int]]:
     """SkillSeg's segments in the episode's own frames, each begun at the last image before it."""
-    image_frames = sorted(episode.pngs)
+    if episode.declined:
+        return []
+    seen = episode.image_frames if at_images else range(len(episode.imitate))
 
     def own(frame: int) -> int:
         return min(round(frame * episode.fps / RATE_HZ), len(episode.imitate) - 1)
 
     def at_image(frame: int) -> int:
-        return image_frames[max(0, bisect_right(image_frames, own(frame + 3)) - 1)]
+        return seen[max(0, bisect_right(seen, own(frame + 3)) - 1)]
 
-    segments = segment(episode_track(episode), vocabulary.segmenter)
+    spans, segments = [], segment(recording.track(episode.side), vocabulary.segmenter)
     for (first, last), (following, _) in pairwise([*segments, (-1, -1)]):
         start, end = at_image(first), at_image(last) if following == last else own(last)
-        middle = own((first + last) // 2)
-        if (
-            end - start >= _MIN_SEGMENT_S * episode.fps
-            and episode.imitate[start + 1 : middle + 1].all()
-        ):
-            yield start, end
+        is_imitated = episode.imitate[start + 1 : own((first + last) // 2) + 1].all()
+        if is_imitated and end - start >= _MIN_SEGMENT_S * episode.fps:
+            spans.append((start, end))
+    return spans

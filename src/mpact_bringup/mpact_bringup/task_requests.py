@@ -1,0 +1,61 @@
+"""From command-line arguments to a goal for the planner, in one of M-PACT's four settings."""
+
+from argparse import ArgumentParser, Namespace, _MutuallyExclusiveGroup
+from pathlib import Path
+from typing import Any
+
+from mpact_bringup import arguments
+from mpact_planner.settings import SHIPPED_MODELS
+
+
+def add_task_arguments(parser: ArgumentParser, choice: _MutuallyExclusiveGroup) -> None:
+    """`choice` holds the instruction already."""
+    choice.add_argument(
+        "--recording",
+        type=Path,
+        metavar="PATH",
+        help="perform a robot's or a person's hand recording from its tokens",
+    )
+    choice.add_argument(
+        "--state-only", action="store_true", help="closed loop from the hand's state alone"
+    )
+    parser.add_argument("--episode", type=arguments.seed, default=0, help="which recording in PATH")
+    parser.add_argument("--side", choices=("left", "right"), help="default: its busier hand")
+    arguments.add_planner_bundles(parser, "primitives")
+    arguments.add_hand_format(parser)
+
+
+def task_goal(options: Namespace, decoder: str | Path | None) -> Any:
+    """A `PerformTask` goal, or None if the arguments ask for none."""
+    from mpact_msgs.action import PerformTask
+
+    from mpact_planner.instruction import checked_instruction
+
+    if options.task is not None:
+        return PerformTask.Goal(instruction=checked_instruction(options.task))
+    if not options.recording:
+        return PerformTask.Goal(state_only=True) if options.state_only else None
+
+    from mpact_core.bundle import Bundle
+    from mpact_planner.decoder import Decoder
+    from mpact_planner.messages import to_sequence_message
+    from mpact_training.hands.sources import open_source
+    from mpact_training.primitives.transcription import transcribe
+
+    source = open_source(options.recording, arguments.hand_options(options))
+    sequence = transcribe(
+        source.read(options.episode),
+        options.side,
+        Bundle.load(options.primitives, "primitives"),
+        Decoder(Path(decoder or SHIPPED_MODELS / "decoder")),
+    )
+    return PerformTask.Goal(recording=to_sequence_message(sequence))
+
+
+def task_report(result: Any) -> dict[str, Any]:
+    return {
+        "outcome": result.message,
+        "abstained": result.abstained,
+        "primitives": result.primitives,
+        "skill": result.skill or None,
+    }
