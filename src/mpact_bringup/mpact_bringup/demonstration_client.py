@@ -78,6 +78,7 @@ class DemonstrationClient(StackClient):
         self._until(self._task_under_way)
         goal = self._task_under_way()
         self._take.start_ns = start_ns = self._take.now_ns
+        _log.info("Recording the task.")
         self._until(lambda: self._tasks.get(goal) not in _UNDER_WAY)
         decided_ns, instruction = self._decided
         if self._tasks.get(goal) != GoalStatus.STATUS_SUCCEEDED:

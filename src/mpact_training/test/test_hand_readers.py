@@ -574,6 +574,10 @@ def test_xr_teleoperates_placeholder_and_dropped_frames(tmp_path):
     path = write(tmp_path / "data.json", content)
     assert (read(path).task, read(path, task_text="wave").task) == ("", "wave")
     assert_same(read(path).episode().measured[11:], robot_hand(MEASURED)[11:])
+    assert read(path).episode().imitate.all()
+    del content["data"][10:24]
+    imitate = read(write(path, content)).episode().imitate
+    assert np.flatnonzero(~imitate).tolist() == list(range(14, 21))
 
 
 def test_damaged_episodes_are_named_counted_and_skipped(tmp_path, caplog):

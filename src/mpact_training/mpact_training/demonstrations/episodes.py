@@ -107,10 +107,3 @@ def decode_image(file: bytes) -> RgbImage:
         return np.asarray(Image.open(io.BytesIO(file)).convert("RGB"))
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"an image is damaged: {error}") from error
-
-
-def episode_paths(folder: Path) -> list[Path]:
-    paths = sorted(folder.glob("*.npz"))
-    if not paths:
-        raise InputError(f"{folder} is not a folder of episodes; make one with: mpact data record")
-    return paths

@@ -123,6 +123,12 @@ class Recording:
             for hands in (self.robot.measured, self.robot.commanded)
         )
         own = timing.nearest_frames(self.times_s, wanted_s).tolist()
+        seen_s = self.times_s[timing.tracked_frames(self.hands[side])]
+        # The middle of a long gap was demonstrated by nobody.
+        seen = (
+            np.abs(seen_s[timing.nearest_frames(seen_s, wanted_s)] - wanted_s)
+            <= timing.MAX_GAP_S / 2
+        )
         shown = {frame: own[frame] for frame in range(len(own)) if own[frame] in self.images}
         return Episode(
             self.task,
@@ -131,7 +137,7 @@ class Recording:
             fps,
             measured,
             commanded,
-            self.robot.imitate[own],
+            self.robot.imitate[own] & seen,
             LazyImages(shown, self.images.__getitem__),
             self.robot.declined,
         )

@@ -28,7 +28,7 @@ class Clips(Source):
             lengths = stored["lengths"]
             if lengths.ndim != 1 or lengths.dtype.kind not in "iu" or (lengths < 0).any():
                 raise InputError("lengths must be a list of frame counts")
-            self._fps = self.options.fps or float(stored["fps"].item())
+            self._fps = float(stored["fps"].item())
             self._edges = np.append(0, lengths.astype(np.int64).cumsum())
             self._tasks = list(map(str, stored.get("tasks", [""] * len(lengths))))
             names = list(map(str, stored.get("names", [f"clip {n}" for n in range(len(lengths))])))

@@ -42,7 +42,7 @@ class EgoDex(TreeSource):
         with h5py.File(path, "r") as file:
             if "transforms/camera" not in file:
                 raise InputError("it lacks transforms/camera, so it is not an EgoDex episode")
-            times_s = regular_times_s(len(file["transforms/camera"]), self.options.fps or _FPS)
+            times_s = regular_times_s(len(file["transforms/camera"]), _FPS)
 
             def poses(joint: str, least_confidence: float) -> Poses:
                 matrices, sure = _joint(file, joint, len(times_s), least_confidence)
