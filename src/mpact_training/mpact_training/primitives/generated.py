@@ -22,7 +22,7 @@ _MOVE_S, _REST_SHARE = (0.35, 1.3), 0.15
 _PULL_HOME = 0.3  # the share of its distance from home that each move takes back
 _HOME_M, _HOME_SPREAD_M = np.array([0.3, -0.15, -0.35]), 0.12
 _REACH_M, _TURN_RAD, _GRIP_M = 0.04, 0.18, 0.02  # these give about the medians of the paper's data
-_APERTURE_RANGE_M = (0.005, 0.13)
+_RANGE_M, _APERTURE_RANGE_M = (-1.0, 1.0), (0.005, 0.13)
 
 
 class GeneratedMotion(Source):
@@ -51,7 +51,7 @@ class GeneratedMotion(Source):
         # Two streams of moves overlap, which bends the paths.
         moved = size * (_moves(rng, 6) + 0.4 * _moves(rng, 6))
         hand = HandState(
-            rng.normal(_HOME_M, _HOME_SPREAD_M) + _REACH_M * moved[:, :3],
+            np.clip(rng.normal(_HOME_M, _HOME_SPREAD_M) + _REACH_M * moved[:, :3], *_RANGE_M),
             matrix_from_rotvec(rng.normal(0, 0.8, 3))
             @ matrix_from_rotvec(_TURN_RAD * moved[:, 3:]),
             np.clip(rng.uniform(0.03, 0.09) + _GRIP_M * _moves(rng, 1), *_APERTURE_RANGE_M),

@@ -47,7 +47,7 @@ def train_vocabulary(
     segments and learns from its own share of the recordings, so machines need no shared disk.
     """
     require_bundle_destination(out)
-    work, seconds = out.parent / f"{out.name}.run", dict[str, float]()
+    work, seconds = out.parent / f"{out.name}.run" / "vocabulary", dict[str, float]()
     shares = [split_indices(source)[0][ranks.rank :: ranks.count] for source in sources]
     recipe = {"data": list(map(_fingerprint, sources)), "steps": steps, "ranks": ranks.count}
 
@@ -63,7 +63,7 @@ def train_vocabulary(
         for store, source, share in zip(stores, sources, shares, strict=True):
             store.fill(source, share, graph, shown=ranks.leads)
             if not len(store):
-                shutil.rmtree(work, ignore_errors=True)
+                _discard(work)
                 raise InputError(f"{source.path} holds too little hand motion to learn from")
 
     with _timed(seconds, "epmt"):
@@ -105,7 +105,7 @@ def train_vocabulary(
         },
         arrays=vars(codec.residuals),
     )
-    shutil.rmtree(work)
+    _discard(work)
     return {
         "bundle": out,
         "training_segments": int(uses.sum()),
@@ -115,6 +115,13 @@ def train_vocabulary(
         "seconds": seconds,
         "held_out": scores,
     }
+
+
+def _discard(work: Path) -> None:
+    """The folder above goes too, unless it holds something of another trainer's."""
+    shutil.rmtree(work, ignore_errors=True)
+    with suppress(OSError):
+        work.parent.rmdir()
 
 
 def _fingerprint(source: Source) -> str:

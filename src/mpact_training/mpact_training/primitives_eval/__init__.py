@@ -1,0 +1,1 @@
+"""The tables of the M-PACT paper, for any hand recordings (docs/vocabulary.md)."""
