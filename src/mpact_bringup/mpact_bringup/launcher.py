@@ -1,6 +1,5 @@
 """Runs a graph's processes where there is no `ros2 launch`, and leaves none behind."""
 
-import fcntl
 import os
 import signal
 import subprocess
@@ -9,7 +8,6 @@ import threading
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import IO, Self
 
 from mpact_bringup.graph import Process
@@ -92,7 +90,6 @@ class Launcher:
             name, child = self.running.popitem()
             child.wait()
             self._relays[name].join(1.0)  # for its last words
-        _free_shared_memory()
         signal.signal(signal.SIGINT, second_ctrl_c)
 
     def _signal_all(self, number: int) -> None:
@@ -108,12 +105,3 @@ class Launcher:
                     self._errors[name] = line.removeprefix(ERROR_PREFIX).strip()
                 else:
                     sys.stderr.write(line)
-
-
-def _free_shared_memory() -> None:
-    """A killed node leaves its Fast DDS segment behind. A live one holds the lock beside it."""
-    for lock in Path("/dev/shm").glob(f"fastdds_{'[0-9a-f]' * 16}_el"):
-        with suppress(OSError), lock.open() as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            lock.with_name(lock.name.removesuffix("_el")).unlink()
-            lock.unlink()

@@ -1,5 +1,8 @@
 <?xml version="1.0"?>
-<!-- Fast DDS on shared memory and 127.0.0.1 alone. The segment holds a few camera frames. -->
+<!--
+  Fast DDS on 127.0.0.1 alone. No shared memory: when a program joins, that transport can sleep for
+  333 ms and hold up every publisher of a node (eProsima/Fast-DDS issue 6535).
+-->
 <profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
     <transport_descriptor>
@@ -7,21 +10,19 @@
       <type>UDPv4</type>
       <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
       <maxInitialPeersRange>32</maxInitialPeersRange>
-    </transport_descriptor>
-    <transport_descriptor>
-      <transport_id>shared_memory</transport_id>
-      <type>SHM</type>
-      <segment_size>4194304</segment_size>
+      <!-- A few camera frames, as far as net.core.rmem_max allows. -->
+      <receiveBufferSize>4194304</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="loopback" is_default_profile="true">
     <rtps>
       <useBuiltinTransports>false</useBuiltinTransports>
-      <userTransports>
-        <transport_id>shared_memory</transport_id>
-        <transport_id>loopback</transport_id>
-      </userTransports>
+      <userTransports><transport_id>loopback</transport_id></userTransports>
       <builtin>
+        <!-- A newcomer often misses the others' first reply, and then waits for this period. -->
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+        </discovery_config>
         <metatrafficUnicastLocatorList>
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
         </metatrafficUnicastLocatorList>

@@ -24,11 +24,12 @@ _LOOPBACK = {
     "ROS_DISCOVERY_SERVER": "",
     f"{_DDS_NAME}_DEFAULT_PROFILES_FILE": _PROFILE,
 }
+_NO_SHARED_MEMORY = {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}  # the profile says why
 
 
 def ros_environment(domain: int, *, shared: bool = False) -> dict[str, str]:
     """`shared` leaves the network as the user's own environment has it."""
-    return {"ROS_DOMAIN_ID": str(domain), **({} if shared else _LOOPBACK)}
+    return {"ROS_DOMAIN_ID": str(domain), **(_NO_SHARED_MEMORY if shared else _LOOPBACK)}
 
 
 def chosen_domain() -> int | None:

@@ -85,17 +85,13 @@ def test_a_first_day_with_inspire_hands_on_a_23_dof_body(run_mpact, mpact_comman
             try:
                 assert any("Hold F1+Up" in line for line in stack.stderr)
                 domain = {"ROS_DOMAIN_ID": environment["ROS_DOMAIN_ID"]}
-                site.press_until("F1+UP", lambda: site.truth("arm_weight") > 0)
+                site.press("F1+UP")
+                site.expect(lambda: site.truth("arm_weight") > 0, "that it takes the arms", 5)
                 assert any("Tracking" in line for line in stack.stderr)
-                for _ in range(3):  # a 40 ms stall of the computer rightly stops the arms
-                    moved = run_mpact(
-                        "hand", "left", 0.25, 0.2, 0.2, "--aperture", 0.1, "--json", **domain
-                    )
-                    faults = json.loads(run_mpact("status", "--json", **domain).stdout)["faults"]
-                    if moved.returncode == 0 or faults != ["command_expired"]:
-                        break
-                    run_mpact("clear", **domain)
-                assert moved.returncode == 0, (moved.stderr, faults)
+                moved = run_mpact(
+                    "hand", "left", 0.25, 0.2, 0.2, "--aperture", 0.1, "--json", **domain
+                )
+                assert moved.returncode == 0, moved.stderr
                 assert json.loads(moved.stdout)["position_error_m"] < 0.02
             finally:
                 os.killpg(stack.pid, signal.SIGINT)

@@ -10,7 +10,7 @@ from rclpy.action import ActionClient
 from rclpy.node import Client, Node, Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import String
+from std_msgs.msg import Float64, String
 from std_srvs.srv import Trigger
 
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # late data is useless
@@ -62,6 +62,7 @@ ROBOT_STATE = Topic("robot_state", msg.RobotState, NEWEST)
 JOINT_COMMAND = Topic("joint_command", msg.JointCommand, NEWEST)
 REFERENCE = Topic("reference", msg.Reference, NEWEST)
 STATUS = Topic("supervisor/status", msg.SupervisorStatus, LATCHED)
+ANSWER_TIME = Topic("supervisor/answer_time_s", Float64, EVERY)
 HEARTBEAT = Topic("heartbeat", String, RECENT)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, EVERY)
 IMAGE = Topic("camera/color/image_raw", Image, NEWEST)  # the names that RealSense's driver uses

@@ -146,7 +146,7 @@ class StackNode(Node):
         if self._heart:
             self._heart.join()
         self._spinner.shutdown(timeout_sec=0)
-        for action_end in list(self.waitables):  # left alive, they keep Fast DDS's shared memory
+        for action_end in list(self.waitables):  # left alive, they stay listed in the ROS graph
             if isinstance(action_end, ActionServer | ActionClient):
                 action_end.destroy()
         self.destroy_node()

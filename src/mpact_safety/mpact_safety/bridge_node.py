@@ -1,11 +1,14 @@
 """The supervisor's ROS face, which the simulator's bridge and the robot's share."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from typing import Any
 
 from mpact_msgs.msg import SupervisorStatus
+from std_msgs.msg import Float64
 
+from mpact_core import g1
 from mpact_core.state import JointCommand, RobotState
 from mpact_node import interface
 from mpact_node.messages import from_command_message, to_state_message, to_time
@@ -14,6 +17,7 @@ from mpact_safety.supervisor import Status
 
 _SILENCE_S = {"ik": 0.5, "planner": 0.5, "context": 0.5, "camera": 1.0}
 _STATUS_PERIOD_S = 1.0
+_MOST_UNANSWERED = 40  # told at once; more would overflow the topic's queue
 
 
 class BridgeNode(StackNode, ABC):
@@ -22,6 +26,8 @@ class BridgeNode(StackNode, ABC):
         self._heard_s: dict[str, float] = {}
         self._last_status: tuple[object, ...] = ()
         self._status_due_s = 0.0
+        self._asked = -1, 0.0  # the newest state's stamp, and when it was published
+        self._timed_ns = math.inf
 
     @abstractmethod
     def submit(self, command: JointCommand) -> None: ...
@@ -40,9 +46,8 @@ class BridgeNode(StackNode, ABC):
         """
         self._states = interface.ROBOT_STATE.publisher(self)
         self._statuses = interface.STATUS.publisher(self)
-        interface.JOINT_COMMAND.subscribe(
-            self, lambda message: self.submit(from_command_message(message))
-        )
+        self._answer_times = interface.ANSWER_TIME.publisher(self)
+        interface.JOINT_COMMAND.subscribe(self, self._on_command)
         self.serve(interface.STOP, self._stop)
         self.serve(interface.CLEAR_FAULTS, self._clear)
         if watch_nodes:
@@ -52,6 +57,7 @@ class BridgeNode(StackNode, ABC):
             self.every(HEARTBEAT_S, self._check_nodes)
 
     def publish_state(self, state: RobotState) -> None:
+        self._asked = state.stamp_ns, time.monotonic()
         self._states.publish(to_state_message(state))
 
     def publish_status(self, status: Status, stamp_ns: int) -> None:
@@ -70,6 +76,18 @@ class BridgeNode(StackNode, ABC):
                 readings=list(status.readings.values()),
             )
         )
+
+    def _on_command(self, message: Any) -> None:
+        """Pass it on, then tell listeners how long it took. A tick with no answer took for ever."""
+        command = from_command_message(message)
+        arrived_s, (asked_ns, asked_s) = time.monotonic(), self._asked
+        self.submit(command)
+        if command.stamp_ns == asked_ns != self._timed_ns:
+            unanswered = min(max((asked_ns - self._timed_ns) / g1.TICK_NS - 1, 0), _MOST_UNANSWERED)
+            self._timed_ns = asked_ns
+            if self._answer_times.get_subscription_count():
+                for seconds in (*[math.inf] * round(unanswered), arrived_s - asked_s):
+                    self._answer_times.publish(Float64(data=seconds))
 
     def _hear(self, name: str) -> None:
         if name in _SILENCE_S:

@@ -1,15 +1,14 @@
 """Long trials against the emulator: many starts and stops, and one long run."""
 
 import itertools
-import re
 import time
-from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm, trange
 
 from mpact_bringup.trials.live_site import LiveSite, live_site
 from mpact_bringup.trials.process_trials import end_by_ctrl_c
+from mpact_bringup.trials.usage import memory_mb
 from mpact_core import g1
 from mpact_core.errors import MotionError, MpactError
 from mpact_node import interface
@@ -80,10 +79,4 @@ def _is_done(site: LiveSite, instruction: str) -> bool:
 
 
 def _resident_mb(site: LiveSite) -> dict[str, float]:
-    statuses = {
-        name: Path(f"/proc/{site.pid(name)}/status").read_text()
-        for name in (*site.graph.settings, "driver", "watchdog")
-    }
-    return {
-        name: int(re.findall(r"VmRSS:\s*(\d+)", text)[0]) / 1000 for name, text in statuses.items()
-    }
+    return {name: memory_mb(pid) for name, pid in site.stack_pids().items()}

@@ -39,7 +39,8 @@ class LiveSite(Site):
         os.environ.update(network.ros_environment(domain))
         recordings = exits.enter_context(tempfile.TemporaryDirectory())
         values = {
-            "loopback_domain": _DDS_DOMAINS_ABOVE + domain % _DDS_DOMAINS_ABOVE,
+            # One further on, so that it is never the ROS domain itself.
+            "loopback_domain": _DDS_DOMAINS_ABOVE + (domain + 1) % _DDS_DOMAINS_ABOVE,
             "recordings": recordings,
             **values,
             "interface": LOOPBACK,
@@ -94,6 +95,10 @@ class LiveSite(Site):
             driver = self.pid("driver")
             return int(Path(f"/proc/{driver}/task/{driver}/children").read_text())
         return self.launcher_of(name).running[name].pid
+
+    def stack_pids(self) -> dict[str, int]:
+        """The processes that would run on a robot."""
+        return {name: self.pid(name) for name in (*self.graph.settings, "driver", "watchdog")}
 
     def launcher_of(self, name: str) -> Launcher:
         return self.emulator if name == "camera" else self.nodes

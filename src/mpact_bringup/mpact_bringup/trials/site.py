@@ -12,7 +12,6 @@ from mpact_policy.skills.choreography import Choreography, Cue
 from mpact_safety.faults import FAULTS, Response
 
 _WATCH_S = 2.0  # a robot that is going to fall has done so by then
-_PRESSES = 3
 WALK = Choreography([Cue(skill="walk_forward")], seconds=20)
 
 
@@ -57,14 +56,6 @@ class Site(ABC):
         self.expect(lambda: not self.truth("pressing"), "the buttons' release", 30)
         self.pause(0.1)
 
-    def press_until(self, buttons: str, taken: Callable[[], object]) -> None:
-        """A press is refused while the tracker is late, so an operator tries again."""
-        for _ in range(_PRESSES):
-            self.press(buttons)
-            if self.passes(taken, 1.0):
-                return
-        self.expect(taken, f"that {buttons} is accepted")
-
     def arm(self) -> None:
         """From idle to tracking."""
         self.expect(
@@ -72,12 +63,12 @@ class Site(ABC):
         )
         if self.control == "whole-body":
             self.press("F1+DOWN")
-            self.press_until("F1+UP", lambda: self.status.mode != "idle")
+            self.press("F1+UP")
             self.expect(lambda: self.status.mode == "holding", "the standing pose", 15)
             self.send("gantry lower")
             self.pause(1.5)
             self.expect(lambda: "engage" in self.status.prompt, "weight on the feet", 5)
-        self.press_until("F1+UP", lambda: self.status.mode not in ("idle", "holding"))
+        self.press("F1+UP")
         self.expect(lambda: self.status.mode == "tracking", "tracking", 5)
         self.send("gantry off")
         self.pause(0.5)
