@@ -168,8 +168,7 @@ def merged_parameters(values: Mapping[str, Any], parameter_file: Path | None) ->
 
 
 def settings_of(node: str, shared: Mapping[str, Any]) -> Any:
-    kind = NODES[node][1]
-    return kind.parse({name: shared[name] for name in kind.names() if name in shared})
+    return NODES[node][1].parse_own(shared)
 
 
 def _python() -> str:

@@ -34,4 +34,6 @@ def _section(
         require_choice(
             f"{name} parameter", key, sorted({n for kind in kinds for n in kind.names()})
         )
+    for kind in kinds:
+        kind.parse_own(values)
     return name, values

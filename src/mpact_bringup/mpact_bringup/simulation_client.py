@@ -82,6 +82,8 @@ class SimulationClient(StackClient):
             interface.PERFORM, to_perform_goal(choreography), reports.append
         ).get_result_async()
         self.wait(lambda: reports or result.done(), "the skill's start")
+        if self._lock_step and not result.done():  # asking after each stride would slow it down
+            self.run_until(self.stamp_ns + round(choreography.seconds * 1e9))
         while not result.done():
             self.run_until(self.stamp_ns + _STRIDE_NS)
             if self._lock_step:  # a report from after this moment says that it is still playing

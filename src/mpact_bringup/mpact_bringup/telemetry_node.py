@@ -1,5 +1,6 @@
 """The telemetry node: the bridge's state as ROS's standard topics, away from the 50 Hz loop."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from xml.etree import ElementTree
 
@@ -70,52 +71,26 @@ class TelemetryNode(StackNode):
         previous, self._previous = self._previous or state, state
         if previous is not state and previous.stamp_ns == state.stamp_ns:
             return
-        stamp, count = to_time(state.stamp_ns), len(self._joint_names)
-        position, velocity, effort = (
-            to_sequence(v[:count]) for v in (state.joint_rad, state.joint_rad_s, state.joint_nm)
-        )
-        self._joint_states.publish(
-            JointState(
-                header=Header(stamp=stamp),
-                name=self._joint_names,
-                position=position,
-                velocity=velocity,
-                effort=effort,
-            )
-        )
-        orientation, turn_rate = to_quaternion(state.pelvis_quat_wxyz), to_vector(state.gyro_rad_s)
-        self._imu.publish(
-            Imu(
-                header=Header(stamp=stamp, frame_id=g1.IMU_FRAME),
-                orientation=orientation,
-                angular_velocity=turn_rate,
-                linear_acceleration=to_vector(state.acceleration_m_s2),
-            )
-        )
-        odometry = Odometry(
-            header=Header(stamp=stamp, frame_id=g1.ODOM_FRAME), child_frame_id=g1.PELVIS_FRAME
-        )
-        pose, twist = odometry.pose.pose, odometry.twist.twist
-        pose.position, pose.orientation = to_point(state.pelvis_position_m), orientation
-        moved_m = (state.pelvis_position_m - previous.pelvis_position_m) @ matrix_from_quat(
-            state.pelvis_quat_wxyz
-        )
-        twist.linear = to_vector(
-            moved_m * 1e9 / max(state.stamp_ns - previous.stamp_ns, g1.TICK_NS)
-        )
-        twist.angular = turn_rate
-        self._odometry.publish(odometry)
+        # Building a message costs far more than asking whether anybody listens.
+        if self._joint_states.get_subscription_count():
+            self._joint_states.publish(_joint_state(state, self._joint_names))
+        if self._imu.get_subscription_count():
+            self._imu.publish(_imu(state))
+        if self._odometry.get_subscription_count():
+            self._odometry.publish(_odometry(state, previous))
         if abs(state.stamp_ns - self._tf_ns) >= _TF_PERIOD_NS and self._tf.get_subscription_count():
-            self._publish_tf(state, odometry)
+            self._publish_tf(state)
 
-    def _publish_tf(self, state: RobotState, odometry: Odometry) -> None:
+    def _publish_tf(self, state: RobotState) -> None:
         self._tf_ns = state.stamp_ns
-        root = TransformStamped(header=odometry.header, child_frame_id=g1.PELVIS_FRAME)
+        root = TransformStamped(
+            header=_header(state, g1.ODOM_FRAME), child_frame_id=g1.PELVIS_FRAME
+        )
         root.transform.translation = to_vector(state.pelvis_position_m)
-        root.transform.rotation = odometry.pose.pose.orientation
+        root.transform.rotation = to_quaternion(state.pelvis_quat_wxyz)
         self._kinematics.update(state.joint_rad)
         for link in self._moving:
-            link.header.stamp = odometry.header.stamp
+            link.header.stamp = root.header.stamp
             self._place(link)
         self._tf.publish(TFMessage(transforms=[root, *self._moving]))
 
@@ -137,6 +112,42 @@ class TelemetryNode(StackNode):
     def _on_decision(self, decision: PrimitiveDecision) -> None:
         with suppress(InputError):  # not one of the planner's
             self._markers.publish(decision_markers(decision))
+
+
+def _header(state: RobotState, frame: str = "") -> Header:
+    return Header(stamp=to_time(state.stamp_ns), frame_id=frame)
+
+
+def _joint_state(state: RobotState, names: Sequence[str]) -> JointState:
+    present = slice(len(names))
+    return JointState(
+        header=_header(state),
+        name=names,
+        position=to_sequence(state.joint_rad[present]),
+        velocity=to_sequence(state.joint_rad_s[present]),
+        effort=to_sequence(state.joint_nm[present]),
+    )
+
+
+def _imu(state: RobotState) -> Imu:
+    return Imu(
+        header=_header(state, g1.IMU_FRAME),
+        orientation=to_quaternion(state.pelvis_quat_wxyz),
+        angular_velocity=to_vector(state.gyro_rad_s),
+        linear_acceleration=to_vector(state.acceleration_m_s2),
+    )
+
+
+def _odometry(state: RobotState, previous: RobotState) -> Odometry:
+    odometry = Odometry(header=_header(state, g1.ODOM_FRAME), child_frame_id=g1.PELVIS_FRAME)
+    pose, twist = odometry.pose.pose, odometry.twist.twist
+    pose.position = to_point(state.pelvis_position_m)
+    pose.orientation = to_quaternion(state.pelvis_quat_wxyz)
+    moved_m = state.pelvis_position_m - previous.pelvis_position_m
+    period_s = max(state.stamp_ns - previous.stamp_ns, g1.TICK_NS) / 1e9
+    twist.linear = to_vector(moved_m @ matrix_from_quat(state.pelvis_quat_wxyz) / period_s)
+    twist.angular = to_vector(state.gyro_rad_s)
+    return odometry
 
 
 def _link(parent: str, child: str) -> TransformStamped:

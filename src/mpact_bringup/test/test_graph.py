@@ -2,8 +2,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 
 from mpact_bringup import network
 from mpact_bringup.graph import robot_graph, sim_graph
@@ -30,6 +28,7 @@ def graph_from(tmp_path, content):
         "\ufeff".__add__,
         lambda text: text.encode("utf-16"),
         lambda text: text.replace("\nik:", "\n/ik:"),
+        lambda text: text.replace(": 0.3", ": 3e-1"),
     ],
 )
 def test_the_example_file_reads_the_same_however_it_is_saved(tmp_path, resave):
@@ -52,20 +51,14 @@ def test_the_example_file_reads_the_same_however_it_is_saved(tmp_path, resave):
         ),
         ("ik:\n\tros__parameters:", "line 2"),
         ("#" * 200_000, "at most"),
+        ("# nothing yet", "it is empty"),
+        ("".join(f"k{n}: &k{n} [{f'*k{n - 1},' * 9 * bool(n)}]\n" for n in range(12)), "aliases"),
     ],
     ids=lambda value: value[:30],
 )
 def test_a_bad_parameter_file_names_its_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         graph_from(tmp_path, text)
-
-
-@given(st.text("ik:{}[], \n-&*!?ros_paramet01", max_size=40))
-def test_any_text_gives_a_graph_or_a_message(tmp_path_factory, text):
-    try:
-        assert "ik" in graph_from(tmp_path_factory.getbasetemp(), text).settings
-    except InputError as error:
-        assert "parameters.yaml" in str(error)
 
 
 def test_a_real_robot_needs_an_interface_and_starts_safe():

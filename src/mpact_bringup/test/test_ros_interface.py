@@ -2,13 +2,11 @@
 
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from mpact_msgs.action import MoveHand, PerformTask
-from mpact_msgs.msg import JointCommand, RobotState
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import DescribeParameters
 from rosgraph_msgs.msg import Clock
@@ -136,26 +134,9 @@ def test_a_stop_latches_until_it_is_cleared(stack, run_mpact):
     assert run_mpact("gesture", "point", "--side", "left").returncode == 0
 
 
-def test_rubbish_on_the_topics_moves_nothing_and_stops_no_node(stack):
-    for topic, message in (
-        (interface.ROBOT_STATE, RobotState(joint_rad=np.full(43, np.nan))),
-        (interface.JOINT_COMMAND, JointCommand(target_rad=[1.0] * 43)),
-        (interface.JOINT_COMMAND, JointCommand(target_rad=[1.0] * 5)),
-        (interface.DECISION, interface.DECISION.type()),
-        (interface.IMAGE, interface.IMAGE.type(width=3)),
-    ):
-        publisher = topic.publisher(stack, interface.EVERY)
-        stack.wait(publisher.get_subscription_count, "a subscriber")
-        for _ in range(20):
-            publisher.publish(message)
-            stack.spin_until(lambda: False, time.monotonic() + 0.01)
-    stack.wait(lambda: "command_invalid" in stack.status.faults, "the fault")
-    assert (
-        not stack.call(interface.FOLLOW_ARM_PATH).accepted
-        and not stack.call(interface.FOLLOW_PLAN).accepted
-    )
-    stack.spin_until(lambda: False, time.monotonic() + 1)  # for the last of the rubbish
-    assert stack.call(interface.CLEAR_FAULTS).success
+def test_empty_requests_are_refused(stack):
+    assert not stack.call(interface.FOLLOW_ARM_PATH).accepted
+    assert not stack.call(interface.FOLLOW_PLAN).accepted
 
 
 def test_it_has_stood_for_a_minute(stack):

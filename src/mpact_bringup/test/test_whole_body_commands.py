@@ -7,14 +7,26 @@ import re
 import shutil
 import socket
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
-from sensor_msgs.msg import Joy
+from mpact_msgs.msg import (
+    JointCommand,
+    PrimitiveDecision,
+    Reference,
+    Repertoire,
+    SupervisorStatus,
+    WorldState,
+)
+from sensor_msgs.msg import CameraInfo, Image, Joy
+from std_msgs.msg import Header, String
 
 from mpact_core import g1
 from mpact_node import interface
+from mpact_node.messages import to_state_message, to_time
 from mpact_training.library.generated import Gait
 
 SHOULDER = g1.JOINTS.index("right_shoulder_pitch_joint")
@@ -67,17 +79,6 @@ def test_teleop_walks_it_and_silence_stops_it(stack, topic, message):
     await_rest(stack)
 
 
-def test_a_loose_gamepad_moves_nothing(stack):
-    publisher = stack.create_publisher(Joy, "joy", 10)
-    for joy in (
-        Joy(axes=[1.0] * 4, buttons=[0] * 5),
-        Joy(),
-        Joy(axes=[math.nan] * 4, buttons=[1] * 5),
-    ) * 5:
-        publisher.publish(joy)
-        assert not stack.spin_until(lambda: stack.playing, time.monotonic() + 0.05)
-
-
 def test_the_shell_plays_adds_steers_and_asks(stack, run_mpact, tmp_path):
     def mpact(*arguments):
         finished = run_mpact(*arguments, "--json")
@@ -103,7 +104,7 @@ def test_the_shell_plays_adds_steers_and_asks(stack, run_mpact, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_page_shows_the_robot_and_commands_it(stack, port, tmp_path):
-    from PIL import Image
+    import PIL.Image
     from playwright.sync_api import expect, sync_playwright
 
     # Drawing without a GPU takes every core, and the stack would count its starved camera as lost.
@@ -126,7 +127,7 @@ def test_the_page_shows_the_robot_and_commands_it(stack, port, tmp_path):
         expect(mode).to_have_value("Tracking.")
 
         def shows_robot():
-            view = Image.open(io.BytesIO(page.screenshot())).convert("L")
+            view = PIL.Image.open(io.BytesIO(page.screenshot())).convert("L")
             return (np.asarray(view)[200:, 150:490] < 90).mean() > 0.003  # its dark head and feet
 
         stack.wait(shows_robot, "the robot's picture", 120)
@@ -147,3 +148,84 @@ def test_the_page_shows_the_robot_and_commands_it(stack, port, tmp_path):
         click("Push")
         stack.wait(lambda: math.dist(place_m(stack), start_m) > 0.02, "the push")
     assert not stack.world.fell
+
+
+def rubbish(stack):
+    """For every subscribed topic: messages of the wrong length, not finite, or out of time."""
+    nan, now, long_ago = math.nan, to_time(stack.stamp_ns), to_time(1)
+    bent = replace(stack.state, joint_rad=stack.state.joint_rad + 0.5, following=False)
+    states = (
+        replace(bent, stamp_ns=1),
+        replace(bent, stamp_ns=10**18),
+        replace(bent, gyro_rad_s=np.full(3, nan)),
+        replace(bent, joint_rad=np.full(43, 1e300)),
+        replace(bent, pelvis_quat_wxyz=np.full(4, 1e-200)),
+    )
+    decision = PrimitiveDecision(
+        candidate_probabilities=[nan, -1.0], candidate_translations_m=[Vector3(x=nan)] * 2
+    )
+    commands = [(now, [1.0] * 5), (now, [nan] * 43), (long_ago, [1.0] * 43)]
+    held = [0, 0, 0, 0, 1]
+    return {
+        "robot_state": list(map(to_state_message, states)),
+        "reference": [Reference(frames=np.full(550, value)) for value in (nan, 1e300)],
+        "cmd_vel": [
+            TwistStamped(header=Header(stamp=long_ago), twist=FORWARD),
+            TwistStamped(twist=Twist(linear=Vector3(x=nan))),
+        ],
+        "joy": [
+            Joy(),
+            Joy(axes=[1.0] * 4, buttons=[0] * 5),
+            Joy(axes=[math.inf, nan] * 2, buttons=held),
+            Joy(header=Header(stamp=long_ago), axes=[1.0] * 4, buttons=held),
+        ],
+        "camera/color/image_raw": [Image(width=3), Image(width=9, height=9, encoding="rgb8")],
+        "camera/color/camera_info": [CameraInfo(d=[nan])],
+        "context/image": [Image(width=3)],
+        "heartbeat": [String(), String(data="x" * 10_000)],
+        "primitive_decision": [PrimitiveDecision(), decision],
+        "repertoire": [
+            Repertoire(skills=[""], controls=["a", "b", "c"], lowest=[1.0, nan], highest=[2.0, 1.0])
+        ],
+        "supervisor/status": [SupervisorStatus(reading_names=["a", "b"], readings=[nan])],
+        "sim/world_state": [
+            WorldState(stamp=now, qpos=qpos)
+            for qpos in ([1.0], [nan] * len(stack.world.qpos), [1e300] * len(stack.world.qpos))
+        ],
+        "diagnostics": [DiagnosticArray()],
+        "joint_command": [JointCommand(stamp=at, target_rad=rad) for at, rad in commands],
+    }
+
+
+# Last, as its false repertoire takes the page's buttons away.
+def test_floods_of_rubbish_on_every_topic_move_nothing_and_stop_no_node(stack):
+    stack.call(interface.STEER, release=True)
+    await_rest(stack)
+    stack.run_until(stack.stamp_ns + 10**9)
+    before, topics = stack.state, rubbish(stack)
+    subscribed = {
+        topic.removeprefix("/")
+        for node in stack.launcher.running
+        for topic, _ in stack.get_subscriber_names_and_types_by_node(node, "/")
+        if "/_action/" not in topic
+    }
+    assert sorted(subscribed - topics.keys()) == []
+    played = set()
+    interface.REFERENCE.subscribe(stack, lambda reference: played.add(reference.source))
+    publishers = {
+        topic: stack.create_publisher(type(messages[0]), topic, interface.LATCHED)
+        for topic, messages in topics.items()
+    }
+    stack.wait(lambda: all(p.get_subscription_count() for p in publishers.values()), "subscribers")
+    stack.run_until(stack.stamp_ns + 10**9 // 2)
+    for topic, messages in topics.items():
+        for message in messages * 50:
+            publishers[topic].publish(message)
+            time.sleep(0.0005)
+        stack.destroy_publisher(publishers[topic])
+    stack.wait(lambda: "command_invalid" in stack.status.faults, "the fault")
+    stack.run_until(stack.state.stamp_ns + 10**9)
+
+    assert played == {""} and np.abs(stack.state.joint_rad - before.joint_rad).max() < 0.05
+    assert stack.call(interface.CLEAR_FAULTS).success
+    stack.wait(lambda: stack.status.mode == "tracking" and stack.state.following, "tracking")

@@ -42,6 +42,11 @@ class Settings:
             require_choice("parameter", name, cls.names())
         return cls(**values)
 
+    @classmethod
+    def parse_own(cls: type[S], values: Mapping[str, object]) -> S:
+        """From values that other settings share."""
+        return cls(**{name: values[name] for name in cls.names() if name in values})
+
 
 def _checked(field: dataclasses.Field[Any], value: object) -> object:
     default = field.default

@@ -1,8 +1,10 @@
 """Reading the YAML files that users write."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,17 @@ from mpact_core.errors import InputError
 
 MAX_BYTES = 100_000
 
+# PyYAML raises the last three on a value that does not fit its tag, such as `!!int []`.
+_DAMAGE = (
+    yaml.YAMLError,
+    OSError,
+    RecursionError,
+    OverflowError,
+    ValueError,
+    TypeError,
+    LookupError,
+)
+
 
 @contextmanager
 def reading_yaml(path: Path) -> Iterator[Any]:
@@ -19,16 +32,34 @@ def reading_yaml(path: Path) -> Iterator[Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"it may have at most {MAX_BYTES} bytes")
-        yield yaml.load(path.read_bytes(), _StrictLoader) or {}
-    except (InputError, OSError, RecursionError, ValueError, yaml.YAMLError) as error:
+        if (document := yaml.load(path.read_bytes(), _StrictLoader)) in (None, {}):
+            raise InputError("it is empty")
+        yield document
+    except (InputError, *_DAMAGE) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())[:1000]}") from error
 
 
 class _StrictLoader(yaml.SafeLoader):
-    """YAML would quietly keep the last of two equal keys, and drop a limit that the user set."""
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases of aliases can make a short file stand for billions of values."""
+        values = [node]
+        for value in values:  # grows on the way
+            if isinstance(value, yaml.CollectionNode):
+                is_mapping = isinstance(value, yaml.MappingNode)
+                values += chain(*value.value) if is_mapping else value.value
+            if len(values) > MAX_BYTES:
+                raise InputError(f"with its aliases it holds over {MAX_BYTES} values")
+        return super().construct_document(node)  # type: ignore[no-untyped-call]
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """YAML would quietly keep the last of two equal keys, and drop a limit that was set."""
         keys = Counter(str(key.value).removeprefix("/") for key, _ in node.value)
         if repeated := [key for key, count in keys.items() if count > 1]:
             raise InputError(f"{', '.join(repeated)} is given twice")
         return super().construct_mapping(node, deep)
+
+
+# ROS reads 1e-3 as a number, and PyYAML alone as text.
+_StrictLoader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
+)

@@ -1,7 +1,5 @@
 """Collision checks of an arm against the rest of the robot and a table, on convex hulls."""
 
-from functools import cache
-
 import coal
 import numpy as np
 import pinocchio as pin
@@ -10,6 +8,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.kinematics import Kinematics
 from mpact_core.table import NO_TABLE
+from mpact_ik.hulls import convex_shapes
 from mpact_ik.settings import IkSettings
 
 _TABLE = "table"
@@ -23,7 +22,7 @@ class Obstacles:
     def __init__(self, kinematics: Kinematics, side: g1.Side, settings: IkSettings) -> None:
         self._kinematics, self._settings = kinematics, settings
         self._limb = g1.limb_indices(side)
-        self._shapes = shapes = _convex_shapes(kinematics.urdf).copy()
+        self._shapes = shapes = convex_shapes(kinematics.urdf).copy()
         self._links = [
             kinematics.model.frames[shape.parentFrame].name for shape in shapes.geometryObjects
         ]
@@ -90,16 +89,3 @@ def _can_meet(side: g1.Side, moving: str, other: str) -> bool:
     if other_part != other and other_part.startswith("shoulder"):
         return part.startswith(_FOREARM[1:])  # a folded arm brings the hand to its own shoulder
     return not (other_part != other and other_part.startswith(_FOREARM)) and "ankle" not in other
-
-
-@cache
-def _convex_shapes(urdf: str) -> pin.GeometryModel:
-    """The URDF's collision shapes, each mesh replaced by its hull as MuJoCo does."""
-    model = pin.buildModelFromXML(urdf)
-    shapes = pin.buildGeomFromUrdfString(model, urdf, pin.GeometryType.COLLISION)
-    for shape in shapes.geometryObjects:
-        if isinstance(shape.geometry, coal.BVHModelBase):
-            shape.geometry.buildConvexHull(False, "Qt")
-            shape.geometry = shape.geometry.convex
-        shape.geometry.computeLocalAABB()
-    return shapes

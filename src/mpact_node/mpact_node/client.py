@@ -29,6 +29,7 @@ class StackClient(StackNode):
         self.timeout_s = timeout_s
         self._check = check
         self._clients_by_name: dict[str, Any] = {}
+        self._servers_by_goal: dict[bytes, Any] = {}
         interface.STATUS.subscribe(self, lambda status: setattr(self, "status", status))
 
     def wait(
@@ -67,18 +68,26 @@ class StackClient(StackNode):
         on_feedback: Callable[[Any], None] = lambda _: None,
     ) -> Any:
         """Send a goal, and return its handle."""
-        sent = self.ready(action).send_goal_async(
-            goal, lambda message: on_feedback(message.feedback)
-        )
-        return self.result(sent, action.name)
+        server = self.ready(action)
+        sent = server.send_goal_async(goal, lambda message: on_feedback(message.feedback))
+        handle = self.result(sent, action.name)
+        self._servers_by_goal[bytes(handle.goal_id.uuid)] = server
+        return handle
 
     def finish(self, handle: Any) -> Any:
         """A goal's result. Ctrl-C cancels the goal."""
+        ended, server = (
+            handle.get_result_async(),
+            self._servers_by_goal.pop(bytes(handle.goal_id.uuid)),
+        )
         try:
-            return self.result(handle.get_result_async(), "the result", math.inf).result
+            self.wait(lambda: ended.done() or not server.server_is_ready(), "the result", math.inf)
         except KeyboardInterrupt:
             self.spin_until(handle.cancel_goal_async().done, time.monotonic() + 1)
             raise
+        if not ended.done():
+            raise MotionError("the node that had the goal has gone; see why with: mpact status")
+        return ended.result().result
 
     def move_hand(self, goal: HandGoal) -> MoveHand.Result:
         result = self.finish(self.start(interface.MOVE_HAND, to_goal_message(goal)))

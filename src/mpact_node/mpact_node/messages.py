@@ -20,6 +20,7 @@ from mpact_core.rotations import matrix_from_quat, quat_from_matrix
 from mpact_core.state import JointCommand, RobotState
 
 _STATE_ARRAYS = [f.name for f in fields(RobotState) if f.name not in ("stamp_ns", "following")]
+_BEYOND_ANY_READING = 1e6
 _RGB_CHANNELS = {"rgb8": [0, 1, 2], "bgr8": [2, 1, 0], "rgba8": [0, 1, 2], "bgra8": [2, 1, 0]}
 
 
@@ -79,11 +80,10 @@ def to_state_message(state: RobotState) -> msg.RobotState:
 
 def from_state_message(message: msg.RobotState) -> RobotState:
     arrays = {name: getattr(message, name) for name in _STATE_ARRAYS}
-    if not (
-        np.isfinite(np.concatenate(list(arrays.values()))).all()
-        and arrays["pelvis_quat_wxyz"].any()
-    ):
-        raise InputError("the robot state holds a value that is not finite, or no orientation")
+    quat_wxyz = arrays["pelvis_quat_wxyz"]
+    is_bounded = np.abs(np.concatenate(list(arrays.values()))).max() < _BEYOND_ANY_READING
+    if not (is_bounded and abs(quat_wxyz.dot(quat_wxyz) - 1) < 0.1):  # NaN fails both
+        raise InputError("the robot state holds an impossible value, or no orientation")
     return RobotState(stamp_ns=to_ns(message.stamp), following=message.following, **arrays)
 
 

@@ -15,6 +15,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -32,6 +33,7 @@ S = TypeVar("S", bound=Settings)
 
 HEARTBEAT_S = 0.1
 _POLL_S = 0.1
+_LONGEST_STEP_NS, _NEW_BRIDGE_S = 30 * 10**9, 1.0
 
 
 class StackNode(Node):
@@ -47,6 +49,16 @@ class StackNode(Node):
         self._sleepers: list[Future] = []
         self._poll_timer = None
         self._heart: threading.Thread | None = None
+
+    # rclpy's executor spends more on each endpoint's default QoS warnings, at every message, than
+    # we spend on the message. The other side of a mismatch still warns.
+    def create_publisher(self, *arguments: Any, **options: Any) -> Any:
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)
+        return super().create_publisher(*arguments, event_callbacks=quiet, **options)
+
+    def create_subscription(self, *arguments: Any, **options: Any) -> Any:
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        return super().create_subscription(*arguments, event_callbacks=quiet, **options)
 
     def declare_settings(self, kind: type[S]) -> S:
         """Read the parameters once, refusing any that `kind` lacks, and show them as read-only."""
@@ -69,12 +81,19 @@ class StackNode(Node):
         return settings
 
     def on_robot_state(self, callback: Callable[[RobotState], None], qos: Any = None) -> None:
+        """States out of turn, as from a replayed bag, are dropped while others come."""
+        newest_ns, heard_s = 0, -math.inf
+
         def deliver(message: Any) -> None:
+            nonlocal newest_ns, heard_s
             try:
                 state = from_state_message(message)
             except InputError:
                 return  # no bridge sends such a state
-            callback(state)
+            is_next = 0 <= state.stamp_ns - newest_ns < _LONGEST_STEP_NS
+            if is_next or time.monotonic() - heard_s > _NEW_BRIDGE_S:
+                newest_ns, heard_s = state.stamp_ns, time.monotonic()
+                callback(state)
 
         interface.ROBOT_STATE.subscribe(self, deliver, qos)
 

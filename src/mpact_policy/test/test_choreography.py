@@ -41,7 +41,8 @@ def test_ordinary_variations_read_the_same(tmp_path, text):
         (CLEAN.replace("seconds: 5", "seconds: 1"), "comes after the end"),
         (CLEAN.replace("out: 1", "out: .nan"), "arms_out must be a number"),
         (CLEAN.replace("skill", "skil"), "'skil'; the choices are"),
-        ("", "needs a list of cues"),
+        ("", "it is empty"),
+        ("seconds: 3", "needs a list of cues"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, message):

@@ -9,6 +9,7 @@ from mpact_msgs.msg import WorldState
 from rosgraph_msgs.msg import Clock
 
 from mpact_core import g1
+from mpact_core.processes import claim_real_time
 from mpact_core.state import JointCommand, RobotState
 from mpact_node import interface
 from mpact_node.messages import from_xyz, to_ns, to_sequence, to_time
@@ -26,6 +27,7 @@ _REPEAT_S = 0.1  # in lock step, for nodes that start late or missed a message
 # On a busy machine the simulation slows down before it calls the tracker late.
 _PATIENCE_S = 0.25
 _MAX_PUSH_M_S = 3.0
+_PRIORITY = 10
 
 
 class SimBridgeNode(BridgeNode):
@@ -45,6 +47,8 @@ class SimBridgeNode(BridgeNode):
         self.serve(interface.RUN_UNTIL, self._on_run_until)
         self.serve(interface.PUSH, self._on_push)
         self.open(watch_nodes=not settings.lock_step)  # lock step owes nothing to the wall clock
+        if not settings.lock_step:  # or it would never give its core up
+            claim_real_time(_PRIORITY)
 
     def submit(self, command: JointCommand) -> None:
         self._answered_ns = command.stamp_ns
@@ -61,7 +65,8 @@ class SimBridgeNode(BridgeNode):
         while self.running:
             state = self._supervisor.observe(self._world.sense())
             self.publish_state(state)
-            self._clock_publisher.publish(Clock(clock=to_time(state.stamp_ns)))
+            if self._clock_publisher.get_subscription_count():
+                self._clock_publisher.publish(Clock(clock=to_time(state.stamp_ns)))
             if state.stamp_ns % WORLD_PERIOD_NS == 0:
                 self._publish_world(paused=False)
             if self._settings.lock_step:

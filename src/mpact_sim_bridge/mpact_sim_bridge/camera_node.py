@@ -1,5 +1,7 @@
 """The simulated head camera. It has a process of its own, so that drawing never delays a tick."""
 
+import time
+
 import numpy as np
 from mpact_msgs.msg import WorldState
 from sensor_msgs.msg import CameraInfo, Image
@@ -20,17 +22,20 @@ class CameraNode(SceneNode):
         self._camera = Camera(self.model)
         self._period_ns = round(1e9 / settings.frame_rate_hz)
         self._frame = Image()
-        self._stamp_ns = -self._period_ns
+        self._stamp_ns, self._drawn_ns = -self._period_ns, 0
         # Reliable, as RealSense's are: subscribers of either kind can then listen.
         self._images = interface.IMAGE.publisher(self, 1)
         self._infos = interface.CAMERA_INFO.publisher(self, 1)
 
     def show(self, world: WorldState) -> None:
         stamp_ns = to_ns(world.stamp)
-        if stamp_ns // self._period_ns == self._stamp_ns // self._period_ns and not world.paused:
+        is_due = stamp_ns // self._period_ns != self._stamp_ns // self._period_ns
+        # Ahead of real time, drawing every frame would take the cores from the simulation.
+        has_rested = time.monotonic_ns() - self._drawn_ns > self._period_ns / 2
+        if not (world.paused or (is_due and has_rested)):
             return
         if stamp_ns != self._stamp_ns:
-            self._stamp_ns = stamp_ns
+            self._stamp_ns, self._drawn_ns = stamp_ns, time.monotonic_ns()
             self._frame = to_image_message(self._camera.render(np.asarray(world.qpos)), stamp_ns)
         self._images.publish(self._frame)
         self._infos.publish(_pinhole_info(self._frame))

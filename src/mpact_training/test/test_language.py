@@ -85,6 +85,7 @@ def test_training_gives_a_planner_that_knows_its_library(stage, clip, tmp_path, 
         'instruction,skill\n"bow, please",bow\nsidestep,walk_left\nsing,\n',
         "\ufeffMy prompts\r\n\r\nSkill;Instruction\r\nBOW;Bow, please.\r\n;\r\nWalk "
         "Left;sidestep\r\nNone;sing\r\n",
+        'instruction,skill\n"bow,\nplease",bow\nsidestep,walk_left\nsing,\n',
         "id\tinstruction\tskill\n1\tbow, please\tbow\n2\tsidestep\twalk-left\n3\tsing\t\n",
     ],
 )

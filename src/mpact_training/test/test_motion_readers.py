@@ -91,6 +91,8 @@ def test_a_header_gives_columns_order_and_rate(tmp_path, qpos):
     header = np.array(["Time (s)", *map(str.upper, HEADER)])
     shuffled = np.random.default_rng(0).permutation(37)
     assert_reads(saved(tmp_path, text([header[shuffled], *table[:, shuffled]])), qpos)
+    units = np.array(["s", *"mmm----", *["rad"] * 29])[shuffled]
+    assert_reads(saved(tmp_path, text([header[shuffled], units, *table[:, shuffled]])), qpos)
 
 
 @pytest.mark.parametrize("line", [1, 4])

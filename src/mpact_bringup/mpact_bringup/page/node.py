@@ -101,7 +101,8 @@ class PageNode(SceneNode):
             for name, lowest, highest in zip(
                 repertoire.controls, repertoire.lowest, repertoire.highest, strict=False
             ):
-                if not name[1:].isdecimal() and lowest < highest:  # the spectral ones are too many
+                is_range = -math.inf < lowest <= 0 <= highest < math.inf and lowest < highest
+                if is_range and not name[1:].isdecimal():  # the spectral ones are too many
                     self._sliders.append(gui.add_slider(name, lowest, highest, 0.01, 0.0))
                     self._sliders[-1].on_update(lambda _: self._clicks.put(self._steer))
         with self._folders[1]:

@@ -49,9 +49,7 @@ class LiveSite(Site):
         }
         self.control, self.graph = control, robot_graph(values)
         self.driver_name: str = self.graph.settings["g1_bridge"].driver_name
-        emulator = EmulatorSettings.parse(
-            {k: v for k, v in values.items() if k in EmulatorSettings.names()}
-        )
+        emulator = EmulatorSettings.parse_own(values)
 
         self.emulator = exits.enter_context(Launcher(emulator_processes(emulator), {}))
         self.client = exits.enter_context(connected(lambda: StackClient(timeout_s=_START_S)))

@@ -22,7 +22,7 @@ from mpact_policy.skills.teleop import Teleop
 
 _FEEDBACK_S = 0.1
 _MAX_SKILL_NORM = 40.0  # the library's reach about half of this
-_MAX_PLAN_AGE_NS = 400_000_000
+_MAX_PLAN_AGE_NS, _MAX_VELOCITY_AGE_NS = 400_000_000, 500_000_000
 
 
 class SkillServer:
@@ -84,9 +84,10 @@ class SkillServer:
             raise InputError("the plan holds a skill that is not finite, or is far from any motion")
         performer.follow_plan(request.name, skills, stamp_ns, is_first=request.is_first)
 
-    def _drive(self, velocity: Floats) -> None:
+    def _drive(self, velocity: Floats, stamp_ns: int) -> None:
         with suppress(MpactError):  # a topic has nobody to answer
-            self._performer().drive(velocity)
+            if not stamp_ns or self._now_ns() - stamp_ns < _MAX_VELOCITY_AGE_NS:
+                self._performer().drive(velocity)
 
 
 def accepting(handle: Callable[[Any, Any], None]) -> Callable[[Any, Any], Any]:

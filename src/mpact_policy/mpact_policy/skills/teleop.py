@@ -9,6 +9,7 @@ from sensor_msgs.msg import Joy
 
 from mpact_core.arrays import Floats
 from mpact_node import interface
+from mpact_node.messages import to_ns
 from mpact_node.node import StackNode
 from mpact_policy.skills.driving import velocity_of_sticks
 
@@ -18,7 +19,9 @@ _TOPIC = "cmd_vel"
 
 
 class Teleop:
-    def __init__(self, node: StackNode, drive: Callable[[Floats], None]) -> None:
+    """`drive` takes a velocity and its stamp, which is zero if it has none."""
+
+    def __init__(self, node: StackNode, drive: Callable[[Floats, int], None]) -> None:
         self._node, self._drive = node, drive
         self._is_held = False
         self._subscription = node.create_subscription(
@@ -44,17 +47,22 @@ class Teleop:
             )
 
     def _on_twist(self, message: Any) -> None:
-        twist = getattr(message, "twist", message)
-        self._command(np.array([twist.linear.x, twist.linear.y, twist.angular.z]))
+        is_stamped = isinstance(message, TwistStamped)
+        twist, stamp_ns = (
+            (message.twist, to_ns(message.header.stamp)) if is_stamped else (message, 0)
+        )
+        self._command(np.array([twist.linear.x, twist.linear.y, twist.angular.z]), stamp_ns)
 
     def _on_joy(self, joy: Joy) -> None:
         is_complete = len(joy.buttons) > _HOLD_BUTTON and len(joy.axes) > max(_AXES)
         was_held, self._is_held = self._is_held, is_complete and bool(joy.buttons[_HOLD_BUTTON])
         if self._is_held:
-            self._command(velocity_of_sticks(np.asarray(joy.axes, float)[_AXES].clip(-1, 1)))
+            sticks = np.asarray(joy.axes, float)[_AXES]
+            if np.isfinite(sticks).all():
+                self._command(velocity_of_sticks(sticks.clip(-1, 1)), to_ns(joy.header.stamp))
         elif was_held:  # an idle pad must not fight cmd_vel
-            self._command(np.zeros(3))
+            self._command(np.zeros(3), 0)
 
-    def _command(self, velocity: Floats) -> None:
+    def _command(self, velocity: Floats, stamp_ns: int) -> None:
         if np.isfinite(velocity).all():
-            self._drive(velocity)
+            self._drive(velocity, stamp_ns)

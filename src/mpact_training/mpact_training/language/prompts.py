@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from mpact_core.errors import InputError, require_choice
 from mpact_planner.instruction import checked_instruction
@@ -20,7 +21,7 @@ def read_prompts(path: Path, skills: Collection[str]) -> list[tuple[str, str]]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"it may have at most {MAX_BYTES} bytes")
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
         return _prompts(lines, skills)
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
@@ -29,25 +30,25 @@ def read_prompts(path: Path, skills: Collection[str]) -> list[tuple[str, str]]:
 
 
 def _prompts(lines: list[str], skills: Collection[str]) -> list[tuple[str, str]]:
-    def cells(line: str, separator: str) -> list[str]:
-        return [
-            cell.strip()
-            for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-        ]
+    def rows(lines: list[str], separator: str) -> Any:
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+    def as_header(cells: list[str]) -> list[str]:
+        return [cell.strip().lower() for cell in cells]
 
     headers = (
         (number, separator, header)
         for number, line in enumerate(lines, start=1)
         for separator in ",;\t|"
-        if set(_COLUMNS) <= set(header := [cell.lower() for cell in cells(line, separator)])
+        if set(_COLUMNS) <= set(header := as_header(next(rows([line], separator))))
     )
     if not (found := next(headers, None)):
         raise InputError("no row names the columns instruction and skill")
     first, separator, header = found
-    prompts = []
-    for number, line in enumerate(lines[first:], start=first + 1):
-        row = cells(line, separator)
-        if not any(row) or [cell.lower() for cell in row] == header:
+    prompts, reader = [], rows(lines[first:], separator)
+    for cells in reader:
+        row = [cell.strip() for cell in cells]
+        if not any(row) or as_header(row) == header:
             continue
         try:
             if len(row) <= max(map(header.index, _COLUMNS)) or any(row[len(header) :]):
@@ -57,7 +58,7 @@ def _prompts(lines: list[str], skills: Collection[str]) -> list[tuple[str, str]]
                 require_choice("skill", skill, skills)
             prompts.append((checked_instruction(instruction), "" if skill in _DECLINE else skill))
         except InputError as error:
-            raise InputError(f"line {number}: {error}") from error
+            raise InputError(f"line {first + reader.line_num}: {error}") from error
     if not prompts:
         raise InputError("it holds no prompts")
     return prompts

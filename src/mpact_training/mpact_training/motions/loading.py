@@ -2,6 +2,7 @@
 
 import csv
 import pickle
+import struct
 import zipfile
 import zlib
 from collections import Counter
@@ -26,8 +27,8 @@ from mpact_training.motions.readers.simulator_npz import SIMULATOR_KEYS, simulat
 _SUFFIXES = (".npz", ".csv", ".tsv", ".pkl")
 # What the libraries raise on a cut-off file, or on arrays of the wrong shape or type.
 _DAMAGE = (
-    ValueError, TypeError, IndexError, AttributeError, EOFError, OverflowError, MemoryError,
-    csv.Error, pickle.UnpicklingError, zipfile.BadZipFile, zlib.error,
+    ValueError, TypeError, LookupError, AttributeError, EOFError, OverflowError, MemoryError,
+    csv.Error, struct.error, pickle.UnpicklingError, zipfile.BadZipFile, zlib.error,
 )  # fmt: skip
 
 

@@ -4,6 +4,7 @@ Even numpy's own constructors are kept out, since they can be made to treat byte
 The stand-ins below only ever view bytes as numbers.
 """
 
+import io
 import pickle
 import re
 from pathlib import Path
@@ -45,7 +46,9 @@ class _Array:
         return np.frombuffer(data, kind.byte_order + kind.code).reshape(shape, order=order)
 
 
-class _ArraysOnly(pickle.Unpickler):
+class _ArraysOnly(pickle._Unpickler):
+    """The one in Python: one damaged byte can make the one in C fill gigabytes."""
+
     def find_class(self, module: str, name: str) -> Any:
         if module.partition(".")[0] == "numpy":
             if name in ("ndarray", "_reconstruct", "_frombuffer"):
@@ -63,8 +66,7 @@ class _ArraysOnly(pickle.Unpickler):
 
 
 def read_gmr(path: Path) -> Floats:
-    with path.open("rb") as file:
-        content = _ArraysOnly(file).load()
+    content = _ArraysOnly(io.BytesIO(path.read_bytes())).load()
     if not isinstance(content, dict) or not content.keys() >= set(_KEYS):
         raise InputError(f"it is not GMR's motion, which is a dictionary of {', '.join(_KEYS)}")
     fps, *columns = (np.asarray(content[key]).astype(np.float64) for key in _KEYS)

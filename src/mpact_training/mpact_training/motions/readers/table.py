@@ -45,7 +45,8 @@ def read_table(lines: Sequence[str]) -> tuple[list[str], Floats]:
             _require_alike(rows[0], row)
             rows.append(row)
         elif not has_numbers:
-            header = cells if len(cells) >= _LEAST_COLUMNS else header
+            # A row of units, or of group titles, repeats itself; names do not.
+            header = cells if len(set(cells)) >= max(_LEAST_COLUMNS, len(set(header))) else header
         elif not np.array_equal(row.values, range(len(row.values))):  # pandas' unnamed headings
             rows.append(row)
     if not rows:

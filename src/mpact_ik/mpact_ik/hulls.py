@@ -1,0 +1,40 @@
+"""The URDF's collision shapes, each mesh replaced by its convex hull as MuJoCo does."""
+
+from functools import cache
+from xml.etree import ElementTree
+
+import coal
+import numpy as np
+import pinocchio as pin
+from scipy.spatial import ConvexHull
+
+_STL_HEADER_BYTES = 84
+_STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", "<u2")])
+
+
+@cache
+def convex_shapes(urdf: str) -> pin.GeometryModel:
+    # Pinocchio would spend a second and 170 MB on a search tree for each mesh, so it is given
+    # spheres, whose place the hulls then take.
+    robot, paths = ElementTree.fromstring(urdf), {}
+    for link in robot.findall("link"):
+        for index, shape in enumerate(link.findall("collision/geometry/*")):
+            if shape.tag == "mesh":
+                paths[f"{link.get('name')}_{index}"] = shape.attrib["filename"]
+                shape.tag, shape.attrib = "sphere", {"radius": "1"}
+    text = ElementTree.tostring(robot, encoding="unicode")
+    model = pin.buildModelFromXML(text)
+    shapes = pin.buildGeomFromUrdfString(model, text, pin.GeometryType.COLLISION)
+    for name, path in paths.items():
+        shapes.geometryObjects[shapes.getGeometryId(name)].geometry = _hull(path)
+    for placed in shapes.geometryObjects:
+        placed.geometry.computeLocalAABB()
+    return shapes
+
+
+def _hull(binary_stl: str) -> coal.ConvexBase:
+    triangles = np.fromfile(binary_stl, _STL_TRIANGLE, offset=_STL_HEADER_BYTES)
+    corners_m = triangles["corners"].reshape(-1, 3).astype(np.float64)
+    points = coal.StdVec_Vec3s()
+    points.extend(corners_m[ConvexHull(corners_m).vertices])
+    return coal.Convex.convexHull(points, False, "Qt")
