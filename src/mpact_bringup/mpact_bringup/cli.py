@@ -28,6 +28,7 @@ _EXTRA_OF_MODULE = {
         ["torch", "tensorboard", "tensordict", "rsl_rl", "mujoco_warp", "warp"], "train"
     ),
     **dict.fromkeys(["pink", "mink"], "bench"),
+    "open_clip": "open-clip",
 }
 
 

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,7 @@ class DemonstrationClient(StackClient):
         _TASK_STATUS.subscribe(self, self._on_tasks)
 
     def record(
-        self, folder: Path, episodes: int, next_episode: Callable[[], str]
+        self, folder: Path, episodes: int, next_episode: Callable[[], str], *, declined: bool
     ) -> dict[str, int]:
         """Until there are that many new ones, or Ctrl-C, or the end of standard input."""
         folder.mkdir(parents=True, exist_ok=True)
@@ -67,6 +68,7 @@ class DemonstrationClient(StackClient):
                     self._take.start_ns, discarded = None, discarded + 1
                     _log.warning("Not kept: %s.", error)
                     continue
+                episode = replace(episode, declined=declined)
                 episode.save(path := next(path for path in paths if not path.exists()))
                 recorded += 1
                 seconds = len(episode.imitate) / episode.fps

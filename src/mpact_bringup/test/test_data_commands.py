@@ -78,7 +78,7 @@ def test_a_stack_is_recorded_exported_and_inspected(
     with (
         start_stack(settings) as stack,
         recorder(mpact_command, tasks, "--episodes", 1, "--lerobot", out) as by_task,
-        recorder(mpact_command, keyed, "--instruction", "press it") as by_key,
+        recorder(mpact_command, keyed, "--instruction", "press it", "--declined") as by_key,
     ):
         by_key.stdin.write("\nd\n\n")
         assert says(by_key, "you discarded it") and says(by_key, "Recording")
@@ -100,6 +100,7 @@ def test_a_stack_is_recorded_exported_and_inspected(
     for folder, instruction in ((tasks, TASK), (keyed, "press it")):
         episode = Episode.load(folder / "stack_000000.npz")
         assert (episode.instruction, episode.domain, episode.fps) == (instruction, "simulation", 50)
+        assert episode.declined == (folder == keyed)
         for hand in (episode.measured, episode.commanded):
             assert hand[0].effect_to(hand[-1])[:3] == pytest.approx([0, 0, LIFT_M], abs=0.015)
         assert episode.image(episode.image_frames[-1]).std() > 10

@@ -15,16 +15,18 @@ from mpact_planner.settings import SHIPPED_MODELS
 from mpact_policy.settings import SHIPPED_TRACKER
 
 TASK = ("sim", "--task", "touch the red block")
+DEMO = ("sim", "--task", "put the red block in the tray")
 
 
 def test_the_demo_succeeds_in_real_time_and_leaves_a_video_and_a_replayable_recording(
     run_mpact, tmp_path
 ):
-    finished = run_mpact(*TASK, "--json", cwd=tmp_path, XDG_STATE_HOME=tmp_path)
+    finished = run_mpact(*DEMO, "--json", cwd=tmp_path, XDG_STATE_HOME=tmp_path)
     report = json.loads(finished.stdout)
     assert (finished.returncode, report["success"], report["fell"]) == (0, True, False), (
         finished.stderr
     )
+    assert report["placed"] == ["red"]
     assert imageio_ffmpeg.count_frames_and_secs(report["video"])[1] > 1
 
     (recording,) = tmp_path.glob("mpact/recordings/*.mcap")

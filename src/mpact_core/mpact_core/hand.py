@@ -15,6 +15,7 @@ ROTATION = slice(3, 6)  # a rotation vector in radians, in the wrist's own axes 
 APERTURE = slice(6, 7)  # metres
 EFFECT_SIZE = 7
 STATE_SIZE = 10
+PINCH_IN_WRIST_M = np.array([0.127, 0.072, 0.0])  # between the right Dex3's fingertips
 
 _GRIP_SQUEEZE_M = 0.03
 

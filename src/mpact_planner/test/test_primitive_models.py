@@ -1,13 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from mpact_core.errors import BundleError, InputError, SetupError
-from mpact_core.hand import APERTURE, TRANSLATION, HandState
+from mpact_core.hand import APERTURE, TRANSLATION, FeltHand, HandState
 from mpact_planner.clip import Clip
 from mpact_planner.embodiment import G1_WITH_DEX3
 from mpact_planner.predictor import Observation, Predictor
@@ -15,7 +16,7 @@ from mpact_planner.primitive import Primitive
 from mpact_planner.settings import PlannerSettings
 
 seeds = st.integers(0, 2**32 - 1)
-PREDICTOR = Predictor(PlannerSettings())
+PREDICTOR = Predictor.named_in(PlannerSettings())
 
 
 @given(seeds, st.integers(0, 15), st.integers(0, 3))
@@ -45,6 +46,8 @@ def test_an_effect_survives_the_shared_convention(seed, side):
     )
     shared = G1_WITH_DEX3.shared_state(start, side).effect_to(G1_WITH_DEX3.shared_state(end, side))
     assert np.allclose(G1_WITH_DEX3.robot_effect(shared, side), start.effect_to(end))
+    back = G1_WITH_DEX3.robot_state(G1_WITH_DEX3.shared_state(start, side), side)
+    assert np.allclose(back.vector(), start.vector())
 
 
 def test_clip_tells_colours_apart_without_torch(clip):
@@ -59,9 +62,19 @@ def test_clip_tells_colours_apart_without_torch(clip):
 
 def test_the_tokenizer_gives_open_clips_features(clip):
     with np.load(clip._bundle.folder / "reference.npz") as from_torch:
-        assert clip.text_features(" Touch  the RED block. ") == pytest.approx(
-            from_torch["text/features"][0], abs=1e-4
-        )
+        cosine = clip.text_features(" Touch  the RED block. ") @ from_torch["text/features"][0]
+    assert cosine > 0.9998  # the weights are rounded to 8 bits
+
+
+def test_a_provider_that_is_missing_is_an_error():
+    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        pytest.skip("this ONNX Runtime has CUDA")
+    for load in (
+        Clip(provider="cuda").load,
+        lambda: Predictor.named_in(PlannerSettings(provider="cuda")),
+    ):
+        with pytest.raises(SetupError, match="no CUDAExecutionProvider"):
+            load()
 
 
 @pytest.mark.parametrize(
@@ -84,18 +97,19 @@ def test_a_folder_with_the_wrong_files_is_named(tmp_path, monkeypatch):
     [
         ("touch the red block", True),
         ("would you touch the green cube", True),
+        ("would you put the green cube into the tray", True),
+        ("do not pick up the red cube please", False),
         ("touch the violet block", False),
         ("bring me a sandwich", False),
         ("please do not touch the blue block", False),
     ],
 )
 def test_the_predictor_knows_what_it_was_taught(clip, text, is_known):
-    observation = Observation(
-        np.zeros((49, 768)), clip.text_features(text), PREDICTOR.start_in_torso
-    )
+    hand = FeltHand(PREDICTOR.start_in_torso, 0.0)
+    observation = Observation(hand, text, clip.text_features(text), np.zeros((49, 768)))
     assert (PREDICTOR.decide(observation).known_probability > 0.5) == is_known
 
 
 def test_a_simulated_predictor_may_not_move_a_real_robot():
     with pytest.raises(BundleError, match="only simulated scenes"):
-        Predictor(replace(PlannerSettings(), real_robot=True))
+        Predictor.named_in(replace(PlannerSettings(), real_robot=True))

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -6,7 +8,7 @@ from mpact_core.kinematics import Kinematics
 from mpact_safety.supervisor import Supervisor
 from mpact_safety.whole_body import DAMPING
 from mpact_sim_bridge.camera import FOCAL_LENGTH_PX, Camera
-from mpact_sim_bridge.referee import Referee, touched_only_the_named_block
+from mpact_sim_bridge.referee import Referee, is_achieved
 from mpact_sim_bridge.scenes import BLOCK_COLOURS, Layout
 from mpact_sim_bridge.world import World
 
@@ -61,7 +63,20 @@ def test_no_training_layout_is_an_evaluation_layout():
     assert len(layouts()) == 200 and not layouts() & layouts(for_training=True)
 
 
-def test_only_the_named_block_counts():
-    assert touched_only_the_named_block("Touch the RED block", {"red"})
-    assert not touched_only_the_named_block("touch the red block", {"red", "blue"})
-    assert not touched_only_the_named_block("touch the coloured block", set())
+def test_only_the_named_block_and_the_task_asked_for_count():
+    def score(touched=(), held=(), placed=()):
+        return SimpleNamespace(touched=touched, held=held, placed=placed)
+
+    assert is_achieved("Touch the RED block", score(["red"]))
+    assert not is_achieved("touch the red block", score(["red", "blue"]))
+    assert not is_achieved("touch the coloured block", score())
+    assert not is_achieved("pick up the red block", score(["red"]))
+    assert is_achieved("pick up the red block", score(held=["red"]))
+    assert not is_achieved("pick up the red block and put it in the tray", score(held=["red"]))
+
+
+def test_a_block_that_only_lies_in_the_tray_was_not_placed():
+    world = World("tabletop", "dex3")
+    world.reset(layout=Layout.random(0).with_in_tray("red", np.zeros(2)))
+    (referee := Referee(world)).watch()
+    assert not (referee.placed or referee.held)

@@ -1,6 +1,6 @@
 """Export open_clip's ViT-B/32 as the shipped graphs, without their weights.
 
-For maintainers; it needs open_clip_torch:  python -m mpact_training.clip_export
+For maintainers; it needs the extra open-clip:  python -m mpact_training.clip_export
 """
 
 from collections.abc import Iterable

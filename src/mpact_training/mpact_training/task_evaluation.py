@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from tqdm import tqdm
 
-from mpact_core.arrays import Floats
+from mpact_core.arrays import Floats, RgbImage
 from mpact_core.errors import MotionError, MpactError
 from mpact_core.hand import HandGoal
 from mpact_planner.clip import Clip
@@ -36,13 +36,15 @@ class RigBody:
     chosen: list[Candidate] = field(default_factory=list)
     dropped: int = 0  # candidates that were out of reach
 
+    def image(self) -> RgbImage:
+        image = self.rig.image()
+        return np.full_like(image, 128) if self.blind else image
+
     async def observe(self, instruction: str, predictor: Predictor) -> Observation:
         text = self.clip.text_features(instruction) if predictor.reads_text else None
         features = None
         if predictor.reads_image:
-            image = self.rig.image()
-            image = np.full_like(image, 128) if self.blind else image
-            features = self.clip.image_features(image, pooled=predictor.paper_form)
+            features = self.clip.image_features(self.image(), pooled=predictor.paper_form)
         return Observation(self.rig.hand(predictor.side), instruction, text, features)
 
     async def move(self, goal: HandGoal, started: Callable[[], None] = lambda: None) -> None:

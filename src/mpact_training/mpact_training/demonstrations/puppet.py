@@ -7,14 +7,13 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.errors import UnreachableError
-from mpact_core.hand import HandGoal, HandState
+from mpact_core.hand import PINCH_IN_WRIST_M, HandGoal, HandState
 from mpact_core.rotations import matrix_from_rotvec
 from mpact_training.demonstrations.episodes import Episode, encode_png
 from mpact_training.rig import Rig
 
 SIDE: g1.Side = "right"
 
-_PINCH_IN_WRIST_M = np.array([0.127, 0.072, 0.0])
 _PAUSE_NS = 200_000_000  # long enough for the segmenter to see a rest
 _IMAGE_TICKS = 15
 
@@ -43,7 +42,7 @@ class Puppet:
     def move(
         self, pinch_m: Floats, rotation: Floats, aperture_m: float, imitate: bool = True
     ) -> None:
-        wrist = HandState(pinch_m - rotation @ _PINCH_IN_WRIST_M, rotation, np.array([aperture_m]))
+        wrist = HandState(pinch_m - rotation @ PINCH_IN_WRIST_M, rotation, np.array([aperture_m]))
         distance_m = float(np.linalg.norm(pinch_m - self.pinch_m()))
         goal = HandGoal(SIDE, wrist, g1.ODOM_FRAME, duration_s=0.3 + 2 * distance_m)
         duration_ns = self.rig.start_move(goal)
@@ -69,7 +68,7 @@ class Puppet:
 
     def pinch_m(self) -> Floats:
         wrist = self.rig.world.data.body(g1.WRIST_FRAME[SIDE])
-        pinch_m: Floats = wrist.xpos + wrist.xmat.reshape(3, 3) @ _PINCH_IN_WRIST_M
+        pinch_m: Floats = wrist.xpos + wrist.xmat.reshape(3, 3) @ PINCH_IN_WRIST_M
         return pinch_m
 
     def episode(self, instruction: str, *, declined: bool = False) -> Episode:

@@ -5,14 +5,22 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from mpact_core.hand import EFFECT_SIZE, STATE_SIZE, TRANSLATION
+from mpact_core import g1
+from mpact_core.hand import EFFECT_SIZE, PINCH_IN_WRIST_M, STATE_SIZE, TRANSLATION
 from mpact_planner.clip import EMBEDDING_WIDTH
+from mpact_planner.embodiment import Embodiment
 from mpact_planner.language import WORD_SLOTS
 from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES
 from mpact_training.primitives.context import Context
 from mpact_training.primitives.epmt import ROTATION_WIDTH
 from mpact_training.primitives.layers import Standardizer
-from mpact_training.primitives.locator import SIGHT_WIDTH, Locator, PatchProjection
+from mpact_training.primitives.locator import (
+    SIGHT_WIDTH,
+    HeadCamera,
+    Locator,
+    PatchProjection,
+    Sighting,
+)
 from mpact_training.runs.layers import Mlp
 
 # The second to the fourth have a row for each translation code; an aim, for each pair of codes.
@@ -22,7 +30,8 @@ OUTPUT_PORTS = (
 )  # fmt: skip
 
 FELT_SIZE = STATE_SIZE + 1  # the measured state, and the fingers' squeeze
-_MEANING_WIDTH, _TRUNK_WIDTH = 32, 256
+_MEANING_WIDTH, _TRUNK_WIDTH = 12, 192
+_TEXT_GAIN = 0.3
 _DETAIL_WIDTHS = (APERTURE_CODES, ROTATION_WIDTH, APERTURE_CODES * EFFECT_SIZE)
 _NEARBY_M = 0.05
 
@@ -32,7 +41,14 @@ class Choice(NamedTuple):
     done_logit: Tensor
     possible_logit: Tensor  # that the task can be begun in this scene
     features: Tensor
-    goal_m: Tensor | None
+
+
+class Goal(NamedTuple):
+    """Where the fingertips will next grip, let go or come to rest."""
+
+    sighting: Sighting
+    height_m: Tensor
+    place_m: Tensor
 
 
 class Details(NamedTuple):
@@ -43,67 +59,73 @@ class Details(NamedTuple):
     standard_aims: Tensor  # the effect wanted with each aperture code; the residual codes chase it
 
 
-class _Text(nn.Module):
-    """Standardised CLIP features, and the words themselves: CLIP hardly notices a "not"."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.features = nn.Sequential(nn.Dropout(0.2), nn.Linear(EMBEDDING_WIDTH, width))
-        self.words = nn.Sequential(nn.Dropout(0.2), nn.Linear(WORD_SLOTS, width, bias=False))
-        nn.init.zeros_(self.words[1].get_parameter("weight"))  # so an unseen word says nothing
-
-    def forward(self, text: Tensor) -> Tensor:
-        features, words = text.split([EMBEDDING_WIDTH, WORD_SLOTS], 1)
-        mixed: Tensor = 0.3 * self.features(features) + self.words(words)
-        return mixed
-
-
 class ContextPredictor(nn.Module):
     """A trunk over the context. Ours reads a located goal where the paper's reads CLIP itself."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, embodiment: Embodiment, side: g1.Side) -> None:
         super().__init__()
         self.context = context
         self.images = PatchProjection() if context.patches else Standardizer(EMBEDDING_WIDTH)
         self.texts, self.states = Standardizer(EMBEDDING_WIDTH), Standardizer(FELT_SIZE)
-        self.effects, self.goals = Standardizer(EFFECT_SIZE), Standardizer(3)
-        self.meaning = nn.Sequential(_Text(_MEANING_WIDTH), nn.Tanh())
-        self.locator = Locator(_MEANING_WIDTH + FELT_SIZE) if context.patches else None
+        self.effects, self.heights = Standardizer(EFFECT_SIZE), Standardizer(1)
+        self.meaning = nn.Sequential(nn.Dropout(0.2), nn.Linear(EMBEDDING_WIDTH, _MEANING_WIDTH))
+        self.camera = HeadCamera(embodiment, side)
+        self.locator = Locator(_MEANING_WIDTH + FELT_SIZE)
+        self.height = Mlp([_MEANING_WIDTH + FELT_SIZE, 64, 1])
+        self._pinch_m = (PINCH_IN_WRIST_M / embodiment.arm_scale).tolist()
         text_width = EMBEDDING_WIDTH if context.paper_form else _MEANING_WIDTH
         width = context.state * FELT_SIZE + context.text * text_width
-        goal_width, sight_width = (6, SIGHT_WIDTH) if context.patches else (0, 0)
         width += context.pooled * EMBEDDING_WIDTH
-        self.trunk = nn.Sequential(Mlp([width + goal_width, *[_TRUNK_WIDTH] * 3]), nn.SiLU())
+        self.trunk = nn.Sequential(
+            Mlp([width + 6 * context.patches, *[_TRUNK_WIDTH] * 3]), nn.SiLU()
+        )
         self.choice = nn.Linear(_TRUNK_WIDTH, TRANSLATION_CODES + 1)
         self.codes = nn.Parameter(0.3 * torch.randn(TRANSLATION_CODES, _TRUNK_WIDTH))
         self.detail = Mlp([_TRUNK_WIDTH, _TRUNK_WIDTH, sum(_DETAIL_WIDTHS)])
-        self.possibility = Mlp([width + sight_width, 64, 1])
-        self.familiarity = nn.Sequential(_Text(64), nn.SiLU(), nn.Linear(64, 1))
+        self.possibility = Mlp([width + SIGHT_WIDTH * context.patches, 64, 1])
+        # It also reads the words themselves, since CLIP hardly notices a "not".
+        self.familiarity = nn.Sequential(
+            nn.Dropout(0.1), Mlp([EMBEDDING_WIDTH + WORD_SLOTS, 32, 1])
+        )
 
-    def choose(self, seen: Tensor, text: Tensor, felt: Tensor) -> Choice:
-        """`seen` has been through `images`. `text` has been through `texts`, and words follow."""
-        context, state, meaning = self.context, self.states(felt), self.meaning(text)
+    def pinch_m(self, state: Tensor) -> Tensor:
+        along_m, across_m, _ = self._pinch_m
+        return state[:, TRANSLATION] + along_m * state[:, 3:6] + across_m * state[:, 6:9]
+
+    def locate(self, seen: Tensor, text: Tensor, felt: Tensor) -> Goal:
+        """Here and in `choose`, `seen` has been through `images`, and `text` through `texts`."""
+        meaning, state = self._meaning(text), self.states(felt)
+        query = torch.cat(
+            [meaning * float(self.context.text), state * float(self.context.state)], 1
+        )
+        sighting, height_m = self.locator(seen, query), self.heights.undo(self.height(query))
+        return Goal(sighting, height_m, self.camera.place_at(sighting.point(), height_m))
+
+    def choose(self, seen: Tensor, text: Tensor, felt: Tensor, goal: Goal | None) -> Choice:
+        context = self.context
         blocks = (
             (context.pooled, seen),
-            (context.text, text[:, :EMBEDDING_WIDTH] if context.paper_form else meaning),
-            (context.state, state),
+            (context.text, text if context.paper_form else self._meaning(text)),
+            (context.state, self.states(felt)),
         )
-        given = [block for is_given, block in blocks if is_given]
-        goal_m, nearness, sight = None, [], []
-        if self.locator is not None:
-            query = torch.cat([meaning * float(context.text), state * float(context.state)], 1)
-            goal, *sight = self.locator(seen, query)
-            goal_m = self.goals.undo(goal)
-            # The trunk may not bend the goal: it would use it to memorise the training images.
-            to_goal = (goal_m.detach() - felt[:, TRANSLATION] * float(context.state)) / _NEARBY_M
-            nearness = [to_goal / 4, to_goal.tanh()]
+        given, nearness, signs = [block for is_given, block in blocks if is_given], [], []
+        if goal:
+            to_goal = (goal.place_m - self.pinch_m(felt) * float(context.state)) / _NEARBY_M
+            nearness, signs = [to_goal / 4, to_goal.tanh()], [goal.sighting.signs]
         features = self.trunk(torch.cat(given + nearness, 1))
         translation, done = self.choice(features).split([TRANSLATION_CODES, 1], 1)
-        possible = self.possibility(torch.cat(given + sight, 1))
-        return Choice(translation, done[:, 0], possible[:, 0], features, goal_m)
+        possible = self.possibility(torch.cat(given + signs, 1))
+        return Choice(translation, done[:, 0], possible[:, 0], features)
+
+    def known_logit(self, text: Tensor, words: Tensor) -> Tensor:
+        logit: Tensor = self.familiarity(torch.cat([_TEXT_GAIN * text, words], 1))[:, 0]
+        return logit
+
+    def _meaning(self, text: Tensor) -> Tensor:
+        return torch.tanh(self.meaning(_TEXT_GAIN * text))
 
     def details(self, features: Tensor, translation_code: Tensor) -> Details:
-        """The paper's heads are independent. Ours know the code, or two ways on would be averaged."""
+        """The paper's heads are independent. Ours know the code, so two ways on never blur."""
         mixed = features + self.codes[translation_code] * float(not self.context.paper_form)
         aperture, rotation, aims = self.detail(mixed).split(_DETAIL_WIDTHS, -1)
         return Details(aperture, rotation, aims.reshape(*aims.shape[:-1], APERTURE_CODES, -1))
@@ -111,8 +133,9 @@ class ContextPredictor(nn.Module):
     def forward(
         self, image: Tensor, text: Tensor, words: Tensor, felt: Tensor
     ) -> tuple[Tensor, ...]:
-        text = torch.cat([self.texts(text), words], 1)
-        choice = self.choose(self.images(image), text, felt)
+        seen, text = self.images(image), self.texts(text)
+        goal = self.locate(seen, text, felt) if self.context.patches else None
+        choice = self.choose(seen, text, felt, goal)
         details = self.details(choice.features[:, None], torch.arange(TRANSLATION_CODES))
         return (
             choice.translation_logits.softmax(1),
@@ -120,6 +143,6 @@ class ContextPredictor(nn.Module):
             details.rotation_latent,
             self.effects.undo(details.standard_aims),
             choice.done_logit.sigmoid(),
-            self.familiarity(text)[:, 0].sigmoid(),
+            self.known_logit(text, words).sigmoid(),
             choice.possible_logit.sigmoid(),
         )

@@ -40,7 +40,7 @@ class Decisions:
     frame: Tensor
     instruction: Tensor  # an index into `instructions`
     felt: Tensor
-    goal: Tensor  # where the hand next grips or lets go, or else ends
+    goal: Tensor  # the hand's state where it next grips or lets go, or else ends
     done: Tensor
     declined: Tensor
     opens: Tensor  # a task could begin here: at an episode's start, or with something in the hand
@@ -111,9 +111,9 @@ def _demonstrations(
         for index, recording in recordings:
             episode = recording.episode()
             teaches = context.image if episode.declined else episode.imitate.any()
-            if teaches and (episode.instruction or not context.text):
-                if not context.image or episode.image_frames:
-                    yield source, index, recording, episode
+            has_text = episode.instruction or not context.text
+            if teaches and has_text and (episode.image_frames or not context.image):
+                yield source, index, recording, episode
 
 
 def _rows(
@@ -129,7 +129,7 @@ def _rows(
         row = {
             "frame": first,
             "felt": felt_state(hand, episode.side, embodiment),
-            "goal": commanded.position_m[keys[min(bisect_right(keys, first), len(keys) - 1)]],
+            "goal": commanded[keys[min(bisect_right(keys, first), len(keys) - 1)]].vector(),
             "done": last == first and not episode.declined,
             "declined": episode.declined,
             "opens": number == 0 or hand.is_gripping,
@@ -147,7 +147,7 @@ def _is_grip(effect: Floats) -> bool:
 def _imitated_segments(
     episode: Episode, recording: Recording, vocabulary: Vocabulary, *, at_images: bool
 ) -> list[tuple[int, int]]:
-    """SkillSeg's segments in the episode's own frames, each begun at the last image before it."""
+    """SkillSeg's segments in the episode's own frames, each begun at the nearest image."""
     if episode.declined:
         return []
     seen = episode.image_frames if at_images else range(len(episode.imitate))
@@ -156,12 +156,13 @@ def _imitated_segments(
         return min(round(frame * episode.fps / RATE_HZ), len(episode.imitate) - 1)
 
     def at_image(frame: int) -> int:
-        return seen[max(0, bisect_right(seen, own(frame + 3)) - 1)]
+        after = bisect_right(seen, own(frame))
+        return min(seen[max(after - 1, 0) : after + 1], key=lambda image: abs(image - own(frame)))
 
     spans, segments = [], segment(recording.track(episode.side), vocabulary.segmenter)
     for (first, last), (following, _) in pairwise([*segments, (-1, -1)]):
         start, end = at_image(first), at_image(last) if following == last else own(last)
-        is_imitated = episode.imitate[start + 1 : own((first + last) // 2) + 1].all()
+        is_imitated = episode.imitate[start + 1 : (start + end) // 2 + 1].all()
         if is_imitated and end - start >= _MIN_SEGMENT_S * episode.fps:
             spans.append((start, end))
     return spans

@@ -16,9 +16,11 @@ from mpact_training.primitives.context_loss import context_loss
 from mpact_training.primitives.decisions import Decisions
 from mpact_training.primitives.epmt import EffectDecoder
 from mpact_training.primitives.layers import tensor
+from mpact_training.primitives.views import Views
 
-_BATCH, _OPENINGS = 64, 8  # besides, so many openings that were taken up, and as many declined
-_AIM_WEIGHT, _GOAL_WEIGHT, _TURN_WEIGHT = 8.0, 8.0, 10.0
+_BATCH, _OPENINGS = 48, 8  # besides, so many openings that were taken up, and as many declined
+_AIM_WEIGHT, _TURN_WEIGHT, _ABSTAINING_WEIGHT = 6.0, 8.0, 3.0
+_GOAL_NOISE_M = 0.004
 _TEXT_NOISE = 0.3  # in units of each feature's spread; it stands for wordings not seen
 _PARTITIONS = 30
 
@@ -34,23 +36,24 @@ class Imitation:
         network: ContextPredictor,
         decoder: EffectDecoder,
         data: Decisions,
-        seen: Tensor,
+        views: Views,
         sentences: Sequence[str],
         text_features: Tensor,
         pose_weight: float,
     ) -> None:
-        self._network, self._decoder, self._data, self._seen = network, decoder, data, seen
+        self._network, self._decoder, self._data, self._views = network, decoder, data, views
         self._pose_weight = pose_weight
         training = ~data.held_out
         shown = training & ~data.declined
-        self._pools = [(_rows(shown), _BATCH)]
+        self._pools = [(_rows(shown[views.row]), _BATCH)]
         if (training & data.declined).any():
             openings = shown & data.opens, training & data.declined
-            self._pools += [(_rows(pool), _OPENINGS) for pool in openings]
+            self._pools += [(_rows(pool[views.row]), _OPENINGS) for pool in openings]
         network.texts.fit(text_features)
         network.states.fit(data.felt[shown], min_spread=0.03)
         network.effects.fit(data.effect[shown], min_spread=0.02)
-        network.goals.fit(data.goal[shown], min_spread=0.02)
+        self._goal_m = network.pinch_m(data.goal)
+        network.heights.fit(self._goal_m[shown, 2:], min_spread=0.02)
         self._texts = network.texts(text_features)
         self._words = tensor([word_features(sentence) for sentence in sentences])
         self._state = data.felt[:, :STATE_SIZE]
@@ -71,18 +74,24 @@ class Imitation:
 
     def loss(self) -> Tensor:
         data, network = self._data, self._network
-        rows = torch.cat([pool[torch.randint(len(pool), (count,))] for pool, count in self._pools])
-        choice, shown = self._choose(rows), ~data.declined[rows]
-        terms = [
+        views = torch.cat([pool[torch.randint(len(pool), (count,))] for pool, count in self._pools])
+        rows, inputs, goal = self._views.row[views], self._inputs(views), None
+        shown, terms = ~data.declined[rows], []
+        if network.context.patches:
+            goal, true_m = network.locate(*inputs), self._goal_m[rows]
+            point = (network.camera.point_of(true_m) + self._views.shift[views]).clamp(-1.2, 1.2)
+            height_miss = (goal.height_m - true_m[:, 2:]).abs() / network.heights.spread
+            terms.append((network.locator.loss(goal.sighting, point) + height_miss[:, 0]) * shown)
+            # Told the true goal, the trunk has no cause to lean on anything that it could memorise.
+            goal = goal._replace(place_m=true_m + _GOAL_NOISE_M * torch.randn_like(true_m))
+        choice = network.choose(*inputs, goal)
+        terms += [
             self._motion_loss(choice, rows) * data.moves[rows],
             _binary(choice.done_logit, data.done[rows]) * shown,
-            _binary(choice.possible_logit, shown) * data.opens[rows] * 2,
+            _binary(choice.possible_logit, shown) * data.opens[rows] * _ABSTAINING_WEIGHT,
         ]
-        if choice.goal_m is not None:
-            miss = (choice.goal_m - data.goal[rows]).abs().mean(1) / network.goals.spread.max()
-            terms.append(_GOAL_WEIGHT * miss * shown)
         sentences = torch.randint(len(self._texts), (_BATCH,))
-        known_logit = network.familiarity(self._text(sentences))[:, 0]
+        known_logit = network.known_logit(self._text(sentences), self._words[sentences])
         familiarity = _binary(known_logit, sentences < len(data.instructions))
         return torch.stack(terms).sum(0).mean() + familiarity.mean()
 
@@ -108,7 +117,9 @@ class Imitation:
     def held_out_scores(self, arm_scale: float) -> dict[str, float]:
         """With `candidate_threshold`, calibrated on all of them."""
         data, rows = self._data, _rows(self._data.held_out)
-        choice, moves, shown = self._choose(rows), data.moves[rows], ~data.declined[rows]
+        network, inputs = self._network, self._inputs(rows)
+        goal = network.locate(*inputs) if network.context.patches else None
+        choice, moves, shown = network.choose(*inputs, goal), data.moves[rows], ~data.declined[rows]
         chances = choice.translation_logits[moves].softmax(1).numpy()
         codes, episodes = self._tokens[0][rows][moves].numpy(), data.episode[rows][moves].numpy()
         scores = {
@@ -123,23 +134,23 @@ class Imitation:
             checks.append(coverage_and_size(chances[~half], codes[~half], threshold))
         if checks:
             scores["candidate_coverage"], scores["candidates"] = np.mean(checks, axis=0)
-        if choice.goal_m is not None:
-            misses_m = (choice.goal_m - data.goal[rows])[moves].norm(dim=1) * arm_scale
-            scores["goal_median_mm"] = 1000 * misses_m.median()
+        if goal:
+            misses_mm = (goal.place_m - self._goal_m[rows])[moves].norm(dim=1) * arm_scale * 1000
+            scores["goal_median_mm"], scores["goal_p90_mm"] = np.quantile(misses_mm, [0.5, 0.9])
         if not shown.all():
             abstains = (choice.possible_logit < 0).float()
             scores["abstains_rightly"] = abstains[~shown].mean()
             scores["abstains_wrongly"] = abstains[shown & data.opens[rows]].mean()
         return {name: float(score) for name, score in scores.items()}
 
-    def _choose(self, rows: Tensor) -> Choice:
+    def _inputs(self, views: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        rows = self._views.row[views]
         text = self._text(self._data.instruction[rows])
-        return self._network.choose(self._seen[rows].float(), text, self._data.felt[rows])
+        return self._views.seen[views].float(), text, self._data.felt[rows]
 
     def _text(self, sentences: Tensor) -> Tensor:
         text = self._texts[sentences]
-        noise = _TEXT_NOISE * self._network.training * torch.randn_like(text)
-        return torch.cat([text + noise, self._words[sentences]], 1)
+        return text + _TEXT_NOISE * self._network.training * torch.randn_like(text)
 
 
 def _rows(flags: Tensor) -> Tensor:

@@ -1,13 +1,28 @@
-"""Finding, among CLIP's patch tokens, the place where the hand will next act."""
+"""Finding, among CLIP's patch tokens, the place where the hand will next act.
+
+The head camera's geometry says which patch shows a place, so a few demonstrations teach where to
+look. Left to learn that too, the network learns the training images by heart.
+"""
+
+import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from mpact_core import g1
+from mpact_core.hand import HandState
+from mpact_core.kinematics import Kinematics
 from mpact_planner.clip import PATCH_GRID, PATCH_WIDTH
+from mpact_planner.embodiment import Embodiment
+from mpact_sim_bridge.robot import IMAGE_HEIGHT, IMAGE_WIDTH, VERTICAL_FIELD_OF_VIEW_RAD
+from mpact_training.primitives.layers import tensor
 from mpact_training.runs.layers import Mlp
 
-SIGHT_WIDTH = 16
+SIGHT_WIDTH = 8
+PATCH_SPAN = 2 / PATCH_GRID  # image points run from -1 to 1, right and down
 _COMPONENTS, _TOKEN_WIDTH = 192, 64
+_SHARPNESS = 2.0  # the likeliest patches vote; the faint ones would pull towards the middle
 
 
 class PatchProjection(nn.Module):
@@ -33,26 +48,72 @@ class PatchProjection(nn.Module):
         return (images - self.mean) @ self.axes
 
 
+class HeadCamera(nn.Module):
+    """The stock camera as a pinhole, between image points and places in the shared convention."""
+
+    origin_m: Tensor
+    rays: Tensor  # a row each for an image point's two coordinates, and for the optical axis
+
+    def __init__(self, embodiment: Embodiment, side: g1.Side) -> None:
+        super().__init__()
+        pose = Kinematics("none").torso_from(g1.CAMERA_OPTICAL_FRAME)
+        half_height = math.tan(VERTICAL_FIELD_OF_VIEW_RAD / 2)
+        rays = (pose.rotation * [half_height * IMAGE_WIDTH / IMAGE_HEIGHT, half_height, 1]).T
+        origin_m, ends_m = (
+            embodiment.shared_state(HandState(point_m, pose.rotation, point_m), side).position_m
+            for point_m in (pose.translation, pose.translation + rays)
+        )
+        self.register_buffer("origin_m", tensor(origin_m))
+        self.register_buffer("rays", tensor(ends_m - origin_m))
+
+    def point_of(self, place_m: Tensor) -> Tensor:
+        along = (place_m - self.origin_m) @ self.rays.inverse()
+        point: Tensor = along[:, :2] / along[:, 2:].clamp(min=1e-3)
+        return point
+
+    def place_at(self, point: Tensor, height_m: Tensor) -> Tensor:
+        """The camera looks so far down that every ray meets a level plane."""
+        ray = point @ self.rays[:2] + self.rays[2]
+        return self.origin_m + ray * (height_m - self.origin_m[2]) / ray[:, 2:].clamp(max=-0.1)
+
+
+class Sighting(NamedTuple):
+    logits: Tensor  # (rows, patches)
+    votes: Tensor  # (rows, patches, 2): an image point from each patch
+    signs: Tensor  # (rows, SIGHT_WIDTH): how strongly each of some signs shows in any patch
+
+    def point(self) -> Tensor:
+        return ((_SHARPNESS * self.logits).softmax(1)[..., None] * self.votes).sum(1)
+
+
 class Locator(nn.Module):
-    """The query picks patches, and each patch votes for a position."""
+    """The query picks patches, and each patch votes for an image point."""
+
+    centres: Tensor
 
     def __init__(self, query_width: int) -> None:
         super().__init__()
-        self.embed = nn.Sequential(nn.Dropout(0.1), nn.Linear(_COMPONENTS, _TOKEN_WIDTH))
+        self.embed = nn.Linear(_COMPONENTS, _TOKEN_WIDTH)
         self.modulation = nn.Linear(query_width, 2 * _TOKEN_WIDTH)
-        self.place = nn.Parameter(torch.zeros(PATCH_GRID**2, _TOKEN_WIDTH))
-        self.neighbours = nn.Conv2d(_TOKEN_WIDTH, _TOKEN_WIDTH, 3, padding=1, groups=2)
-        self.vote = Mlp([_TOKEN_WIDTH, _TOKEN_WIDTH, 4 + SIGHT_WIDTH])
-        axis = torch.linspace(-1, 1, PATCH_GRID)
-        self.register_buffer("patch_centres", torch.cartesian_prod(axis, axis))
-        self.ground = nn.Linear(2, 3)
+        self.neighbours = nn.Conv2d(_TOKEN_WIDTH, _TOKEN_WIDTH, 3, padding=1, groups=_TOKEN_WIDTH)
+        self.vote = Mlp([_TOKEN_WIDTH, _TOKEN_WIDTH, 3 + SIGHT_WIDTH])
+        axis = (torch.arange(PATCH_GRID) + 0.5) * PATCH_SPAN - 1
+        self.register_buffer("centres", torch.cartesian_prod(axis, axis).flip(1))
 
-    def forward(self, patches: Tensor, query: Tensor) -> tuple[Tensor, Tensor]:
-        """The standardised position, and how strongly each of some signs shows in any patch."""
+    def forward(self, patches: Tensor, query: Tensor) -> Sighting:
         gain, shift = self.modulation(query)[:, None].chunk(2, dim=2)
+        if self.training:
+            patches = patches * nn.functional.dropout(torch.ones_like(patches[:, :1]), 0.1)
         tokens = nn.functional.silu(self.embed(patches) * (1 + gain) + shift)
         grid = tokens.transpose(1, 2).reshape(-1, _TOKEN_WIDTH, PATCH_GRID, PATCH_GRID)
-        tokens = tokens + self.place + self.neighbours(grid).flatten(2).transpose(1, 2)
-        weights, offsets, signs = self.vote(tokens).split([1, 3, SIGHT_WIDTH], 2)
-        positions = self.ground(self.patch_centres) + 0.3 * offsets
-        return (weights.softmax(1) * positions).sum(1), signs.amax(1)
+        tokens = tokens + self.neighbours(grid).flatten(2).transpose(1, 2)
+        logits, offsets, signs = self.vote(tokens).split([1, 2, SIGHT_WIDTH], 2)
+        return Sighting(logits[..., 0], self.centres + offsets * PATCH_SPAN / 2, signs.amax(1))
+
+    def loss(self, sighting: Sighting, point: Tensor) -> Tensor:
+        """For each row: the patches round `point` should be picked, and should vote for it."""
+        distances = (point[:, None] - self.centres).square().sum(2) / PATCH_SPAN**2
+        nearby = (-2 * distances).softmax(1)
+        misses = (sighting.votes - point[:, None]).abs().sum(2) / PATCH_SPAN
+        each = (nearby * (1.5 * misses - sighting.logits.log_softmax(1))).sum(1)
+        return each + 2 * (sighting.point() - point).abs().sum(1) / PATCH_SPAN

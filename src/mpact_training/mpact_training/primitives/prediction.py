@@ -1,13 +1,11 @@
 """Training the predictor, with the vocabulary and the decoder frozen."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
 from tqdm import tqdm
 
 from mpact_core.bundle import require_bundle_destination, write_bundle
@@ -15,19 +13,17 @@ from mpact_planner.clip import EMBEDDING_WIDTH, HUB_MODEL, Clip
 from mpact_planner.decoder import Decoder
 from mpact_planner.language import word_features
 from mpact_planner.predictor import START_WORD
-from mpact_training.demonstrations.episodes import Episode
 from mpact_training.demonstrations.wordings import other_instructions
 from mpact_training.export import export_graph, load_weights
 from mpact_training.hands.sources import Source
 from mpact_training.primitives.cc_epmt import OUTPUT_PORTS, ContextPredictor
 from mpact_training.primitives.context import Context
-from mpact_training.primitives.decisions import Decisions, gather_decisions
+from mpact_training.primitives.decisions import gather_decisions
 from mpact_training.primitives.epmt import EffectDecoder
 from mpact_training.primitives.imitation import Imitation
 from mpact_training.primitives.layers import fit, tensor
+from mpact_training.primitives.views import look
 from mpact_training.primitives.vocabulary import Vocabulary
-
-_STATISTICS_IMAGES = 400
 
 
 def train_predictor(
@@ -47,22 +43,21 @@ def train_predictor(
     decoder.bundle.require("primitives", vocabulary.bundle.id)
     torch.manual_seed(seed)
     data = gather_decisions(sources, vocabulary, decoder.embodiment, context)
-    network, frozen = ContextPredictor(context), EffectDecoder().requires_grad_(False)
+    network = ContextPredictor(context, decoder.embodiment, data.side)
+    frozen = EffectDecoder().requires_grad_(False)
     load_weights(frozen, decoder.bundle, "decoder")
     sentences, texts = data.instructions, torch.zeros(1, EMBEDDING_WIDTH)
     if context.text:
         sentences = [*sentences, *other_instructions(sentences)]
         texts = tensor([clip.text_features(text) for text in tqdm(sentences, "text", disable=None)])
-    image, seen = torch.zeros(1, EMBEDDING_WIDTH), torch.zeros(len(data.frame), 0)
-    if context.image:
-        image, seen = _look(data, network, clip)
+    views = look(data, network, clip)
 
-    imitation = Imitation(network, frozen, data, seen, sentences, texts, pose_weight)
-    fit("CC-EPMT", network, imitation.loss, steps, learning_rate=2e-3, weight_decay=0.05)
+    imitation = Imitation(network, frozen, data, views, sentences, texts, pose_weight)
+    fit("CC-EPMT", network, imitation.loss, steps, learning_rate=3e-3, weight_decay=0.05)
     held_out = imitation.held_out_scores(decoder.embodiment.arm_scale)
 
     words = tensor([word_features(sentences[0])])
-    example = {"image": image, "text": texts[:1], "words": words, "felt": data.felt[:1]}
+    example = {"image": views.example, "text": texts[:1], "words": words, "felt": data.felt[:1]}
     common = Counter(sentences[index] for index in data.instruction[data.done]).most_common(3)
     write_bundle(
         folder,
@@ -88,29 +83,3 @@ def train_predictor(
         "decisions": len(data.done),
         "held_out": held_out,
     }
-
-
-def _look(data: Decisions, network: ContextPredictor, clip: Clip) -> tuple[Tensor, Tensor]:
-    """One image's features, and every row's as the network takes them in, at half precision."""
-
-    @lru_cache(maxsize=1)
-    def episode(number: int) -> Episode:
-        source, index = data.origins[number]
-        return source.read(index).episode()
-
-    def features(rows: Tensor, name: str) -> Iterator[Tensor]:
-        for row in tqdm(rows, name, unit="image", disable=None):
-            image = episode(int(data.episode[row])).image(int(data.frame[row]))
-            yield tensor(clip.image_features(image, pooled=network.context.pooled))
-
-    training = (~data.held_out).nonzero()[:, 0]
-    rows = training[torch.randperm(len(training))[:_STATISTICS_IMAGES]].sort().values
-    sample = torch.stack(list(features(rows, "statistics")))
-    network.images.fit(sample)
-    taken_in = network.images(sample).half()
-    seen = taken_in.new_empty(len(data.frame), *taken_in.shape[1:])
-    seen[rows] = taken_in
-    rest = torch.arange(len(seen))[~torch.isin(torch.arange(len(seen)), rows)]
-    for row, image in zip(rest, features(rest, "images"), strict=True):
-        seen[row] = network.images(image)
-    return sample[:1], seen

@@ -39,11 +39,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     stack.add_argument(
         "--seconds", type=arguments.positive, help="episodes of this length, in place of Enter"
     )
+    stack.add_argument(
+        "--declined",
+        action="store_true",
+        help="the instruction cannot be met in these scenes; they teach a predictor to abstain",
+    )
 
 
 def run(options: Namespace) -> dict[str, Any]:
     if not options.from_stack and (options.instruction is not None or options.seconds):
         raise InputError("--instruction and --seconds go with --from-stack")
+    if options.declined and not options.instruction:
+        raise InputError("--declined needs --from-stack and the --instruction to decline")
     record = _record_stack if options.from_stack else _record_expert
     if not options.lerobot:
         return {"folder": options.folder, **record(options)}
@@ -81,4 +88,6 @@ def _record_stack(options: Namespace) -> dict[str, Any]:
             next_episode = partial(stack.next_keyed, instruction)
         else:
             next_episode = partial(stack.next_task)
-        return stack.record(options.folder, options.episodes, next_episode)
+        return stack.record(
+            options.folder, options.episodes, next_episode, declined=options.declined
+        )
