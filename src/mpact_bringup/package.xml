@@ -13,9 +13,9 @@
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_planner</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
+  <exec_depend>mpact_safety</exec_depend>
   <exec_depend>mpact_sim_bridge</exec_depend>
   <exec_depend>mpact_training</exec_depend>
-  <exec_depend>mpact_safety</exec_depend>
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
@@ -23,6 +23,9 @@
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>

@@ -9,8 +9,8 @@
   <exec_depend>mpact_core</exec_depend>
   <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
-  <exec_depend>rclpy</exec_depend>
-  <exec_depend>trajectory_msgs</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

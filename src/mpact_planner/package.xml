@@ -10,7 +10,8 @@
   <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
-  <exec_depend>rclpy</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <test_depend>python3-pytest</test_depend>
 

@@ -10,8 +10,8 @@
   <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
-  <exec_depend>rclpy</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

@@ -12,10 +12,9 @@
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
   <exec_depend>mpact_safety</exec_depend>
-  <exec_depend>rclpy</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
-  <exec_depend>std_srvs</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

@@ -1,46 +1,82 @@
 import ast
+import configparser
 import re
+import subprocess
+import sys
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 
-from mpact_bringup.graph import PARAMETERS
+from mpact_bringup.graph import NODES, PARAMETERS
 from mpact_safety.faults import FAULTS
 
 SOURCE = Path(__file__).parents[2]
 # Each package may import only those before it.
 ORDER = (
-    "core",
-    "msgs",
-    "node",
-    "policy",
-    "ik",
-    "planner",
-    "safety",
-    "g1_bridge",
-    "sim_bridge",
-    "training",
-    "bringup",
-)
+    "core", "msgs", "node", "policy", "ik", "planner",
+    "safety", "g1_bridge", "sim_bridge", "training", "bringup",
+)  # fmt: skip
+PYTHON_PACKAGES = [f"mpact_{name}" for name in ORDER if name != "msgs"]
+ROSDEP_KEYS = {
+    "PIL": "python3-pil",
+    **{
+        name: f"python3-{name}" for name in ("h5py", "matplotlib", "numpy", "scipy", "tqdm", "yaml")
+    },
+}
+ROS_PACKAGE = r"mpact_\w+|\w+_(msgs|srvs|interfaces)|rclpy|launch\w*|ament_\w+"
 
 
 def imports(package):
     for path in (SOURCE / package / package).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                yield (getattr(node, "module", None) or node.names[0].name).partition(".")[0]
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield node.module.partition(".")[0]
 
 
-@pytest.mark.parametrize("name", ORDER)
-def test_imports_point_towards_the_core_and_are_declared(name):
-    package = f"mpact_{name}"
-    used = set(imports(package))
-    ours = {module for module in used if module.startswith("mpact_")} - {package}
-    assert ours <= {f"mpact_{earlier}" for earlier in ORDER[: ORDER.index(name)]}
-    assert ours <= set(
-        re.findall(r"<exec_depend>(\w+)", (SOURCE / package / "package.xml").read_text())
+@pytest.mark.parametrize("package", PYTHON_PACKAGES)
+def test_imports_point_towards_the_core_and_are_declared(package):
+    used = set(imports(package)) - {package}
+    earlier = ORDER[: ORDER.index(package.removeprefix("mpact_"))]
+    assert {name[6:] for name in used if name.startswith("mpact_")} <= set(earlier)
+    needed = {
+        ROSDEP_KEYS.get(name, name)
+        for name in used
+        if name in ROSDEP_KEYS or re.fullmatch(ROS_PACKAGE, name)
+    }
+    manifest = (SOURCE / package / "package.xml").read_text()
+    assert needed - set(re.findall(r"<exec_depend>([\w-]+)", manifest)) == set()
+
+
+@pytest.mark.parametrize(
+    ("modules", "barred"),
+    [
+        ([module for module, _ in NODES.values()], {"torch", "mpact_training"}),
+        (["mpact_g1_bridge.driver", "mpact_g1_bridge.watchdog"], {"torch", "rclpy", "mujoco"}),
+    ],
+    ids=["nodes", "driver"],
+)
+def test_what_runs_on_the_robot_loads_nothing_that_it_must_not(modules, barred):
+    code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    assert not barred & set(
+        subprocess.check_output([sys.executable, "-c", code], text=True).split()
     )
-    assert name == "training" or "torch" not in used
+
+
+def test_help_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "mpact_bringup", "--help"]
+    loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
+    assert "argparse" in loaded and not loaded & {"rclpy", "mujoco", "onnxruntime", "scipy"}
+
+
+@pytest.mark.parametrize("package", PYTHON_PACKAGES)
+def test_colcon_installs_every_data_file(package):
+    (setup := configparser.ConfigParser()).read(SOURCE / package / "setup.cfg")
+    patterns = [f"*/{pattern}" for pattern in setup["options.package_data"]["*"].split(", ")]
+    for path in (SOURCE / package / package).rglob("*.*"):
+        assert any(fnmatch(path, pattern) for pattern in ("*.py", "*.pyc", *patterns)), path
 
 
 def test_the_manual_lists_every_parameter_and_fault():
