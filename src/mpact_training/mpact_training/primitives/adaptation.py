@@ -67,7 +67,8 @@ def train_decoder(
     stages = {"source": vocabulary.codec, "adapted": codec}
     if humans:
         more_steps = max(1, int(steps * _GROUNDING_STEP_SHARE))
-        stages["grounded"] = codec = grounded(codec, *training.values(), more_steps)
+        codec = grounded(codec, training["robot"], training["human"], more_steps)
+        stages["grounded"] = codec
 
     data = [source.summary() for source in (*robots, *humans)]
     write_bundle(
@@ -97,16 +98,17 @@ def train_decoder(
 
 
 def _embodiment(robots: Sequence[Source]) -> Embodiment:
-    embodiment = robots[0].embodiment
+    embodiments = []
     for source in robots:
-        if source.embodiment is None or embodiment is None:
+        if source.embodiment is None:
             raise InputError(f"{source.path} holds no G1's episodes; human data goes to --ground")
-        if source.embodiment != embodiment:
+        embodiments.append(source.embodiment)
+        if source.embodiment != embodiments[0]:
             raise InputError(
                 f"{source.path} and {robots[0].path} are of different embodiments; "
                 "train a decoder for each"
             )
-    return embodiment
+    return embodiments[0]
 
 
 def _split(sources: Sequence[Source], segmenter: Graph) -> tuple[Segments, Segments]:

@@ -36,5 +36,5 @@ def context_loss(
     soft = decoder.expected_embedding(
         translation_logits.softmax(1), aperture_logits.softmax(1), rotation
     )
-    error = (decoder.standard_effect(state, soft) - decoder.effects(effect)) * known
+    error: Tensor = (decoder.standard_effect(state, soft) - decoder.effects(effect)) * known
     return loss + pose_weight * error.square().mean(1)

@@ -20,16 +20,16 @@ def median_errors(predicted: Floats, effect: Floats) -> Scores:
     }
 
 
-def error_ratios(predicted: Floats, effect: Floats) -> Scores:
+def error_ratios(predicted: Floats, effect: Floats, *, where_moving: bool = False) -> Scores:
     """Median error over median motion, over all segments; below 1 beats predicting no change.
 
     That is a division by nothing for the `mostly_still` factors, which are therefore scored on
-    the segments where they move.
+    the segments where they move, as every factor is with `where_moving`.
     """
     errors, motions, still = sizes(predicted - effect), sizes(effect), mostly_still(effect)
     ratios: Scores = {}
     for name in FACTORS:
-        rows = motions[name] > (STILL[name] if name in still else -1)
+        rows = motions[name] > (STILL[name] if where_moving or name in still else -1)
         error, motion = _median(errors[name][rows]), _median(motions[name][rows])
         ratios[f"{name}_ratio"] = error / motion if error is not None and motion else None
     return ratios

@@ -49,11 +49,11 @@ def plot_vocabulary(path: Path, segments: Segments, codec: Codec) -> None:
     figure = Figure(figsize=(13, 12), layout="constrained")
     panels = figure.subplots(5, 4).ravel()
     known = np.isfinite(segments.part("aperture")).all(axis=1)
-    kinds = (
-        ("translation", TRANSLATION_CODES, translation, ["x", "y", "z"]),
-        ("aperture", APERTURE_CODES, np.where(known, aperture, -1), ["aperture"]),
-    )
-    entries = [(name, code, *rest) for name, count, *rest in kinds for code in range(count)]
+    aperture = np.where(known, aperture, -1)
+    entries = [
+        *(("translation", code, translation, ["x", "y", "z"]) for code in range(TRANSLATION_CODES)),
+        *(("aperture", code, aperture, ["aperture"]) for code in range(APERTURE_CODES)),
+    ]
     for axes, (factor, code, codes, labels) in zip(panels, entries, strict=True):
         members = segments[codes == code].part(factor).reshape(-1, SAMPLES, len(labels))
         axes.set(title=f"{factor} {code}: {len(members) / len(segments):.1%}", xticks=[])

@@ -88,12 +88,12 @@ def shared_trunk_rows(
     segments = contexts.examples.segments
     tokens = tokenize(codec.tokenizer, segments)
     state, effect = tensor(segments.state), tensor(segments.effect)
-    recorded = [token[held_out] for token in tokens]
-    has_aperture = effect.isfinite().all(1).numpy()
+    test, has_aperture = torch.as_tensor(held_out), effect.isfinite().all(1)
+    recorded = [token[test] for token in tokens]
 
     def row(name: str, guess: Sequence[Tensor]) -> Row:
-        decoded = codec.decoder(state[held_out], *guess).numpy()
-        right_aperture = (guess[1] == recorded[1]).numpy()[has_aperture[held_out]]
+        decoded = codec.decoder(state[test], *guess).numpy()
+        right_aperture = (guess[1] == recorded[1])[has_aperture[test]].float()
         return {
             "representation": name,
             "segments": len(decoded),
@@ -113,9 +113,9 @@ def shared_trunk_rows(
         return [heads[0].argmax(1), heads[1].argmax(1), heads[2]]
 
     majority = [
-        tokens[0][~held_out].bincount().argmax(),
-        tokens[1][~held_out & has_aperture].bincount(minlength=1).argmax(),
-        tokens[2][~held_out].mean(0),
+        tokens[0][~test].bincount().argmax(),
+        tokens[1][~test & has_aperture].bincount(minlength=1).argmax(),
+        tokens[2][~test].mean(0),
     ]
     return [
         row("recorded", recorded),
@@ -139,7 +139,7 @@ def translation_classifier(
 def classifier_scores(network: Network, contexts: Contexts, codes: Tensor, test: Flags) -> Row:
     """A row of Table 3(b)."""
     probabilities = network(contexts, test)[0].double().softmax(1).numpy()
-    labels = codes[test].numpy()
+    labels = codes.numpy()[test]
     coverage, size = candidate_sets(probabilities, labels, contexts.examples.recording[test])
     top1 = float((probabilities.argmax(axis=1) == labels).mean())
     return {"segments": len(labels), "top1": top1, "set_size": size, "coverage": coverage}

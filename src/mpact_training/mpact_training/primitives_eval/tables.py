@@ -27,6 +27,7 @@ from mpact_training.primitives_eval.contexts import ContextReader
 from mpact_training.primitives_eval.corpus import Corpus, Examples, Frontend
 from mpact_training.primitives_eval.fitting import Fitting
 from mpact_training.primitives_eval.prediction import (
+    Network,
     Row,
     classifier_scores,
     shared_trunk_rows,
@@ -123,7 +124,7 @@ class Evaluation:
     def candidates(self, reader: ContextReader) -> Iterator[Row]:
         """Table 3(b). Each human source's classifier is also tried, frozen, on each robot."""
         torch.manual_seed(self._fitting.seed)
-        human = {}
+        human: dict[str, Network] = {}
         for corpus, cut, codec in sorted(self._parts, key=lambda part: part[0].source.is_robot):
             name, test = corpus.source.name, np.isin(cut.recording, corpus.held_out_widely)
             if not _can_predict(name, cut.recording, test, tested=2):
@@ -140,7 +141,7 @@ class Evaluation:
             for predictor, network in networks.items():
                 scores = classifier_scores(network, contexts, codes, test)
                 yield {"source": name, "predictor": predictor, **scores}
-            top1 = float((codes[test] == codes[~test].bincount().argmax()).float().mean())
+            top1 = float(np.mean(codes.numpy()[test] == np.bincount(codes.numpy()[~test]).argmax()))
             yield {
                 "source": name,
                 "predictor": "majority",
@@ -226,12 +227,14 @@ def _codec_rows(labels: Row, codec: Codec, segments: Segments) -> Iterator[Row]:
 
 
 def _scores(method: str, bits: float, effect: Floats, segments: Segments) -> Row:
+    moving = error_ratios(effect, segments.effect, where_moving=True)
     return {
         "method": method,
         "bits": bits,
         "segments": len(segments),
         **median_errors(effect, segments.effect),
         **error_ratios(effect, segments.effect),
+        "aperture_ratio_moving": moving["aperture_ratio"],
     }
 
 
