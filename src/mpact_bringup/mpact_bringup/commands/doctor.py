@@ -18,7 +18,7 @@ def run(options: Namespace) -> dict[str, Any]:
     values = merged_parameters(arguments.given_parameters(options), options.params_file)
 
     def planner_models() -> str:
-        predictor = Predictor(settings_of("planner", values))
+        predictor = Predictor.named_in(settings_of("planner", values))
         return (
             f"predictor {predictor.bundle.id}, for {predictor.bundle.domain} scenes, gives its "
             "reference outputs"

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from mpact_sim_bridge.scenes import BLOCK_COLOURS
-from mpact_training.demonstrations.wordings import other_instructions, touch_instructions
+from mpact_training.demonstrations.wordings import other_instructions
 
 PATTERNS = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
 
@@ -24,8 +23,7 @@ def training_sentences(skills: list[str], each: int, rng: np.random.Generator) -
             for core in cores
         ]
 
-    table_tasks = [text for text in other_instructions() if re.search("block|cube", text)]
-    table_tasks += [text for colour in BLOCK_COLOURS for text in touch_instructions(colour)]
+    table_tasks = [text for text in other_instructions([]) if re.search("block|cube", text)]
     unknown = [*drawn(PATTERNS["unknown"], 8 * each), *map(str, rng.choice(table_tasks, each))]
     known = {text: skill for skill in skills for text in drawn(PATTERNS["skills"][skill], each)}
     names = {skill.replace("_", " "): skill for skill in skills}

@@ -90,7 +90,7 @@ class ContextPredictor(nn.Module):
 
     def pinch_m(self, state: Tensor) -> Tensor:
         along_m, across_m, _ = self._pinch_m
-        return state[:, TRANSLATION] + along_m * state[:, 3:6] + across_m * state[:, 6:9]
+        return state[:, TRANSLATION] + state[:, 3:6].mul(along_m) + state[:, 6:9].mul(across_m)
 
     def locate(self, seen: Tensor, text: Tensor, felt: Tensor) -> Goal:
         """Here and in `choose`, `seen` has been through `images`, and `text` through `texts`."""

@@ -61,7 +61,8 @@ def gather_decisions(
     sources: Sequence[Source], vocabulary: Vocabulary, embodiment: Embodiment, context: Context
 ) -> Decisions:
     instructions: dict[str, int] = {}
-    rows, pieces, origins, starts, sides = [], [], [], [], set[g1.Side]()
+    origins: list[tuple[Source, int]] = []
+    rows, pieces, starts, sides = [], [], [], set[g1.Side]()
     for source, index, recording, episode in _demonstrations(sources, context):
         text = checked_instruction(episode.instruction) if context.text else ""
         shared = {

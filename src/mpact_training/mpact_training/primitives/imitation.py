@@ -150,7 +150,7 @@ class Imitation:
 
     def _text(self, sentences: Tensor) -> Tensor:
         text = self._texts[sentences]
-        return text + _TEXT_NOISE * self._network.training * torch.randn_like(text)
+        return text + _TEXT_NOISE * torch.randn_like(text) if self._network.training else text
 
 
 def _rows(flags: Tensor) -> Tensor:
