@@ -67,7 +67,7 @@ def _add_bundle(parser: argparse.ArgumentParser, shipped: Path) -> None:
     )
 
 
-def add_motion_format(parser: argparse.ArgumentParser) -> None:
+def add_motion_format(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--fps", type=positive, help="the rate of files that state none (CSV)")
     add_quaternion_order(parser)
 

@@ -1,7 +1,8 @@
 <?xml version="1.0"?>
 <!--
-  Fast DDS on 127.0.0.1 alone. No shared memory: when a program joins, that transport can sleep for
-  333 ms and hold up every publisher of a node (eProsima/Fast-DDS issue 6535).
+  Fast DDS on 127.0.0.1 alone, and without two of its features.
+  Shared memory: when a program joins, it can sleep for 333 ms and hold up every publisher of a node
+  (eProsima/Fast-DDS issue 6535). Type lookup: mpact does not need it, and it has crashed a node.
 -->
 <profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
@@ -18,6 +19,9 @@
     <rtps>
       <useBuiltinTransports>false</useBuiltinTransports>
       <userTransports><transport_id>loopback</transport_id></userTransports>
+      <propertiesPolicy><properties>
+        <property><name>fastdds.type_propagation</name><value>disabled</value></property>
+      </properties></propertiesPolicy>
       <builtin>
         <!-- A newcomer often misses the others' first reply, and then waits for this period. -->
         <discovery_config>

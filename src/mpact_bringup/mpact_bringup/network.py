@@ -14,22 +14,23 @@ ROBOT_DOMAIN, EMULATED_DOMAIN = 42, 43
 # 1 is Unitree's DDS domain for simulation, whose Cyclone must not meet Fast DDS.
 SIMULATION_DOMAINS = (0, *range(2, ROBOT_DOMAIN))
 
-_PROFILE = str(Path(__file__).with_name("loopback.xml"))
 _DDS_NAME = "FASTRTPS" if os.environ.get("ROS_DISTRO") == "jazzy" else "FASTDDS"
+_PROFILE_VARIABLE = f"{_DDS_NAME}_DEFAULT_PROFILES_FILE"
 _LOOPBACK = {
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
     # LOCALHOST would still listen on every address; this leaves discovery to the profile.
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
     "ROS_STATIC_PEERS": "",
     "ROS_DISCOVERY_SERVER": "",
-    f"{_DDS_NAME}_DEFAULT_PROFILES_FILE": _PROFILE,
+    _PROFILE_VARIABLE: str(Path(__file__).with_name("loopback.xml")),
 }
-_NO_SHARED_MEMORY = {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}  # the profile says why
+_SHARED_PROFILE = str(Path(__file__).with_name("shared.xml"))
 
 
 def ros_environment(domain: int, *, shared: bool = False) -> dict[str, str]:
-    """`shared` leaves the network as the user's own environment has it."""
-    return {"ROS_DOMAIN_ID": str(domain), **(_NO_SHARED_MEMORY if shared else _LOOPBACK)}
+    """`shared` leaves the network, and any Fast DDS profile, as the user's environment has them."""
+    own = {_PROFILE_VARIABLE: os.environ.get(_PROFILE_VARIABLE, _SHARED_PROFILE)}
+    return {"ROS_DOMAIN_ID": str(domain), **(own if shared else _LOOPBACK)}
 
 
 def chosen_domain() -> int | None:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mpact_bringup.arguments import count, positive, seed
+from mpact_bringup.arguments import add_motion_format, count, positive, seed
 from mpact_core.settings import Settings
 from mpact_training.skills.settings import SkillSettings
 
@@ -30,10 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def add_run_arguments(parser: argparse.ArgumentParser, kind: type[Settings], steps: int) -> None:
     """For both trainers of whole-body motion."""
     parser.add_argument("--out", type=Path, required=True, metavar="BUNDLE", help="folder to write")
-    add = parser.add_argument_group("motion").add_argument
+    motion = parser.add_argument_group("motion")
+    add = motion.add_argument
     add("paths", nargs="*", type=Path, metavar="PATH", help="files or folders of G1 motion")
-    add("--fps", type=positive, help="the rate of files that state none (CSV)")
-    add("--quaternion", choices=("xyzw", "wxyz"), help="their order, where it is not plain")
+    add_motion_format(motion)
     add(
         "--generate",
         type=lambda text: float(text) and positive(text),
