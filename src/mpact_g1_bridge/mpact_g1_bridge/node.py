@@ -17,11 +17,10 @@ from mpact_core.state import JointCommand, RobotState
 from mpact_g1_bridge.detached import start_detached
 from mpact_g1_bridge.settings import ENDING, G1Settings
 from mpact_node.node import run_node
-from mpact_safety.bridge_node import BridgeNode
+from mpact_safety.bridge_node import BRIDGE_PRIORITY, BridgeNode
 from mpact_safety.modes import Mode
 from mpact_safety.supervisor import Status
 
-_PRIORITY = 10
 _REPLY_S = 0.5
 
 
@@ -37,7 +36,7 @@ class G1BridgeNode(BridgeNode):
         self.open(watch_nodes=True)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
-        claim_real_time(_PRIORITY)
+        claim_real_time(BRIDGE_PRIORITY)
 
     def submit(self, command: JointCommand) -> None:
         most = 2 * len(g1.JOINTS)  # too many is as wrong as a million, and fits in a message

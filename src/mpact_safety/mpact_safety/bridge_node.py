@@ -15,6 +15,8 @@ from mpact_node.messages import from_command_message, to_state_message, to_time
 from mpact_node.node import HEARTBEAT_S, StackNode
 from mpact_safety.supervisor import Status
 
+BRIDGE_PRIORITY = 11  # above the tracker, which has more to do once it has answered
+
 _SILENCE_S = {"ik": 0.5, "planner": 0.5, "context": 0.5, "camera": 1.0}
 _STATUS_PERIOD_S = 1.0
 _MOST_UNANSWERED = 40  # told at once; more would overflow the topic's queue

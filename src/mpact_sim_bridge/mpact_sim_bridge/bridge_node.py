@@ -15,7 +15,7 @@ from mpact_node import interface
 from mpact_node.messages import from_xyz, to_ns, to_sequence, to_time
 from mpact_node.node import run_node
 from mpact_policy.model import TrackerModel
-from mpact_safety.bridge_node import BridgeNode
+from mpact_safety.bridge_node import BRIDGE_PRIORITY, BridgeNode
 from mpact_safety.supervisor import Supervisor
 from mpact_sim_bridge.referee import Referee
 from mpact_sim_bridge.settings import BridgeSettings
@@ -27,7 +27,6 @@ _REPEAT_S = 0.1  # in lock step, for nodes that start late or missed a message
 # On a busy machine the simulation slows down before it calls the tracker late.
 _PATIENCE_S = 0.25
 _MAX_PUSH_M_S = 3.0
-_PRIORITY = 10
 
 
 class SimBridgeNode(BridgeNode):
@@ -48,7 +47,7 @@ class SimBridgeNode(BridgeNode):
         self.serve(interface.PUSH, self._on_push)
         self.open(watch_nodes=not settings.lock_step)  # lock step owes nothing to the wall clock
         if not settings.lock_step:  # or it would never give its core up
-            claim_real_time(_PRIORITY)
+            claim_real_time(BRIDGE_PRIORITY)
 
     def submit(self, command: JointCommand) -> None:
         self._answered_ns = command.stamp_ns

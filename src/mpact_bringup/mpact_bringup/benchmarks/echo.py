@@ -17,7 +17,7 @@ ROUND_TRIP = interface.Topic("bench/round_trip_s", Float64, interface.EVERY)
 
 _PING = interface.Topic("bench/ping", Empty, interface.NEWEST)
 _PONG = interface.Topic("bench/pong", Empty, interface.NEWEST)
-_PRIORITY = 10  # the bridge's and the tracker's
+_PRIORITY = 10  # the tracker's
 
 
 def echo_processes() -> list[Process]:
