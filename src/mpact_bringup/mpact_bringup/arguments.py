@@ -72,7 +72,7 @@ def add_motion_format(parser: argparse._ActionsContainer) -> None:
     add_quaternion_order(parser)
 
 
-def add_quaternion_order(parser: argparse.ArgumentParser) -> None:
+def add_quaternion_order(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--quaternion",
         choices=("xyzw", "wxyz"),

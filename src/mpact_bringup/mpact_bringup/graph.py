@@ -44,6 +44,8 @@ _CONTROL = ("tracker", "ik", "telemetry", "recorder")
 
 # Idle BLAS threads spin, and take the core that the next tick needs.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# Loading OpenGL is a fifth of the start of a process that draws nothing.
+_MUJOCO_GL = {"window": "glfw", **dict.fromkeys(["sim_bridge", "page", "emulator"], "disable")}
 
 REALSENSE_PARAMETERS = {"rgb_camera.color_profile": "424x240x15", "enable_depth": False}
 
@@ -141,8 +143,8 @@ def node_process(name: str, module: str, settings: Settings) -> Process:
 
 
 def module_process(name: str, module: str, *arguments: str) -> Process:
-    windowed = {"MUJOCO_GL": "glfw"} if name == "window" else {}
-    return Process(name, [_python(), "-m", module, *arguments], _ONE_THREAD | windowed)
+    drawing = {"MUJOCO_GL": _MUJOCO_GL[name]} if name in _MUJOCO_GL else {}
+    return Process(name, [_python(), "-m", module, *arguments], _ONE_THREAD | drawing)
 
 
 def _as_arguments(parameters: Mapping[str, Any]) -> list[str]:

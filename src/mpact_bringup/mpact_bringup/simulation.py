@@ -1,4 +1,7 @@
-"""One run of the simulated stack over ROS: start it, give it a task, and score it."""
+"""One run of the simulated stack over ROS: start it, give it a task, and score it.
+
+What needs MuJoCo is imported late, so that no node's start waits for it.
+"""
 
 import hashlib
 import logging
@@ -14,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from mpact_bringup import network
-from mpact_bringup.filming import film
 from mpact_bringup.graph import Graph
 from mpact_bringup.launcher import Launcher, ProcessEnded
 from mpact_bringup.simulation_client import FRAMES_PER_S, SimulationClient
@@ -22,7 +24,6 @@ from mpact_bringup.task_requests import task_report
 from mpact_core.errors import MpactError
 from mpact_node.client import connected
 from mpact_policy.skills.choreography import Choreography
-from mpact_sim_bridge.referee import is_achieved
 from mpact_sim_bridge.settings import BridgeSettings
 
 _FOR_EVER_NS = 10**18
@@ -94,6 +95,8 @@ def simulate(graph: Graph, programme: Programme, video: Path | None) -> dict[str
     else:
         report["real_time_factor"] = pace
     if video:
+        from mpact_bringup.filming import film
+
         film(video, bridge, frames, FRAMES_PER_S)
         report["video"] = video.absolute()
     return report
@@ -119,6 +122,8 @@ def _carry_out(client: SimulationClient, programme: Programme) -> tuple[bool, di
         is_done, details = result.finished, {"outcome": result.message}
     if task := programme.task:
         result = client.do(task)
+        from mpact_sim_bridge.referee import is_achieved
+
         is_scored = task.instruction and not result.skill
         is_done = result.done and (not is_scored or is_achieved(task.instruction, client.world))
         details = task_report(result)

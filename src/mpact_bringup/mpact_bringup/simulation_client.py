@@ -15,8 +15,7 @@ from mpact_node.client import StackClient
 from mpact_node.messages import to_ns, to_time
 from mpact_policy.skills.choreography import Choreography
 from mpact_policy.skills.messages import to_perform_goal
-from mpact_sim_bridge.bridge_node import WORLD_PERIOD_NS
-from mpact_sim_bridge.scenes import SETTLED_NS
+from mpact_sim_bridge.settings import SETTLED_NS, WORLD_PERIOD_NS
 
 FRAMES_PER_S = 1e9 / WORLD_PERIOD_NS
 

@@ -13,7 +13,7 @@ from mpact_core.hand import HandGoal
 from mpact_node import interface
 from mpact_node.messages import to_goal_message, to_time
 from mpact_node.motion_node import conclude
-from mpact_sim_bridge.scenes import SETTLED_NS
+from mpact_sim_bridge.settings import SETTLED_NS
 from mpact_training.demonstrations.episodes import Episode
 
 TASK, LIFT_M = "lift the hand", 0.05

@@ -88,6 +88,16 @@ def test_every_socket_is_bound_to_loopback(stack):
         assert {address_of[name] for name in sockets & address_of.keys()} == {"0100007F"}
 
 
+def test_no_node_uses_shared_memory_or_type_lookup(stack):
+    for child in stack.launcher.running.values():
+        threads = {name.read_text()[:7] for name in Path(f"/proc/{child.pid}/task").glob("*/comm")}
+        assert "dds.udp" in threads and not threads & {"dds.shm", "dds.tls"}
+
+
+def test_the_bridge_tells_how_long_each_answer_took(stack):
+    assert first(stack, interface.ANSWER_TIME.type, interface.ANSWER_TIME.name).data > 0
+
+
 def test_the_hand_pose_action_reaches_refuses_and_cancels(stack):
     assert stack.move_hand(left_hand_to([0.2, 0.3, 0.2])).position_error_m < 0.015
     with pytest.raises(MotionError, match="out of reach"):
@@ -134,9 +144,9 @@ def test_a_stop_latches_until_it_is_cleared(stack, run_mpact):
     assert run_mpact("gesture", "point", "--side", "left").returncode == 0
 
 
-def test_empty_requests_are_refused(stack):
+def test_malformed_requests_are_refused(stack):
     assert not stack.call(interface.FOLLOW_ARM_PATH).accepted
-    assert not stack.call(interface.FOLLOW_PLAN).accepted
+    assert not stack.call(interface.FOLLOW_PLAN, skills=[1.0] * 5).accepted
 
 
 def test_it_has_stood_for_a_minute(stack):

@@ -27,7 +27,7 @@ def _quadratic_form() -> Floats:
 
 _MATRIX_FROM_PRODUCTS = _quadratic_form()
 _MATRIX_AND_SQUARED_NORM = np.column_stack([_MATRIX_FROM_PRODUCTS, np.eye(4).ravel()])
-_ABOUT_Z = np.array([1.0, 0.0, 0.0, 1.0])
+_ABOUT_Z: Floats = np.array([1.0, 0.0, 0.0, 1.0])
 
 
 def matrix_from_quat(quat_wxyz: Floats) -> Floats:

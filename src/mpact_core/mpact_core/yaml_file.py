@@ -49,7 +49,7 @@ class _StrictLoader(yaml.SafeLoader):
                 values += chain(*value.value) if is_mapping else value.value
             if len(values) > MAX_BYTES:
                 raise InputError(f"with its aliases it holds over {MAX_BYTES} values")
-        return super().construct_document(node)  # type: ignore[no-untyped-call]
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         """YAML would quietly keep the last of two equal keys, and drop a limit that was set."""
@@ -60,6 +60,6 @@ class _StrictLoader(yaml.SafeLoader):
 
 
 # ROS reads 1e-3 as a number, and PyYAML alone as text.
-_StrictLoader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+_StrictLoader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
 )

@@ -33,6 +33,7 @@ S = TypeVar("S", bound=Settings)
 
 HEARTBEAT_S = 0.1
 _POLL_S = 0.1
+_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _LONGEST_STEP_NS, _NEW_BRIDGE_S = 30 * 10**9, 1.0
 
 
@@ -179,7 +180,7 @@ def run_node(make_node: Callable[[], StackNode]) -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         try:
             node = make_node()
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in _ENDING_SIGNALS:
                 signal.signal(number, lambda *_: setattr(node, "running", False))
             gc.freeze()  # start-up's objects would make each full collection outlast a tick
             try:
@@ -187,6 +188,8 @@ def run_node(make_node: Callable[[], StackNode]) -> None:
             finally:
                 node.close()
         finally:
+            for number in _ENDING_SIGNALS:  # `ros2 launch` repeats a Ctrl-C, during Python's exit
+                signal.signal(number, signal.SIG_IGN)
             rclpy.try_shutdown()
 
     with suppress(KeyboardInterrupt):

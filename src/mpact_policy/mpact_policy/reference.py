@@ -34,7 +34,8 @@ class _RunningPath:
     def window(self, stamp_ns: int) -> Floats:
         # A path shows only after its start. The tick at its start then comes out the same
         # whether the path arrived just before or just after it, which lock step relies on.
-        return self.at((self.tick(stamp_ns) + _WINDOW_TICKS) * (stamp_ns > self.start_ns))
+        has_begun = stamp_ns > self.start_ns
+        return self.at(self.tick(stamp_ns) + _WINDOW_TICKS if has_begun else 0 * _WINDOW_TICKS)
 
     def tick(self, stamp_ns: int) -> int:
         return round((stamp_ns - self.start_ns) / g1.TICK_NS)

@@ -18,10 +18,8 @@ from mpact_policy.model import TrackerModel
 from mpact_safety.bridge_node import BRIDGE_PRIORITY, BridgeNode
 from mpact_safety.supervisor import Supervisor
 from mpact_sim_bridge.referee import Referee
-from mpact_sim_bridge.settings import BridgeSettings
+from mpact_sim_bridge.settings import WORLD_PERIOD_NS, BridgeSettings
 from mpact_sim_bridge.world import World
-
-WORLD_PERIOD_NS = 2 * g1.TICK_NS
 
 _REPEAT_S = 0.1  # in lock step, for nodes that start late or missed a message
 # On a busy machine the simulation slows down before it calls the tracker late.

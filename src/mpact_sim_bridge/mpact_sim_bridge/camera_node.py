@@ -31,7 +31,7 @@ class CameraNode(SceneNode):
         stamp_ns = to_ns(world.stamp)
         is_due = stamp_ns // self._period_ns != self._stamp_ns // self._period_ns
         # Ahead of real time, drawing every frame would take the cores from the simulation.
-        has_rested = time.monotonic_ns() - self._drawn_ns > self._period_ns / 2
+        has_rested = time.monotonic_ns() - self._drawn_ns > 0.7 * self._period_ns
         if not (world.paused or (is_due and has_rested)):
             return
         if stamp_ns != self._stamp_ns:

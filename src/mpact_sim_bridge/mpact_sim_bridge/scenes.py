@@ -12,8 +12,6 @@ from mpact_core.table import TABLETOP_TABLE_M
 from mpact_sim_bridge.robot import robot_spec
 from mpact_sim_bridge.settings import SceneName
 
-SETTLED_NS = 500_000_000  # when a robot that was just put down is standing still
-
 BLOCK_COLOURS = {
     "red": (0.85, 0.1, 0.1, 1.0),
     "green": (0.1, 0.7, 0.15, 1.0),

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from mpact_core import g1
 from mpact_core.bodies import RobotSettings
 from mpact_core.settings import setting
 from mpact_g1_bridge.settings import LoopbackSettings
 from mpact_policy.settings import TrackerBundleSettings
+
+SETTLED_NS = 500_000_000  # when a robot that was just put down is standing still
+WORLD_PERIOD_NS = 2 * g1.TICK_NS
 
 SceneName = Literal["flat", "tabletop"]
 SCENES: tuple[SceneName, ...] = ("flat", "tabletop")

@@ -18,8 +18,8 @@ from mpact_policy.skills.performer import Performer
 from mpact_safety.supervisor import Supervisor
 from mpact_sim_bridge.camera import Camera
 from mpact_sim_bridge.referee import Referee
-from mpact_sim_bridge.scenes import SETTLED_NS, Layout
-from mpact_sim_bridge.settings import SceneName
+from mpact_sim_bridge.scenes import Layout
+from mpact_sim_bridge.settings import SETTLED_NS, SceneName
 from mpact_sim_bridge.world import World
 
 

@@ -40,7 +40,7 @@ def compare_latency(scene: SceneName, seconds: float, *, emulator: bool) -> dict
             while time.monotonic() < end_s:
                 done.append(client.perform_task(next(tasks)).done)
                 client.spin_until(lambda: False, time.monotonic() + 1)
-            return 1000 * np.array(times_s)
+            return np.array([1000 * time_s for time_s in times_s])
 
         with Launcher(echo_processes(), {}):
             baseline_ms = listen_ms(ROUND_TRIP, min(seconds, _BASELINE_S))

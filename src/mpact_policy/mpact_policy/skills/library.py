@@ -1,6 +1,7 @@
 """The skill library: named loops of encoded skills, a grid of gaits, and the steering controls."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,14 @@ from mpact_policy.settings import SHIPPED_LIBRARY
 
 STAND = "stand"
 
+_FOOT_GAP_PER_UNIT_M = 0.005  # feet this far out of step cost as much as a unit of skill
+
 
 def sample_loop(rows: Floats, phase: float) -> Floats:
     """Interpolate rows that go once round as the phase goes from 0 to 1."""
     row, share = divmod(phase * len(rows), 1)
-    between: Floats = (1 - share) * rows[int(row) % len(rows)] + share * rows[
-        int(row + 1) % len(rows)
-    ]
+    before, after = rows[int(row) % len(rows)], rows[int(row + 1) % len(rows)]
+    between: Floats = (1 - share) * before + share * after
     return between
 
 
@@ -34,20 +36,22 @@ class Loop:
     travel_m_s: Floats  # forward and left, on average
 
     def feet_ahead_m(self, phase: float) -> Floats:
-        rows = round(phase * len(self.skills)) + np.arange(WINDOW_FRAMES)
-        return self.foot_heights_m.take(rows, axis=0, mode="wrap")
+        ahead_m: Floats = self._feet_ahead_m[round(phase * len(self.skills)) % len(self.skills)]
+        return ahead_m
 
     def entry_phase(self, skill: Floats, feet_ahead_m: Floats | None) -> float:
         """Come in where the same foot is about to lift, and then where the pose is near."""
         cost = np.linalg.norm(self.skills - skill, axis=1)
         if feet_ahead_m is not None:
-            rows = np.arange(len(self.skills))[:, None] + np.arange(WINDOW_FRAMES)
-            gaps_m = self.foot_heights_m.take(rows, axis=0, mode="wrap") - feet_ahead_m
+            gaps_m = self._feet_ahead_m - feet_ahead_m
             cost += np.sqrt((gaps_m**2).mean(axis=(1, 2))) / _FOOT_GAP_PER_UNIT_M
         return float(cost.argmin() / len(self.skills))
 
-
-_FOOT_GAP_PER_UNIT_M = 0.005  # feet this far out of step cost as much as a unit of skill
+    @cached_property
+    def _feet_ahead_m(self) -> Floats:
+        """(ticks, 10, 2)"""
+        rows = np.arange(len(self.skills))[:, None] + np.arange(WINDOW_FRAMES)
+        return self.foot_heights_m.take(rows, axis=0, mode="wrap")
 
 
 @dataclass(frozen=True)

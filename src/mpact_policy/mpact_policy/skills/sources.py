@@ -83,7 +83,7 @@ class Looping(Source):
             phase if loop.is_gait else None,
             loop.feet_ahead_m(phase),
         )
-        skill: Floats = self._weights.dot(parts)
+        skill: Floats = self._weights.dot(parts) if len(parts) > 1 else parts[0]
         return skill
 
 

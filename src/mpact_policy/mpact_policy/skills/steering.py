@@ -24,6 +24,7 @@ class Steering:
         self._largest = np.maximum(self._highest, -self._lowest).clip(min=1e-6)
         self._step = self._largest * g1.TICK_S / _RAMP_S
         self._wanted, self._amounts = np.zeros((2, len(controls)))
+        self._offset: Floats = np.zeros(SKILL_SIZE)
 
     @property
     def is_active(self) -> bool:
@@ -58,10 +59,11 @@ class Steering:
     def release(self, *, at_once: bool = False) -> None:
         self._wanted[:] = 0
         if at_once:
-            self._amounts[:] = 0
+            self._amounts[:], self._offset = 0, np.zeros(SKILL_SIZE)
 
     def next(self) -> Floats:
-        lowest, highest = self._amounts - self._step, self._amounts + self._step
-        self._amounts = np.minimum(np.maximum(self._wanted, lowest), highest)
-        offset: Floats = self._amounts.dot(self._directions)
-        return offset
+        if self._amounts.tobytes() != self._wanted.tobytes():  # the quickest test of equality
+            lowest, highest = self._amounts - self._step, self._amounts + self._step
+            self._amounts = np.minimum(np.maximum(self._wanted, lowest), highest)
+            self._offset = self._amounts.dot(self._directions)
+        return self._offset
