@@ -139,10 +139,9 @@ def _replay_decisions(
         features = clip.image_features(image, pooled=predictor.paper_form)
         now = predictor.decide(Observation(hand, then.instruction, text, features))
         # Which candidates IK refused is not tried again.
-        dropped = list(then.candidate_codes).index(then.primitive.translation_code)
-        chosen = now.candidates[min(dropped, len(now.candidates) - 1)]
         moved_m = messages.from_xyz(then.effect.translation_m)
-        shift_m = float(np.linalg.norm(chosen.effect[TRANSLATION] - moved_m))
+        shifts_m = [np.linalg.norm(one.effect[TRANSLATION] - moved_m) for one in now.candidates]
+        chosen, shift_m = now.candidates[int(np.argmin(shifts_m))], float(np.min(shifts_m))
         if now.done != then.done or (shift_m > _TOLERANCE_M and not now.done):
             codes = {
                 "code_then": then.primitive.translation_code,

@@ -41,7 +41,7 @@ def to_decision_message(
         ),
         done_probability=decision.done_probability,
         done=decision.done,
-        candidate_codes=[one.primitive.translation_code for one in decision.candidates],
+        candidate_codes=list({one.primitive.translation_code: 0 for one in decision.candidates}),
         candidate_probabilities=to_sequence(decision.code_probabilities),
         candidate_translations_m=list(map(to_vector, decision.code_effects[:, TRANSLATION])),
     )

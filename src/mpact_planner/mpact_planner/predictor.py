@@ -9,7 +9,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bundle import Bundle
 from mpact_core.errors import BundleError
-from mpact_core.hand import FeltHand, HandState
+from mpact_core.hand import TRANSLATION, FeltHand, HandState
 from mpact_planner.clip import EMBEDDING_WIDTH, HUB_MODEL
 from mpact_planner.decoder import Decoder
 from mpact_planner.embodiment import Embodiment
@@ -18,6 +18,8 @@ from mpact_planner.primitive import Primitive
 from mpact_planner.settings import PlannerSettings
 
 START_WORD = "begin"  # the one instruction for a predictor that reads no text
+
+_SHORTER_SHARES = (0.9, 0.75)  # an aim a few millimetres too near the table would end the task
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Decision:
-    candidates: list[Candidate]  # the calibrated 90% set, likeliest first, and never empty
+    # The calibrated 90% set, likeliest first and never empty; then the likeliest, stopping short.
+    candidates: list[Candidate]
     done_probability: float
     known_probability: float  # that the instruction is one which the predictor was trained for
     possible_probability: float  # that such a task can be begun in this scene
@@ -99,14 +102,20 @@ class Predictor:
         codes, apertures, latents, aims, done, known, possible = (
             output[0].astype(np.float64) for output in outputs
         )
-        state, candidates = felt[:-1], []
-        count = max(1, (codes >= self.bundle["candidate_threshold"]).sum())
-        for code in np.argsort(-codes)[:count].tolist():
+        state = felt[:-1]
+
+        def candidate(code: int, share: float = 1.0) -> Candidate:
             aperture = int(apertures[code].argmax())
-            primitive = Primitive(code, aperture, latents[code])
+            primitive, aim = Primitive(code, aperture, latents[code]), aims[code, aperture].copy()
+            aim[TRANSLATION] *= share
             if not self.paper_form:
-                primitive = decoder.refined(state, primitive, aims[code, aperture])
-            candidates.append(Candidate(primitive, self.realize(state, primitive)))
+                primitive = decoder.refined(state, primitive, aim)
+            return Candidate(primitive, self.realize(state, primitive))
+
+        count = max(1, (codes >= self.bundle["candidate_threshold"]).sum())
+        likely = np.argsort(-codes)[:count].tolist()
+        shares = () if self.paper_form else _SHORTER_SHARES
+        candidates = [*map(candidate, likely), *(candidate(likely[0], share) for share in shares)]
         best = candidates[0].primitive
         centres = decoder.centres(state, best.rotation_latent)[:, best.aperture_code]
         return Decision(

@@ -14,8 +14,9 @@ from mpact_training.demonstrations.puppet import SIDE, Puppet, palm_down
 _AT_BLOCKS, _AT_TRAY = palm_down(20), palm_down(50)
 _UP = np.eye(3)[2]
 _CLOSED_M, _POINTING_M, _RELEASED_M, _OPEN_M = -0.045, 0.02, 0.09, 0.13
+_GRASPING_M = 0.10  # any wider, and a finger may land on the next block
 _TIPS_M = _AT_BLOCKS @ [0, 0.015, 0]  # where the tips meet, beyond the point between them
-_PRESS_M = 0.008  # aiming below the top makes contact certain; the arm is soft
+_PRESS_M = 0.01  # aiming below the top makes contact certain; the arm is soft
 _GRASP_HEIGHT_M = TABLE_TOP_M + BLOCK_SIZE_M / 2 + 0.005
 _HOVER_M, _TOUCH_HOVER_M = 0.09, 0.07
 _OVER_BLOCK_M = 0.02
@@ -35,7 +36,7 @@ class Expert:
     def touch(self) -> None:
         top_m = self._block.xpos + BLOCK_SIZE_M / 2 * _UP - _TIPS_M
         self._wander()
-        self._hover(top_m, _TOUCH_HOVER_M, _POINTING_M, lowest_m=0.025)
+        self._hover(top_m, _TOUCH_HOVER_M, _POINTING_M, lowest_m=0.002)
         self._hand.move(top_m - _PRESS_M * _UP, _AT_BLOCKS, _POINTING_M)
 
     def pick(self) -> None:
@@ -45,9 +46,9 @@ class Expert:
         else:
             self._wander()
         grasp_m = self._grasp_m()
-        self._hover(grasp_m, _HOVER_M, _OPEN_M, lowest_m=0.06)
-        hand.move(grasp_m, _AT_BLOCKS, _OPEN_M)
-        self._wobble(0.5, grasp_m + 0.003 * _UP, _AT_BLOCKS, _OPEN_M, 0.005)
+        self._hover(grasp_m, _HOVER_M, _GRASPING_M, lowest_m=0.06)
+        hand.move(grasp_m, _AT_BLOCKS, _GRASPING_M)
+        self._wobble(0.5, grasp_m + 0.003 * _UP, _AT_BLOCKS, _GRASPING_M, 0.005)
         hand.move(grasp_m, _AT_BLOCKS, _CLOSED_M)
         self._wobble(0.2, grasp_m + 0.005 * _UP, _AT_BLOCKS, _CLOSED_M, 0.004)
         hand.move(grasp_m + _HOVER_M * _UP, _AT_BLOCKS, _CLOSED_M)
@@ -72,9 +73,10 @@ class Expert:
         """End above the target, near enough to go straight down on it."""
         hand, rng = self._hand, self._rng
         hand.move(target_m + height_m * _UP, _AT_BLOCKS, aperture_m)
-        if self._chance(0.6):
-            offset_m = np.append(rng.normal(0, 0.015, 2), rng.uniform(lowest_m, height_m + 0.025))
-            hand.stray(target_m + offset_m, _AT_BLOCKS, rng.normal(aperture_m, 0.008), 0.04)
+        if self._chance(0.75):
+            up_m = rng.uniform(lowest_m, height_m + 0.03)
+            offset_m = np.append(rng.normal(0, min(0.015, 0.003 + up_m / 4), 2), up_m)
+            hand.stray(target_m + offset_m, _AT_BLOCKS, rng.normal(aperture_m, 0.012), 0.04)
             if np.linalg.norm(offset_m[:2]) > _OVER_BLOCK_M:
                 hand.move(target_m + height_m * _UP, _AT_BLOCKS, aperture_m)
 
@@ -89,14 +91,14 @@ class Expert:
             return
         angle_rad, off_m = rng.uniform(0, 2 * np.pi), rng.uniform(0.03, 0.06)
         beside_m = self._grasp_m() + off_m * np.array([np.cos(angle_rad), np.sin(angle_rad), 0])
-        for height_m, aperture_m in ((_HOVER_M, _OPEN_M), (0, _OPEN_M), (0, _CLOSED_M)):
+        for height_m, aperture_m in ((_HOVER_M, _GRASPING_M), (0, _GRASPING_M), (0, _CLOSED_M)):
             hand.stray(beside_m + height_m * _UP, _AT_BLOCKS, aperture_m, 0.02)
         if hand.rig.hand(SIDE).is_gripping:
             raise MotionError("a miss that was meant for show caught a block")
         if rng.random() < 0.4:
             hand.stray(beside_m + _HOVER_M * _UP, _AT_BLOCKS, _CLOSED_M, 0.02)
         else:
-            hand.move(beside_m + _HOVER_M * _UP, _AT_BLOCKS, _OPEN_M)
+            hand.move(beside_m + _HOVER_M * _UP, _AT_BLOCKS, _GRASPING_M)
 
     def _wander(self) -> None:
         if self._chance(0.25):

@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     arguments.add_planner_bundles(parser, "primitives", "decoder")
     arguments.add_clip(parser)
-    arguments.add_training(parser, steps=10_000)
+    arguments.add_training(parser, steps=14_000)
     arguments.add_hand_format(parser)
 
 
