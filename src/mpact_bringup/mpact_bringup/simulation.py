@@ -70,7 +70,7 @@ def simulate(graph: Graph, programme: Programme, video: Path | None) -> dict[str
         started_s, started_ns = time.monotonic(), client.stamp_ns
         client.frames.clear()
         client.frames.append(np.asarray(client.world.qpos))
-        is_done, details = _carry_out(client, programme)
+        is_done, details, outcome = _carry_out(client, programme)
         frames = list(client.frames) if programme.has_end else client.frames
         if programme.stay:
             _log.info("%s; running until Ctrl-C.", details.get("outcome", "ready").capitalize())
@@ -78,6 +78,10 @@ def simulate(graph: Graph, programme: Programme, video: Path | None) -> dict[str
                 client.run_until(_FOR_EVER_NS)
         pace = (client.stamp_ns - started_ns) / 1e9 / (time.monotonic() - started_s)
 
+    if is_done and programme.task and programme.task.instruction and not details.get("skill"):
+        from mpact_sim_bridge.referee import is_achieved
+
+        is_done = is_achieved(programme.task.instruction, outcome)
     world, faults = client.world, list(client.status.faults)
     report = {
         "success": is_done and not world.fell and set(faults) <= {"stop"},
@@ -114,18 +118,15 @@ def _client_of(launcher: Launcher, bridge: BridgeSettings) -> SimulationClient:
     return SimulationClient(check, lock_step=bridge.lock_step)
 
 
-def _carry_out(client: SimulationClient, programme: Programme) -> tuple[bool, dict[str, Any]]:
-    """Whether it was done, by the simulator's own score where there is one; and how it ended."""
+def _carry_out(client: SimulationClient, programme: Programme) -> tuple[bool, dict[str, Any], Any]:
+    """Whether the stack calls it done, how it ended, and the world at that moment."""
     is_done, details = True, {}
     if programme.skill:
         result = client.perform(programme.skill)
         is_done, details = result.finished, {"outcome": result.message}
     if task := programme.task:
         result = client.do(task)
-        from mpact_sim_bridge.referee import is_achieved
-
-        is_scored = task.instruction and not result.skill
-        is_done = result.done and (not is_scored or is_achieved(task.instruction, client.world))
-        details = task_report(result)
+        is_done, details = result.done, task_report(result)
+    outcome = client.world
     client.run_until(round((programme.seconds or 0) * 1e9))
-    return is_done, details
+    return is_done, details, outcome
