@@ -40,7 +40,10 @@ def _command_ms(command: Sequence[str]) -> float:
 
 def _simulation_ms() -> dict[str, float]:
     started_s, seen_ms, line = time.monotonic(), dict[str, float](), ""
-    with subprocess.Popen([*_MPACT, "sim", "--headless"], stderr=subprocess.PIPE, text=True) as sim:
+    command = [*_MPACT, "sim", "--headless"]
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as sim:
         try:
             for line in sim.stderr or ():
                 for words in (_STANDING, _READY):
