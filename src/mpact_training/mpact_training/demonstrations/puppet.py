@@ -62,10 +62,6 @@ class Puppet:
         with suppress(UnreachableError):
             self.move(pinch_m, rotation, aperture_m, imitate=False)
 
-    def rest(self) -> None:
-        for _ in self.rig.ticks(_PAUSE_NS):
-            self._note_frame(imitate=False)
-
     def pinch_m(self) -> Floats:
         wrist = self.rig.world.data.body(g1.WRIST_FRAME[SIDE])
         pinch_m: Floats = wrist.xpos + wrist.xmat.reshape(3, 3) @ PINCH_IN_WRIST_M
@@ -74,6 +70,9 @@ class Puppet:
     def episode(self, instruction: str, *, declined: bool = False) -> Episode:
         if instruction:
             self._take_image()
+        # After the image: were it taken later than in other episodes, that would give it away.
+        for _ in self.rig.ticks(_PAUSE_NS * declined):
+            self._note_frame(imitate=False)
         measured, commanded = map(HandState.from_vector, np.swapaxes(self._hands, 0, 1))
         imitate, fps = np.array(self._imitate), 1 / g1.TICK_S
         return Episode(

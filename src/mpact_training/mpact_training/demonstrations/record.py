@@ -94,7 +94,6 @@ class _Take:
             Expert(hand, self._colour, sloppiness=0).pick()
             hand.forget()
             named = str(self._rng.choice([*self._others, *[self._colour] * (task == "touch")]))
-        hand.rest()
         return hand.episode(self._wording(task, named), declined=True)
 
     def _vary_others(self, *, free_tray: bool) -> None:

@@ -34,6 +34,7 @@ _MEANING_WIDTH, _TRUNK_WIDTH = 12, 192
 _TEXT_GAIN = 0.3
 _DETAIL_WIDTHS = (APERTURE_CODES, ROTATION_WIDTH, APERTURE_CODES * EFFECT_SIZE)
 _NEARBY_M = 0.05
+_BUT_POSE = [*range(_MEANING_WIDTH), _MEANING_WIDTH + STATE_SIZE]  # of a query
 
 
 class Choice(NamedTuple):
@@ -82,7 +83,9 @@ class ContextPredictor(nn.Module):
         self.choice = nn.Linear(_TRUNK_WIDTH, TRANSLATION_CODES + 1)
         self.codes = nn.Parameter(0.3 * torch.randn(TRANSLATION_CODES, _TRUNK_WIDTH))
         self.detail = Mlp([_TRUNK_WIDTH, _TRUNK_WIDTH, sum(_DETAIL_WIDTHS)])
-        self.possibility = Mlp([width + SIGHT_WIDTH * context.patches, 64, 1])
+        # It feels only the squeeze: the pose would tell how an episode was recorded, not the scene.
+        sight_width = SIGHT_WIDTH * context.patches + EMBEDDING_WIDTH * context.pooled
+        self.possibility = Mlp([sight_width + _MEANING_WIDTH + 1, 64, 1])
         # It also reads the words themselves, since CLIP hardly notices a "not".
         self.familiarity = nn.Sequential(
             nn.Dropout(0.1), Mlp([EMBEDDING_WIDTH + WORD_SLOTS, 32, 1])
@@ -94,32 +97,35 @@ class ContextPredictor(nn.Module):
 
     def locate(self, seen: Tensor, text: Tensor, felt: Tensor) -> Goal:
         """Here and in `choose`, `seen` has been through `images`, and `text` through `texts`."""
-        meaning, state = self._meaning(text), self.states(felt)
-        query = torch.cat(
-            [meaning * float(self.context.text), state * float(self.context.state)], 1
-        )
+        query = self._query(text, felt)
         sighting, height_m = self.locator(seen, query), self.heights.undo(self.height(query))
         return Goal(sighting, height_m, self.camera.place_at(sighting.point(), height_m))
 
     def choose(self, seen: Tensor, text: Tensor, felt: Tensor, goal: Goal | None) -> Choice:
-        context = self.context
+        context, meaning, state = self.context, self._meaning(text), self.states(felt)
         blocks = (
             (context.pooled, seen),
-            (context.text, text if context.paper_form else self._meaning(text)),
-            (context.state, self.states(felt)),
+            (context.text, text if context.paper_form else meaning),
+            (context.state, state),
         )
-        given, nearness, signs = [block for is_given, block in blocks if is_given], [], []
+        given, nearness = [block for is_given, block in blocks if is_given], []
+        sight = [seen] * context.pooled
         if goal:
             to_goal = (goal.place_m - self.pinch_m(felt) * float(context.state)) / _NEARBY_M
-            nearness, signs = [to_goal / 4, to_goal.tanh()], [goal.sighting.signs]
+            nearness, sight = [to_goal / 4, to_goal.tanh()], [goal.sighting.signs]
         features = self.trunk(torch.cat(given + nearness, 1))
         translation, done = self.choice(features).split([TRANSLATION_CODES, 1], 1)
-        possible = self.possibility(torch.cat(given + signs, 1))
+        possible = self.possibility(torch.cat([*sight, self._query(text, felt)[:, _BUT_POSE]], 1))
         return Choice(translation, done[:, 0], possible[:, 0], features)
 
     def known_logit(self, text: Tensor, words: Tensor) -> Tensor:
         logit: Tensor = self.familiarity(torch.cat([_TEXT_GAIN * text, words], 1))[:, 0]
         return logit
+
+    def _query(self, text: Tensor, felt: Tensor) -> Tensor:
+        context = self.context
+        parts = self._meaning(text) * float(context.text), self.states(felt) * float(context.state)
+        return torch.cat(parts, 1)
 
     def _meaning(self, text: Tensor) -> Tensor:
         return torch.tanh(self.meaning(_TEXT_GAIN * text))

@@ -24,6 +24,7 @@ _STATISTICS_IMAGES = 400
 _COPIES, _MAX_COPIES = 5, 3000  # of a decision, and in all
 _MAX_SHIFT = 0.6 * PATCH_SPAN
 _MIN_WAY_M = 0.03  # nearer to its goal, the hand's own state says where that is
+_MAX_SQUEEZE_M = 0.015
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,9 @@ def look(data: Decisions, network: ContextPredictor, clip: Clip) -> Views:
     """Also fits the network's statistics of images."""
     own, context = torch.arange(len(data.frame)), network.context
     way_m = (data.goal - data.felt[:, :-1])[:, :3].norm(dim=1)
-    copied = own[~data.held_out & (way_m > _MIN_WAY_M) & (data.felt[:, -1] < _MIN_WAY_M / 2)]
-    copied = copied.repeat(_COPIES * context.patches)
+    is_far = (way_m > _MIN_WAY_M) | data.declined
+    is_empty = data.felt[:, -1] < _MAX_SQUEEZE_M
+    copied = own[~data.held_out & is_far & is_empty].repeat(_COPIES * context.patches)
     row = torch.cat([own, _some(copied, _MAX_COPIES)])
     shift = _MAX_SHIFT * (2 * torch.rand(len(row), 2) - 1)
     shift[own] = 0
