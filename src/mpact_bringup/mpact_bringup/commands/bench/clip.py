@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_bringup.benchmarks.clip import compare_clip
     from mpact_planner.clip import Clip
+    from mpact_training.clip_benchmark import compare_clip
 
     return compare_clip(Clip(options.clip), options.images, options.seed)
