@@ -68,7 +68,7 @@ def gather_decisions(
         shared = {
             "episode": len(origins),
             "instruction": instructions.setdefault(text, len(instructions)),
-            "held_out": is_held_out(index),
+            "held_out": is_held_out(len(origins)),
         }
         spans = _imitated_segments(episode, recording, vocabulary, at_images=context.image)
         for row, piece in _rows(episode, spans, embodiment, at_images=context.image):
