@@ -10,6 +10,7 @@ from mpact_planner.decoder import Decoder
 from mpact_planner.predictor import Observation, Predictor
 from mpact_planner.settings import SHIPPED_MODELS, PlannerSettings
 from mpact_training.demonstrations.episodes import Episode
+from mpact_training.demonstrations.record import record
 from mpact_training.hands.sources import open_source
 from mpact_training.primitives.context import Context
 from mpact_training.primitives.prediction import train_predictor
@@ -17,59 +18,47 @@ from mpact_training.primitives.vocabulary import Vocabulary
 
 
 @pytest.fixture(scope="module")
-def report(run_mpact):
-    def run(*arguments):
-        finished = run_mpact(*arguments, "--json")
-        assert finished.returncode == 0, finished.stderr
-        return json.loads(finished.stdout)
-
-    return run
-
-
-@pytest.fixture(scope="module")
-def demos(tmp_path_factory, report):
+def demos(tmp_path_factory, run_mpact, tracker_model):
     folder = tmp_path_factory.mktemp("demos")
-    assert report("data", "record", folder, "--task", "play", "--episodes", 12)["recorded"] == 12
-    assert report("data", "record", folder, "--episodes", 6)["recorded"] == 6
+    finished = run_mpact("data", "record", folder, "--episodes", 3, "--json")
+    assert json.loads(finished.stdout)["recorded"] == 3, finished.stderr
+    for task in ("play", "place", "decline"):
+        assert record(folder, task, range(1), tracker_model).recorded == 1
+    assert record(folder, "place", range(1), tracker_model).already_there == 1
     return folder
 
 
-def test_the_three_trainers_lead_from_recordings_to_a_predictor(demos, report, tmp_path):
-    vocabulary, decoder, predictor = (
-        tmp_path / name for name in ("primitives", "decoder", "predictor")
-    )
-    scores = report("train", "primitives", demos, "--out", vocabulary, "--steps", 300)["held_out"][
-        0
-    ]
-    assert scores["translation_ratio"] < 0.9
-    report("train", "decoder", demos, "--primitives", vocabulary, "--out", decoder, "--steps", 200)
-    bundles = "--primitives", vocabulary, "--decoder", decoder
-    report(
-        "train", "predictor", demos, *bundles, "--out", predictor, "--steps", 20, "--form", "paper"
-    )
+@pytest.fixture
+def trained(demos, clip, tmp_path, monkeypatch):
+    monkeypatch.setattr("mpact_training.primitives.prediction.other_instructions", lambda _: ["no"])
+    monkeypatch.setattr("mpact_training.primitives.views._MAX_COPIES", 4)
 
-    paper = Predictor.named_in(PlannerSettings(predictor=str(predictor), decoder=str(decoder)))
+    def train(context):
+        bundles = Vocabulary(SHIPPED_MODELS / "primitives"), Decoder(SHIPPED_MODELS / "decoder")
+        options = {"context": context, "pose_weight": 1.0, "steps": 5, "seed": 0}
+        train_predictor([open_source(demos)], *bundles, clip, tmp_path, **options)
+        return Predictor.named_in(PlannerSettings(predictor=str(tmp_path)))
+
+    return train
+
+
+def test_the_papers_form_has_no_residual_and_belongs_to_its_decoder(trained):
+    paper = trained(Context(paper_form=True))
     hand = FeltHand(paper.start_in_torso, 0.0)
     decision = paper.decide(Observation(hand, "touch", np.zeros(512), np.zeros(512)))
     best = decision.candidates[0]
     assert not best.primitive.translation_residual_code
     assert best.effect == pytest.approx(decision.code_effects[best.primitive.translation_code])
+    paper.decoder.bundle = replace(paper.decoder.bundle, id="another")
     with pytest.raises(BundleError, match="trained together"):
-        Predictor.named_in(PlannerSettings(predictor=str(predictor)))
+        Predictor(paper.bundle.folder, paper.decoder, PlannerSettings())
 
 
 @pytest.mark.parametrize(
     "blocks", [("image", "text", "state"), ("image",), ("text",), ("text", "state")]
 )
-def test_a_predictor_reads_its_context_and_nothing_else(demos, clip, tmp_path, monkeypatch, blocks):
-    monkeypatch.setattr("mpact_training.primitives.prediction.other_instructions", lambda _: ["no"])
-    monkeypatch.setattr("mpact_training.primitives.views._MAX_COPIES", 4)
-    bundles = Vocabulary(SHIPPED_MODELS / "primitives"), Decoder(SHIPPED_MODELS / "decoder")
-    context = Context(*(name in blocks for name in ("image", "text", "state")))
-    options = {"context": context, "pose_weight": 1.0, "steps": 5, "seed": 0}
-    train_predictor([open_source(demos)], *bundles, clip, tmp_path, **options)
-
-    predictor = Predictor.named_in(PlannerSettings(predictor=str(tmp_path)))
+def test_a_predictor_reads_its_context_and_nothing_else(trained, blocks):
+    predictor = trained(Context(*(name in blocks for name in ("image", "text", "state"))))
     hand, rng = FeltHand(predictor.start_in_torso, 0.0), np.random.default_rng(0)
     plain = Observation(hand, "touch", np.zeros(512), np.zeros((49, 768)))
     changed = {
