@@ -149,7 +149,7 @@ class Imitation:
         return self._views.seen[views].float(), text, self._data.felt[rows]
 
     def _text(self, sentences: Tensor) -> Tensor:
-        text = self._texts[sentences]
+        text: Tensor = self._texts[sentences]
         return text + _TEXT_NOISE * torch.randn_like(text) if self._network.training else text
 
 

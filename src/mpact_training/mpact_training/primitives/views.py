@@ -83,4 +83,5 @@ def _shifted(image: RgbImage, shift: Tensor) -> RgbImage:
         (np.arange(size) - round(by * size / 2)).clip(0, size - 1)
         for size, by in zip(image.shape, shift.flip(0).tolist(), strict=False)
     )
-    return image.take(rows, axis=0).take(columns, axis=1)
+    shifted: RgbImage = image[rows][:, columns]
+    return shifted
