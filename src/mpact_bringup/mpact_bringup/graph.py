@@ -73,7 +73,7 @@ def sim_graph(
     """`values` go to every node that has such a parameter, and win over the file's."""
     shared = merged_parameters(values, parameter_file) | {"control": "whole-body"}
     bridge = settings_of("sim_bridge", shared)
-    shared = _fitted(shared, hands=bridge.hands, has_tabletop=bridge.scene == "tabletop")
+    shared = fitted_to_scene(shared, hands=bridge.hands, has_tabletop=bridge.scene == "tabletop")
     names = ("sim_bridge", "camera", *_CONTROL, *_task_nodes(shared), *viewers)
     return Graph({name: settings_of(name, shared) for name in names})
 
@@ -88,7 +88,7 @@ def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -
         )
     is_real = bridge.interface != LOOPBACK
     has_tabletop = not is_real and shared.get("scene", SceneSettings.scene) == "tabletop"
-    shared = _fitted(shared, hands=bridge.hands, has_tabletop=has_tabletop)
+    shared = fitted_to_scene(shared, hands=bridge.hands, has_tabletop=has_tabletop)
     shared |= {"control": bridge.control, "real_robot": is_real}
     if bridge.control == "arms":
         shared["language"] = ""
@@ -97,7 +97,7 @@ def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -
     )
 
 
-def _fitted(shared: dict[str, Any], *, hands: str, has_tabletop: bool) -> dict[str, Any]:
+def fitted_to_scene(shared: dict[str, Any], *, hands: str, has_tabletop: bool) -> dict[str, Any]:
     """With the defaults that depend on the scene.
 
     The shipped predictors know only the simulated table, and only with the shipped decoder.

@@ -1,6 +1,7 @@
 """Check the models, this computer and, with --interface, the robot. It moves nothing."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any
 
 from mpact_bringup import arguments
@@ -11,18 +12,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_bringup.graph import merged_parameters, settings_of
+    from mpact_bringup.graph import fitted_to_scene, merged_parameters, settings_of
     from mpact_g1_bridge.doctor import Doctor, run_check
+    from mpact_planner.decoder import Decoder
     from mpact_planner.predictor import Predictor
 
     values = merged_parameters(arguments.given_parameters(options), options.params_file)
 
     def planner_models() -> str:
-        predictor = Predictor.named_in(settings_of("planner", values))
-        return (
-            f"predictor {predictor.bundle.id}, for {predictor.bundle.domain} scenes, gives its "
-            "reference outputs"
-        )
+        hands = settings_of("planner", values).hands
+        settings = settings_of("planner", fitted_to_scene(values, hands=hands, has_tabletop=True))
+        decoder = Decoder(Path(settings.decoder))
+        folders = filter(None, (settings.predictor, settings.state_predictor))
+        bundles = [Predictor(Path(folder), decoder, settings).bundle for folder in folders]
+        names = [f"predictor {bundle.id} (for {bundle.domain} scenes)" for bundle in bundles]
+        return f"reference outputs hold for decoder {', '.join([decoder.bundle.id, *names])}"
 
     checks = [run_check(planner_models), *Doctor(settings_of("g1_bridge", values)).examine()]
     return {"checks": checks, "success": all(check["result"] != "failed" for check in checks)}
