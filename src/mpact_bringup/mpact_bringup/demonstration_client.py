@@ -33,6 +33,7 @@ _TASK_STATUS = interface.Topic(
 )
 _BRIDGE_PARAMETERS = interface.Service("g1_bridge/get_parameters", GetParameters)
 _STRAGGLERS_S = 0.2  # the last image is still on its way
+_CAMERA_PATIENCE_S = 2.0  # a stack may have no camera
 _UNDER_WAY = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
 
 _log = logging.getLogger("mpact")
@@ -58,6 +59,9 @@ class DemonstrationClient(StackClient):
         """Until there are that many new ones, or Ctrl-C, or the end of standard input."""
         folder.mkdir(parents=True, exist_ok=True)
         self.wait(lambda: self._take.now_ns, "the robot's state")
+        # Each node is discovered in its own time, and an episode must have all from its start.
+        self.wait(lambda: self._take.has_reference, "the tracker's reference")
+        self.spin_until(lambda: self._take.has_image, time.monotonic() + _CAMERA_PATIENCE_S)
         domain, recorded, discarded = self._domain(), 0, 0
         paths = (folder / f"stack_{number:06d}.npz" for number in count())
         with suppress(KeyboardInterrupt, EOFError):

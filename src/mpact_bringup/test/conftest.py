@@ -25,13 +25,14 @@ def start_stack():
     @contextmanager
     def start(values, viewers=()):
         graph = sim_graph(values, viewers=viewers)
+        pauses = "run_until_s" in values  # then the client has to let the clock run
         domain, lock = network.claim_domain(network.SIMULATION_DOMAINS)
         with lock, pytest.MonkeyPatch.context() as patch:
             for name, value in network.ros_environment(domain).items():
                 patch.setenv(name, value)
             with (
                 Launcher(graph.processes()[::-1], {}) as launcher,
-                connected(lambda: SimulationClient(launcher.check, lock_step=False)) as client,
+                connected(lambda: SimulationClient(launcher.check, lock_step=pauses)) as client,
             ):
                 client.await_stack(graph)
                 client.timeout_s, client.launcher = 60, launcher

@@ -36,6 +36,14 @@ class Take:
     def seconds(self) -> float:
         return 0.0 if self.start_ns is None else (self.now_ns - self.start_ns) / 1e9
 
+    @property
+    def has_reference(self) -> bool:
+        return bool(self._references)
+
+    @property
+    def has_image(self) -> bool:
+        return bool(self._images)
+
     def add_state(self, state: RobotState) -> None:
         if state.stamp_ns > self.now_ns:
             self.now_ns = state.stamp_ns
@@ -81,12 +89,11 @@ class Take:
         stamps_ns = np.array([stamp_ns for stamp_ns, _ in self._references], dtype=np.int64)
         references = [joint_rad for _, joint_rad in self._references]
         order = np.argsort(stamps_ns)
-        latest = (
-            np.searchsorted(stamps_ns[order], [state.stamp_ns for state in states], "right") - 1
-        )
+        after = np.searchsorted(stamps_ns[order], [state.stamp_ns for state in states], "right")
+        # The first state may have come before any reference; the next one stands in.
         return [
-            references[order[at]] if state.following and at >= 0 else state.last_target_rad
-            for state, at in zip(states, latest, strict=True)
+            references[order[max(at - 1, 0)]] if state.following else state.last_target_rad
+            for state, at in zip(states, after, strict=True)
         ]
 
     def _images_by_frame(self, first_ns: int, frames: int) -> dict[int, bytes]:
