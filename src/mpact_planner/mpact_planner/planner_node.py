@@ -81,7 +81,7 @@ class PlannerNode(MotionNode):
         )
         if has_recording:
             sequence = from_sequence_message(request.recording)
-            self._now_ns = (await self.state_from(self._now_ns)).stamp_ns
+            await self._catch_up()
             return await perform_sequence(sequence, self._decoder, self, self._count_primitive)
         if not request.state_only:
             await self._obey(checked_instruction(request.instruction))
@@ -130,7 +130,7 @@ class PlannerNode(MotionNode):
         await self.until(
             self._encoder.service_is_ready, "the context node is not running", REPLY_TIMEOUT_S
         )
-        self._now_ns = (await self.state_from(self._now_ns)).stamp_ns
+        await self._catch_up()
         message = interface.ENCODE_CONTEXT.type.Request(not_before=to_time(self._now_ns), **request)
         if not (context := await self._unless_cancelled(self._encoder.call_async(message))).success:
             raise MotionError(context.message)
@@ -139,7 +139,7 @@ class PlannerNode(MotionNode):
     async def observe(self, instruction: str, predictor: Predictor) -> Observation:
         text = image = None
         self._side, self._image_stamp = predictor.side, to_time(0)
-        self._now_ns = (await self.state_from(self._now_ns)).stamp_ns
+        await self._catch_up()
         if predictor.reads_image or predictor.reads_text:
             context = await self._encode(
                 instruction=instruction,
@@ -154,11 +154,13 @@ class PlannerNode(MotionNode):
         return Observation(hand, instruction, text, image)
 
     async def move(self, goal: HandGoal, started: Callable[[], None] = lambda: None) -> None:
-        unsaid = [started]
+        has_started = False
 
         def on_progress(message: Any) -> None:
-            while unsaid:
-                unsaid.pop()()
+            nonlocal has_started
+            if not has_started:
+                has_started = True
+                started()
             self._look_again_at(to_ns(message.feedback.end))
 
         sent = self._move_hand.send_goal_async(to_goal_message(goal, self._now_ns), on_progress)
@@ -179,6 +181,10 @@ class PlannerNode(MotionNode):
         message = to_decision_message(observation, decision, chosen, self._side)
         message.header.stamp, message.image_stamp = to_time(self._now_ns), self._image_stamp
         self._decisions.publish(message)
+
+    async def _catch_up(self) -> None:
+        """Wait for the task's own time, and go on from the newest state's."""
+        self._now_ns = (await self.state_from(self._now_ns)).stamp_ns
 
     def _count_primitive(self) -> None:
         self._result.primitives += 1

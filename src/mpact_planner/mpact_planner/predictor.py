@@ -79,9 +79,8 @@ class Predictor:
         self._graph = bundle.graph("predictor", settings.provider)
 
     @classmethod
-    def named_in(cls, settings: PlannerSettings, *, state_only: bool = False) -> "Predictor":
-        folder = settings.state_predictor if state_only else settings.predictor
-        return cls(Path(folder), Decoder(Path(settings.decoder)), settings)
+    def named_in(cls, settings: PlannerSettings) -> "Predictor":
+        return cls(Path(settings.predictor), Decoder(Path(settings.decoder)), settings)
 
     def decide(self, observation: Observation) -> Decision:
         decoder, embodiment = self.decoder, self.decoder.embodiment
