@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -73,7 +74,7 @@ def standing_state(tracker_model):
 
 @pytest.fixture(scope="session")
 def clip():
-    from mpact_planner.clip import Clip
+    from mpact_perception.clip import Clip
 
     return Clip()
 
@@ -85,3 +86,39 @@ def stage():
     from mpact_training.library.trial import Stage
 
     return Stage.load(SHIPPED_TRACKER, SHIPPED_LIBRARY)
+
+
+@pytest.fixture(autouse=True)
+def own_ros_domain():
+    """A stack started in this process sets a ROS domain, which the next test must not inherit."""
+    before = os.environ.get("ROS_DOMAIN_ID", "")
+    yield
+    os.environ["ROS_DOMAIN_ID"] = before
+
+
+@pytest.fixture(scope="session")
+def start_stack():
+    """Starts the simulated stack, with its nodes in reverse order, and yields a client of it."""
+    from mpact_bringup.launcher import Launcher
+    from mpact_node import network
+    from mpact_node.client import connected
+    from mpact_sim_bridge.graph import sim_graph
+    from mpact_sim_bridge.simulation_client import SimulationClient
+
+    @contextmanager
+    def start(values, viewers=()):
+        graph = sim_graph(values, viewers=viewers)
+        pauses = "run_until_s" in values  # then the client has to let the clock run
+        domain, lock = network.claim_domain(network.SIMULATION_DOMAINS)
+        with lock, pytest.MonkeyPatch.context() as patch:
+            for name, value in network.ros_environment(domain).items():
+                patch.setenv(name, value)
+            with (
+                Launcher(graph.processes()[::-1], {}) as launcher,
+                connected(lambda: SimulationClient(launcher.check, lock_step=pauses)) as client,
+            ):
+                client.await_stack(graph)
+                client.timeout_s, client.launcher = 60, launcher
+                yield client
+
+    return start

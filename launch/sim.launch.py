@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 
-from mpact_bringup.ros_launch import sim_description
+from mpact_sim_bridge.ros_launch import sim_description
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -7,33 +7,24 @@
   <license>Apache-2.0</license>
 
   <exec_depend>mpact_core</exec_depend>
+  <exec_depend>mpact_data</exec_depend>
   <exec_depend>mpact_g1_bridge</exec_depend>
   <exec_depend>mpact_ik</exec_depend>
   <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
+  <exec_depend>mpact_perception</exec_depend>
   <exec_depend>mpact_planner</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
-  <exec_depend>mpact_safety</exec_depend>
-  <exec_depend>mpact_sim_bridge</exec_depend>
-  <exec_depend>mpact_training</exec_depend>
+  <exec_depend>mpact_tools</exec_depend>
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
-  <exec_depend>diagnostic_msgs</exec_depend>
-  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
-  <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rviz2</exec_depend>
-  <exec_depend>sensor_msgs</exec_depend>
-  <exec_depend>std_msgs</exec_depend>
-  <exec_depend>tf2_msgs</exec_depend>
-  <exec_depend>visualization_msgs</exec_depend>
   <test_depend>launch_testing</test_depend>
   <test_depend>python3-pytest</test_depend>
 

@@ -6,9 +6,10 @@
   <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- scripts/setup.sh installs the libraries that rosdep lacks, from pyproject.toml. -->
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+  <!-- scripts/setup.sh installs the libraries that rosdep lacks, from pyproject.toml. -->
   <test_depend>python3-pytest</test_depend>
 
   <export>

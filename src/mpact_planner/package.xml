@@ -7,12 +7,12 @@
   <license>Apache-2.0</license>
 
   <exec_depend>mpact_core</exec_depend>
+  <exec_depend>mpact_data</exec_depend>
   <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
+  <exec_depend>mpact_perception</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
-  <exec_depend>sensor_msgs</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

@@ -6,13 +6,20 @@
   <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>mpact_bringup</exec_depend>
   <exec_depend>mpact_core</exec_depend>
+  <exec_depend>mpact_data</exec_depend>
   <exec_depend>mpact_g1_bridge</exec_depend>
+  <exec_depend>mpact_ik</exec_depend>
   <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
   <exec_depend>mpact_safety</exec_depend>
+  <exec_depend>mpact_tools</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>launch</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <test_depend>python3-pytest</test_depend>

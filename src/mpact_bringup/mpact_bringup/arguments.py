@@ -5,10 +5,10 @@ import math
 from pathlib import Path
 from typing import Any, get_args
 
-from mpact_bringup.graph import PARAMETERS
+from mpact_bringup.graph import installed_parameters
+from mpact_data.hands.options import DEFAULT_OPTIONS, FingerOrder, HandOptions, HandType
 from mpact_planner.settings import SHIPPED_MODELS
 from mpact_policy.settings import SHIPPED_LIBRARY, SHIPPED_TRACKER
-from mpact_training.hands.options import DEFAULT_OPTIONS, FingerOrder, HandOptions, HandType
 
 MODEL_PARAMETERS = (
     "tracker",
@@ -27,8 +27,9 @@ _FLAGS = {"control": "--mode", "clip_folder": "--clip"}
 
 def add_parameters(parser: argparse.ArgumentParser, *names: str, file: bool = True) -> None:
     """A flag for each of these node parameters, with its description and choices."""
+    parameters = installed_parameters()
     for name in names:
-        field = PARAMETERS[name]
+        field = parameters[name]
         kind: dict[str, Any] = {"action": "store_true"}
         if not isinstance(field.default, bool):
             kind = {"type": type(field.default), "choices": field.metadata["choices"]}

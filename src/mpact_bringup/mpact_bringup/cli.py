@@ -3,7 +3,8 @@
 Each module under `commands` is one command. Its docstring is the help, `add_arguments(parser)`
 declares its arguments, and `run(arguments)` returns a report, which is printed as text or JSON.
 A report whose `success` is false ends with status 1. Heavy imports belong inside `run`, so that
-help appears at once.
+help appears at once. Other packages add their own `commands` under the entry point
+`mpact.commands`.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import signal
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
+from importlib.metadata import entry_points
 from types import ModuleType
 from typing import Any
 
@@ -36,7 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="mpact", description="From an instruction and an image to whole-body motion on the G1."
     )
-    _add_commands(parser, commands)
+    added = [entry.load() for entry in entry_points(group="mpact.commands")]
+    _add_commands(parser, [commands, *added])
     arguments = parser.parse_args(argv)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("mpact").setLevel(logging.INFO)
@@ -59,19 +62,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     return int(report.get("success") is False)
 
 
-def _add_commands(parser: argparse.ArgumentParser, package: ModuleType) -> None:
+def _add_commands(parser: argparse.ArgumentParser, packages: Sequence[ModuleType]) -> None:
+    """Several packages may add to one group, such as `data`. The first gives its help."""
+    modules_by_name: dict[str, list[ModuleType]] = {}
+    for package in packages:
+        for found in pkgutil.iter_modules(package.__path__):
+            module = importlib.import_module(f"{package.__name__}.{found.name}")
+            modules_by_name.setdefault(found.name, []).append(module)
     choices = parser.add_subparsers(required=True, metavar="COMMAND")
-    for found in pkgutil.iter_modules(package.__path__):
-        module = importlib.import_module(f"{package.__name__}.{found.name}")
+    for name, modules in sorted(modules_by_name.items()):
+        module = modules[0]
         text = module.__doc__ or ""
-        command = choices.add_parser(found.name, help=text.partition("\n")[0], description=text)
-        if found.ispkg:
-            _add_commands(command, module)
-        else:
+        command = choices.add_parser(name, help=text.partition("\n")[0], description=text)
+        if hasattr(module, "run"):
             if hasattr(module, "add_arguments"):
                 module.add_arguments(command)
             command.add_argument("--json", action="store_true", help="print one JSON object")
             command.set_defaults(run=module.run)
+        else:
+            _add_commands(command, modules)
 
 
 def _refuse(message: str) -> int:

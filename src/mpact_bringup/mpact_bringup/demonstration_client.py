@@ -19,12 +19,12 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from mpact_core.bundle import Domain
 from mpact_core.errors import InputError, SetupError
+from mpact_data.hands.take import MAX_EPISODE_S, Take
+from mpact_data.hands.text_files import warn_once
 from mpact_g1_bridge.settings import LOOPBACK
 from mpact_node import interface
 from mpact_node.client import StackClient
 from mpact_node.messages import from_image_message, from_reference_message, to_ns
-from mpact_training.hands.take import MAX_EPISODE_S, Take
-from mpact_training.hands.text_files import warn_once
 
 # Deep, so that nothing is lost while an episode is being saved; best effort never delays a sender.
 _PATIENT = QoSProfile(depth=250, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -4,49 +4,45 @@ import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import Field, asdict, dataclass, field, fields
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
 from mpact_bringup.parameters import EVERY_NODE, read_parameter_file
-from mpact_bringup.settings import PageSettings, RecorderSettings
 from mpact_core.bodies import RobotSettings
 from mpact_core.errors import InputError
 from mpact_core.settings import Settings
 from mpact_core.table import NO_TABLE, TABLETOP_TABLE_M
 from mpact_g1_bridge.settings import LOOPBACK, G1Settings
 from mpact_ik.settings import IkSettings
-from mpact_planner.settings import ContextSettings, PlannerSettings
+from mpact_perception.settings import ContextSettings
+from mpact_planner.settings import PlannerSettings
 from mpact_policy.settings import TrackerSettings
-from mpact_sim_bridge.settings import (
-    BridgeSettings,
-    CameraSettings,
-    EmulatorSettings,
-    SceneSettings,
-)
+from mpact_tools.settings import RecorderSettings
 
-NODES: dict[str, tuple[str, type[Settings]]] = {
-    "sim_bridge": ("mpact_sim_bridge.bridge_node", BridgeSettings),
-    "camera": ("mpact_sim_bridge.camera_node", CameraSettings),
-    "window": ("mpact_sim_bridge.window_node", SceneSettings),
-    "page": ("mpact_bringup.page.node", PageSettings),
-    "g1_bridge": ("mpact_g1_bridge.node", G1Settings),
-    "tracker": ("mpact_policy.node", TrackerSettings),
-    "ik": ("mpact_ik.node", IkSettings),
-    "context": ("mpact_planner.context_node", ContextSettings),
-    "planner": ("mpact_planner.planner_node", PlannerSettings),
-    "telemetry": ("mpact_bringup.telemetry_node", RobotSettings),
-    "recorder": ("mpact_bringup.recorder_node", RecorderSettings),
+
+@dataclass(frozen=True)
+class NodeKind:
+    """The module that a node runs, the class of its parameters, and the variables that it needs."""
+
+    module: str
+    settings: type[Settings]
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+ROBOT_NODES = {
+    "g1_bridge": NodeKind("mpact_g1_bridge.node", G1Settings),
+    "tracker": NodeKind("mpact_policy.node", TrackerSettings),
+    "ik": NodeKind("mpact_ik.node", IkSettings),
+    "context": NodeKind("mpact_perception.context_node", ContextSettings),
+    "planner": NodeKind("mpact_planner.planner_node", PlannerSettings),
+    "telemetry": NodeKind("mpact_tools.telemetry_node", RobotSettings),
+    "recorder": NodeKind("mpact_tools.recorder_node", RecorderSettings),
 }
-_KINDS: list[type[Settings]] = [EmulatorSettings, *(kind for _, kind in NODES.values())]
-PARAMETERS = {parameter.name: parameter for kind in _KINDS for parameter in fields(kind)}
-_CONTROL = ("tracker", "ik", "telemetry", "recorder")
-
 # Idle BLAS threads spin, and take the core that the next tick needs.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-# Loading OpenGL is a fifth of the start of a process that draws nothing.
-_MUJOCO_GL = {"window": "glfw", **dict.fromkeys(["sim_bridge", "page", "emulator"], "disable")}
-
 REALSENSE_PARAMETERS = {"rgb_camera.color_profile": "424x240x15", "enable_depth": False}
 
 
@@ -62,20 +58,24 @@ class Graph:
     settings: dict[str, Any]  # by node name, the bridge's first
 
     def processes(self) -> list[Process]:
-        return [
-            node_process(name, NODES[name][0], values) for name, values in self.settings.items()
-        ]
+        """What to start, one process a node."""
+        kinds = installed_nodes()
+        return [node_process(name, kinds[name], values) for name, values in self.settings.items()]
 
 
-def sim_graph(
-    values: Mapping[str, Any], parameter_file: Path | None = None, *, viewers: Sequence[str] = ()
-) -> Graph:
-    """`values` go to every node that has such a parameter, and win over the file's."""
-    shared = merged_parameters(values, parameter_file) | {"control": "whole-body"}
-    bridge = settings_of("sim_bridge", shared)
-    shared = fitted_to_scene(shared, hands=bridge.hands, has_tabletop=bridge.scene == "tabletop")
-    names = ("sim_bridge", "camera", *_CONTROL, *_task_nodes(shared), *viewers)
-    return Graph({name: settings_of(name, shared) for name in names})
+@cache
+def installed_nodes() -> dict[str, NodeKind]:
+    """A robot's nodes, and those that other packages add under the entry point `mpact.nodes`."""
+    nodes: dict[str, NodeKind] = {}
+    for entry in entry_points(group="mpact.nodes"):
+        nodes |= entry.load()
+    return nodes | ROBOT_NODES
+
+
+def installed_parameters() -> dict[str, Field[Any]]:
+    """Every parameter of every installed node, by name."""
+    kinds = installed_nodes().values()
+    return {parameter.name: parameter for kind in kinds for parameter in fields(kind.settings)}
 
 
 def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -> Graph:
@@ -87,14 +87,12 @@ def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -
             "name the network interface that leads to the robot, or lo for the emulator"
         )
     is_real = bridge.interface != LOOPBACK
-    has_tabletop = not is_real and shared.get("scene", SceneSettings.scene) == "tabletop"
+    has_tabletop = not is_real and shared.get("scene", "tabletop") == "tabletop"
     shared = fitted_to_scene(shared, hands=bridge.hands, has_tabletop=has_tabletop)
     shared |= {"control": bridge.control, "real_robot": is_real}
     if bridge.control == "arms":
         shared["language"] = ""
-    return Graph(
-        {name: settings_of(name, shared) for name in ("g1_bridge", *_CONTROL, *_task_nodes(shared))}
-    )
+    return Graph({name: settings_of(name, shared) for name in ("g1_bridge", *stack_nodes(shared))})
 
 
 def fitted_to_scene(shared: dict[str, Any], *, hands: str, has_tabletop: bool) -> dict[str, Any]:
@@ -109,20 +107,15 @@ def fitted_to_scene(shared: dict[str, Any], *, hands: str, has_tabletop: bool) -
     return defaults | shared | (no_predictors if hands == "none" else {})
 
 
-def _task_nodes(shared: Mapping[str, Any]) -> tuple[str, ...]:
+def stack_nodes(shared: Mapping[str, Any]) -> list[str]:
+    """The nodes that run behind either bridge, given the graph's parameters."""
+    names = ["tracker", "ik", "telemetry", "recorder"]
     planner = settings_of("planner", shared)
     if planner.predictor or planner.language:
-        return "context", "planner"
-    return ("planner",) if planner.state_predictor or "decoder" in shared else ()
-
-
-def emulator_processes(settings: EmulatorSettings) -> list[Process]:
-    return [
-        module_process(
-            "emulator", "mpact_sim_bridge.emulator.process", json.dumps(asdict(settings))
-        ),
-        node_process("camera", "mpact_sim_bridge.emulator.camera_node", settings),
-    ]
+        names += ["context", "planner"]
+    elif planner.state_predictor or "decoder" in shared:
+        names += ["planner"]
+    return names
 
 
 def task_process(arguments: Sequence[str], decoder: str) -> Process:
@@ -136,15 +129,16 @@ def realsense_process() -> Process:
     return Process("camera", [*command, "-r", "__ns:=/", *_as_arguments(REALSENSE_PARAMETERS)])
 
 
-def node_process(name: str, module: str, settings: Settings) -> Process:
+def node_process(name: str, kind: NodeKind, settings: Settings) -> Process:
+    """The process that runs one node with these parameters."""
     # Without log files, a full disk cannot stop a node.
-    parameters = _as_arguments(asdict(settings))
-    return module_process(name, module, "--ros-args", "--disable-external-lib-logs", *parameters)
+    arguments = ["--ros-args", "--disable-external-lib-logs", *_as_arguments(asdict(settings))]
+    return module_process(name, kind.module, *arguments, **kind.environment)
 
 
-def module_process(name: str, module: str, *arguments: str) -> Process:
-    drawing = {"MUJOCO_GL": _MUJOCO_GL[name]} if name in _MUJOCO_GL else {}
-    return Process(name, [_python(), "-m", module, *arguments], _ONE_THREAD | drawing)
+def module_process(name: str, module: str, *arguments: str, **environment: str) -> Process:
+    """The process that runs a Python module."""
+    return Process(name, [_python(), "-m", module, *arguments], _ONE_THREAD | environment)
 
 
 def _as_arguments(parameters: Mapping[str, Any]) -> list[str]:
@@ -156,7 +150,7 @@ def _as_arguments(parameters: Mapping[str, Any]) -> list[str]:
 
 def merged_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> dict[str, Any]:
     """One value for each name: nodes that disagreed on the hands or the tracker would be unsafe."""
-    kinds = {name: kind for name, (_, kind) in NODES.items()}
+    kinds = {name: kind.settings for name, kind in installed_nodes().items()}
     sections = read_parameter_file(parameter_file, kinds) if parameter_file else {}
     merged: dict[str, Any] = {}
     for name, section in sections.items():
@@ -170,7 +164,7 @@ def merged_parameters(values: Mapping[str, Any], parameter_file: Path | None) ->
 
 
 def settings_of(node: str, shared: Mapping[str, Any]) -> Any:
-    return NODES[node][1].parse_own(shared)
+    return installed_nodes()[node].settings.parse_own(shared)
 
 
 def _python() -> str:

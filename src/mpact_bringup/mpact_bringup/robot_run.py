@@ -3,20 +3,24 @@
 import logging
 import signal
 import time
+from contextlib import ExitStack
 
-from mpact_bringup import network
 from mpact_bringup.graph import Graph, realsense_process
 from mpact_bringup.launcher import Launcher, ProcessEnded
+from mpact_core.errors import InputError
 from mpact_core.processes import USER_ERROR_STATUS, is_claimed
-from mpact_g1_bridge.settings import ENDING, G1Settings
+from mpact_g1_bridge.settings import ENDING, LOOPBACK, G1Settings
+from mpact_node import network
 
 _log = logging.getLogger("mpact")
 
 
 def run_robot(graph: Graph, *, realsense: bool, share_ros: bool) -> None:
     bridge: G1Settings = graph.settings["g1_bridge"]
-    domain, lock = network.claim_robot_domain(bridge)
-    processes = [*graph.processes(), *[realsense_process()] * realsense]
+    domain, lock = claim_robot_domain(bridge)
+    processes = graph.processes()
+    if realsense:
+        processes.append(realsense_process())
     try:
         with (
             lock,
@@ -28,6 +32,23 @@ def run_robot(graph: Graph, *, realsense: bool, share_ros: bool) -> None:
         pass
     finally:
         _await_driver(bridge)
+
+
+def claim_robot_domain(bridge: G1Settings) -> tuple[int, ExitStack]:
+    """The ROS domain for a stack on this robot, and the locks that keep others off it."""
+    if network.chosen_domain() == bridge.dds_domain:
+        raise InputError(
+            f"ROS_DOMAIN_ID {bridge.dds_domain} is the robot's own DDS domain; "
+            "unset it, or choose another"
+        )
+    is_real, locks = bridge.interface != LOOPBACK, ExitStack()
+    domain, lock = network.claim_domain(
+        [network.ROBOT_DOMAIN if is_real else network.EMULATED_DOMAIN]
+    )
+    locks.enter_context(lock)
+    if is_real:
+        locks.enter_context(network.claim_camera(domain))
+    return domain, locks
 
 
 def _watch(launcher: Launcher) -> None:

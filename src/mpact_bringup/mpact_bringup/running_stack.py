@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from mpact_bringup import network
+from mpact_node import network
 from mpact_node.client import C, StackClient, connected
 
 

@@ -24,8 +24,8 @@ def choreography_for(
 
 
 def one_clip(path: Path, fps: float | None, quaternion: Any) -> MotionClip:
-    from mpact_training.motions import load_clips
-    from mpact_training.motions.cleaning import grounded
+    from mpact_data.motions import load_clips
+    from mpact_data.motions.cleaning import grounded
 
     clips = load_clips([path], fps, quaternion)
     if len(clips) != 1:

@@ -29,7 +29,7 @@ def task_goal(options: Namespace, decoder: str | Path | None) -> Any:
     """A `PerformTask` goal, or None if the arguments ask for none."""
     from mpact_msgs.action import PerformTask
 
-    from mpact_planner.instruction import checked_instruction
+    from mpact_core.instruction import checked_instruction
 
     if options.task is not None:
         return PerformTask.Goal(instruction=checked_instruction(options.task))
@@ -37,10 +37,10 @@ def task_goal(options: Namespace, decoder: str | Path | None) -> Any:
         return PerformTask.Goal(state_only=True) if options.state_only else None
 
     from mpact_core.bundle import Bundle
+    from mpact_data.hands.sources import open_source
     from mpact_planner.decoder import Decoder
     from mpact_planner.messages import to_sequence_message
-    from mpact_training.hands.sources import open_source
-    from mpact_training.primitives.transcription import transcribe
+    from mpact_planner.transcription import transcribe
 
     source = open_source(options.recording, arguments.hand_options(options))
     sequence = transcribe(

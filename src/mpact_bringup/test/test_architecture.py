@@ -8,23 +8,24 @@ from pathlib import Path
 
 import pytest
 
-from mpact_bringup.graph import NODES, PARAMETERS
+from mpact_bringup.graph import ROBOT_NODES, installed_parameters
 from mpact_safety.faults import FAULTS
 
 SOURCE = Path(__file__).parents[2]
 # Each package may import only those before it.
 ORDER = (
-    "core", "msgs", "node", "policy", "ik", "planner",
-    "safety", "g1_bridge", "sim_bridge", "training", "bringup",
+    "mpact_core", "mpact_msgs", "mpact_node", "mpact_data", "mpact_perception", "mpact_policy",
+    "mpact_ik", "mpact_planner", "mpact_safety", "mpact_g1_bridge", "mpact", "mpact_tools",
+    "mpact_bringup", "mpact_sim_bridge", "mpact_training", "mpact_eval",
 )  # fmt: skip
-PYTHON_PACKAGES = [f"mpact_{name}" for name in ORDER if name != "msgs"]
+PYTHON_PACKAGES = [name for name in ORDER if name != "mpact_msgs"]
 ROSDEP_KEYS = {
     "PIL": "python3-pil",
     **{
         name: f"python3-{name}" for name in ("h5py", "matplotlib", "numpy", "scipy", "tqdm", "yaml")
     },
 }
-ROS_PACKAGE = r"mpact_\w+|\w+_(msgs|srvs|interfaces)|rclpy|launch\w*|ament_\w+"
+ROS_PACKAGE = r"mpact\w*|\w+_(msgs|srvs|interfaces)|rclpy|launch\w*|ament_\w+"
 
 
 def imports(package):
@@ -39,8 +40,8 @@ def imports(package):
 @pytest.mark.parametrize("package", PYTHON_PACKAGES)
 def test_imports_point_towards_the_core_and_are_declared(package):
     used = set(imports(package)) - {package}
-    earlier = ORDER[: ORDER.index(package.removeprefix("mpact_"))]
-    assert {name[6:] for name in used if name.startswith("mpact_")} <= set(earlier)
+    earlier = ORDER[: ORDER.index(package)]
+    assert {name for name in used if name.startswith("mpact")} <= set(earlier)
     needed = {
         ROSDEP_KEYS.get(name, name)
         for name in used
@@ -53,7 +54,7 @@ def test_imports_point_towards_the_core_and_are_declared(package):
 @pytest.mark.parametrize(
     ("modules", "barred"),
     [
-        ([module for module, _ in NODES.values()], {"torch", "mpact_training"}),
+        ([kind.module for kind in ROBOT_NODES.values()], {"torch", "mujoco", *ORDER[-3:]}),
         (["mpact_g1_bridge.driver", "mpact_g1_bridge.watchdog"], {"torch", "rclpy", "mujoco"}),
     ],
     ids=["nodes", "driver"],
@@ -81,7 +82,7 @@ def test_colcon_installs_every_data_file(package):
 
 def test_the_manual_lists_every_parameter_and_fault():
     docs = SOURCE.parent / "docs"
-    for names, page in ((PARAMETERS, "ros-interface.md"), (FAULTS, "safety.md")):
+    for names, page in ((installed_parameters(), "ros-interface.md"), (FAULTS, "safety.md")):
         assert set(names) <= set(re.findall(r"`(\w+)`", (docs / page).read_text()))
 
 

@@ -10,11 +10,11 @@ from mpact_msgs.action import PerformTask
 from mpact_msgs.msg import PrimitiveDecision
 
 from mpact_core.hand import HandGoal
+from mpact_data.episodes import Episode
 from mpact_node import interface
 from mpact_node.messages import to_goal_message, to_time
 from mpact_node.motion_node import conclude
 from mpact_sim_bridge.settings import SETTLED_NS
-from mpact_training.demonstrations.episodes import Episode
 
 TASK, LIFT_M = "lift the hand", 0.05
 

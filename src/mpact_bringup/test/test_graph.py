@@ -3,12 +3,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from mpact_bringup import network
-from mpact_bringup.graph import robot_graph, sim_graph
+from mpact_bringup.graph import robot_graph
+from mpact_bringup.robot_run import claim_robot_domain
 from mpact_core.errors import InputError, SetupError
 from mpact_core.table import NO_TABLE
 from mpact_g1_bridge.settings import G1Settings
-from mpact_node import interface
+from mpact_node import interface, network
+from mpact_sim_bridge.graph import sim_graph
 
 CONFIG = Path(__file__).parents[1] / "config"
 
@@ -85,13 +86,13 @@ def test_two_stacks_never_share_a_domain(monkeypatch):
             network.claim_domain([91])
     monkeypatch.setenv("ROS_DOMAIN_ID", "0")
     with pytest.raises(InputError, match="the robot's own DDS domain"):
-        network.claim_robot_domain(G1Settings(interface="robot0"))
+        claim_robot_domain(G1Settings(interface="robot0"))
 
 
 def test_the_emulators_camera_cannot_join_a_real_robots_domain(monkeypatch):
     monkeypatch.setenv("ROS_DOMAIN_ID", "92")
     with (
-        network.claim_robot_domain(G1Settings(interface="robot0"))[1],
+        claim_robot_domain(G1Settings(interface="robot0"))[1],
         pytest.raises(SetupError, match="a real robot"),
     ):
         network.claim_camera(92)

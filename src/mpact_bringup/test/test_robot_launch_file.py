@@ -16,10 +16,10 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource  # n
 from launch_testing.actions import ReadyToTest  # noqa: E402
 
 from mpact_bringup import network  # noqa: E402
-from mpact_bringup.graph import emulator_processes  # noqa: E402
 from mpact_core.hand import HandGoal, HandState  # noqa: E402
 from mpact_node.client import StackClient, connected  # noqa: E402
 from mpact_sim_bridge.emulator.console import Console  # noqa: E402
+from mpact_sim_bridge.graph import emulator_processes  # noqa: E402
 from mpact_sim_bridge.settings import EmulatorSettings  # noqa: E402
 
 ROS_DOMAIN = 78

@@ -10,7 +10,7 @@ import numpy as np
 
 from mpact_core.hand import HandState
 from mpact_core.paths import minimum_jerk
-from mpact_training.demonstrations.episodes import Episode
+from mpact_data.episodes import Episode
 
 TUTORIAL = Path(__file__).parents[3] / "docs" / "tutorial.md"
 WAYPOINTS_M = np.array([[0.25, -0.2, 0.1], [0.33, -0.12, 0.12], [0.33, -0.12, 0.22]])

@@ -8,7 +8,7 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats, Ints
 from mpact_core.bundle import Bundle
-from mpact_planner.embodiment import Embodiment
+from mpact_core.embodiment import Embodiment
 from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES, Primitive, Residuals
 
 

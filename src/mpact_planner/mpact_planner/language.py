@@ -13,7 +13,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bundle import Bundle
 from mpact_core.state import RobotState
-from mpact_planner.clip import HUB_MODEL
+from mpact_perception.clip import HUB_MODEL
 from mpact_planner.settings import SHIPPED_MODELS, PlannerSettings
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import history_row

@@ -10,14 +10,14 @@ from mpact_msgs.action import MoveHand, PerformTask
 from mpact_core import g1
 from mpact_core.errors import InputError, MotionError, MpactError, UnreachableError
 from mpact_core.hand import HandGoal
+from mpact_core.instruction import checked_instruction
 from mpact_core.kinematics import Kinematics
 from mpact_node import interface
 from mpact_node.messages import to_floats32, to_goal_message, to_ns, to_time
 from mpact_node.motion_node import REPLY_TIMEOUT_S, MotionNode, conclude
 from mpact_node.node import run_node
-from mpact_planner.clip import PATCH_WIDTH
+from mpact_perception.clip import PATCH_WIDTH
 from mpact_planner.decoder import Decoder
-from mpact_planner.instruction import checked_instruction
 from mpact_planner.language import (
     MOTION_S,
     REPLAN_TICKS,

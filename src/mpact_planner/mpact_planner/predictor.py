@@ -8,11 +8,11 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bundle import Bundle
+from mpact_core.embodiment import Embodiment
 from mpact_core.errors import BundleError
 from mpact_core.hand import TRANSLATION, FeltHand, HandState
-from mpact_planner.clip import EMBEDDING_WIDTH, HUB_MODEL
+from mpact_perception.clip import EMBEDDING_WIDTH, HUB_MODEL
 from mpact_planner.decoder import Decoder
-from mpact_planner.embodiment import Embodiment
 from mpact_planner.language import word_features
 from mpact_planner.primitive import Primitive
 from mpact_planner.settings import PlannerSettings

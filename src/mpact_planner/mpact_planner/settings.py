@@ -1,30 +1,14 @@
-"""The parameters of the context and planner nodes."""
+"""The planner node's parameters."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from mpact_core.bodies import RobotSettings
-from mpact_core.settings import Settings, setting
+from mpact_core.settings import setting
+from mpact_perception.settings import ProviderSettings
 from mpact_policy.settings import TrackerBundleSettings
 
 SHIPPED_MODELS = Path(__file__).parent / "models"
-
-
-@dataclass(frozen=True)
-class ProviderSettings(Settings):
-    provider: str = setting(
-        "cpu", "Where ONNX Runtime runs CLIP and the planners.", choices=("cpu", "cuda")
-    )
-
-
-@dataclass(frozen=True)
-class ContextSettings(ProviderSettings):
-    clip_folder: str = setting(
-        "", "A folder with CLIP's weights and tokenizer, for a machine without internet."
-    )
-    image_timeout_s: float = setting(
-        5.0, "How long a request waits for a camera frame.", within=(0.1, 600)
-    )
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from mpact_core.embodiment import G1_WITH_DEX3
 from mpact_core.errors import BundleError, InputError, SetupError
 from mpact_core.hand import APERTURE, TRANSLATION, FeltHand, HandState
-from mpact_planner.clip import Clip
-from mpact_planner.embodiment import G1_WITH_DEX3
+from mpact_perception.clip import Clip
 from mpact_planner.predictor import Observation, Predictor
 from mpact_planner.primitive import Primitive
 from mpact_planner.settings import PlannerSettings

@@ -9,10 +9,10 @@ from mpact_core.state import SensorReading
 from mpact_policy.model import TrackerModel
 from mpact_policy.odometry import LegOdometry
 from mpact_sim_bridge.scenes import standing_qpos
-from mpact_training.motions import generate_clips
-from mpact_training.tracking_eval.policies import SkillPolicy
-from mpact_training.tracking_eval.rollout import Conditions, roll_out
-from mpact_training.tracking_eval.scoring import evaluate, odometry_drift
+from mpact_training.generated_motion import generate_clips
+from mpact_training.validation.policies import SkillPolicy
+from mpact_training.validation.rollout import Conditions, roll_out
+from mpact_training.validation.scoring import evaluate, odometry_drift
 
 STANDING = standing_qpos("flat")
 

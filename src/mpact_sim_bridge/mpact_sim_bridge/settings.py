@@ -44,3 +44,10 @@ class EmulatorSettings(CameraSettings, TrackerBundleSettings, LoopbackSettings):
     def emulator_name(self) -> str:
         """Names the emulator's lock and control socket."""
         return f"emulator-{self.loopback_domain}"
+
+
+@dataclass(frozen=True)
+class PageSettings(SceneSettings):
+    port: int = setting(
+        8080, "The web page's port on loopback, or the next free one.", within=(1024, 65000)
+    )

@@ -16,8 +16,8 @@ from torch.nn.functional import linear, normalize
 
 from mpact_core.bundle import Tensors, write_bundle
 from mpact_core.files import file_digest
-from mpact_planner.clip import HUB_MODEL, IMAGE_SIZE, PATCH_LAYERS, TOKENIZER_FILE, WEIGHTS_FILE
-from mpact_planner.settings import SHIPPED_MODELS
+from mpact_perception.clip import HUB_MODEL, IMAGE_SIZE, PATCH_LAYERS, TOKENIZER_FILE, WEIGHTS_FILE
+from mpact_perception.settings import SHIPPED_CLIP
 from mpact_training.export import export_graph
 
 
@@ -98,7 +98,7 @@ def main() -> None:
         _Pooled(clip)(_Tokens(clip)(image)), clip.encode_image(_standard(image), normalize=True)
     )
     write_bundle(
-        SHIPPED_MODELS / "clip",
+        SHIPPED_CLIP,
         kind="clip",
         domain="real",
         provenance={

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from mpact_core.errors import BundleError, InputError
+from mpact_eval.language import evaluate_language
+from mpact_eval.prompts import UNSEEN_PROMPTS, read_prompts
 from mpact_planner.language import PLAN_TICKS, LanguagePlanner
 from mpact_planner.settings import SHIPPED_MODELS
-from mpact_training.language.evaluation import evaluate_language
-from mpact_training.language.prompts import UNSEEN_PROMPTS, read_prompts
 from mpact_training.language.rollouts import frame_plans, skill_plans
 from mpact_training.language.train import train_language
 from mpact_training.language.wordings import training_sentences

@@ -8,10 +8,10 @@ from mpact_core import g1
 from mpact_core.description import joint_limits
 from mpact_core.errors import InputError
 from mpact_core.motion import MotionClip
-from mpact_ik.whole_body import whole_body
-from mpact_training.motions import generate_clips, load_clips, split_by_take
-from mpact_training.motions.generate import KINDS
-from mpact_training.motions.generate.balance import mass_centre_xy_m, pelvis_height_m
+from mpact_core.whole_body import whole_body
+from mpact_data.motions import load_clips, split_by_take
+from mpact_training.generated_motion import KINDS, generate_clips
+from mpact_training.generated_motion.balance import mass_centre_xy_m, pelvis_height_m
 
 
 @pytest.fixture(scope="module")

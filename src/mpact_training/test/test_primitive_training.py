@@ -6,12 +6,12 @@ import pytest
 
 from mpact_core.errors import BundleError, InputError
 from mpact_core.hand import FeltHand
+from mpact_data.episodes import Episode
+from mpact_data.hands.sources import open_source
 from mpact_planner.decoder import Decoder
 from mpact_planner.predictor import Observation, Predictor
 from mpact_planner.settings import SHIPPED_MODELS, PlannerSettings
-from mpact_training.demonstrations.episodes import Episode
 from mpact_training.demonstrations.record import record
-from mpact_training.hands.sources import open_source
 from mpact_training.primitives.context import Context
 from mpact_training.primitives.prediction import train_predictor
 from mpact_training.primitives.vocabulary import Vocabulary

@@ -14,7 +14,7 @@ from mpact_core.state import RobotState
 from mpact_policy import observation as deployed
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import FRAME_SIZE, SKILL_SIZE
-from mpact_training.motions import generate_clips
+from mpact_training.generated_motion import generate_clips
 from mpact_training.skills import observation as twin
 from mpact_training.skills.codec import SkillSpace
 from mpact_training.skills.corpus import Corpus

@@ -13,9 +13,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from mpact_bringup.cli import main
 from mpact_core.errors import InputError
 from mpact_core.motion import MotionClip
+from mpact_data.motions import write_corpus
 from mpact_policy.model import TrackerModel
 from mpact_sim_bridge.scenes import standing_qpos
-from mpact_training.motions import generate_clips, write_corpus
+from mpact_training.generated_motion import generate_clips
 from mpact_training.runs.compiling import compiled
 from mpact_training.runs.layers import Mlp
 from mpact_training.runs.optimiser import DivergedError, Optimiser

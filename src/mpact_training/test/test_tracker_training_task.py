@@ -6,7 +6,7 @@ import torch
 from mpact_core import g1
 from mpact_core.motion import MotionClip
 from mpact_policy.settings import SHIPPED_TRACKER
-from mpact_training.motions import generate_clips
+from mpact_training.generated_motion import generate_clips
 from mpact_training.runs.ranks import Ranks
 from mpact_training.skills.frames import QPOS, Frames
 from mpact_training.skills.observation import history_row, matrix_from_quat
@@ -17,8 +17,8 @@ from mpact_training.tracking.replay import Replay
 from mpact_training.tracking.robots import training_model
 from mpact_training.tracking.settings import TrackerSettings
 from mpact_training.tracking.through_model import ModelLearner
-from mpact_training.tracking_eval.policies import SkillPolicy
-from mpact_training.tracking_eval.rollout import LINKS, Conditions, roll_out
+from mpact_training.validation.policies import SkillPolicy
+from mpact_training.validation.rollout import LINKS, Conditions, roll_out
 
 CPU = torch.device("cpu")
 

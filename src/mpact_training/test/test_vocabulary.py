@@ -14,23 +14,23 @@ from mpact_bringup.cli import main
 from mpact_core.errors import InputError
 from mpact_core.hand import HandState
 from mpact_core.paths import minimum_jerk
+from mpact_data.hands.segmentation import MIN_GAP_FRAMES, boundaries, segment
+from mpact_data.hands.segments import Segments
+from mpact_data.hands.sources import open_source
+from mpact_eval.primitives import peers
+from mpact_eval.primitives.corpus import Corpus
+from mpact_eval.primitives.prediction import candidate_sets
 from mpact_planner.decoder import Decoder
 from mpact_planner.settings import SHIPPED_MODELS
-from mpact_training.hands.sources import open_source
 from mpact_training.primitives.adaptation import train_decoder
 from mpact_training.primitives.candidates import calibrated_threshold, coverage_and_size
 from mpact_training.primitives.epmt import EffectDecoder
 from mpact_training.primitives.generated import GeneratedMotion
 from mpact_training.primitives.layers import ALONE
 from mpact_training.primitives.scores import error_ratios, mostly_still
-from mpact_training.primitives.segmentation import MIN_GAP_FRAMES, boundaries, segment
-from mpact_training.primitives.segments import Segments
 from mpact_training.primitives.store import SegmentStore, segments_of
 from mpact_training.primitives.training import train_vocabulary
 from mpact_training.primitives.vocabulary import Vocabulary
-from mpact_training.primitives_eval import peers
-from mpact_training.primitives_eval.corpus import Corpus
-from mpact_training.primitives_eval.prediction import candidate_sets
 
 seeds = st.integers(0, 2**32 - 1)
 VOCABULARY = Vocabulary(SHIPPED_MODELS / "primitives")

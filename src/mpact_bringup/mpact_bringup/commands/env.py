@@ -9,7 +9,7 @@ from typing import Any
 
 
 def run(_: Namespace) -> dict[str, Any]:
-    from mpact_bringup import network
+    from mpact_node import network
 
     variables = network.ros_environment(network.running_domain())
     return {"export": " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())}

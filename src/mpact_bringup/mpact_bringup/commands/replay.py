@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_bringup.replay import replay
+    from mpact_tools.replay import replay
 
     bundles = {kind: str(getattr(options, kind)) for kind in ("tracker", "predictor", "decoder")}
     return replay(options.log, bundles, options.clip)

@@ -9,8 +9,8 @@ from mpact_core.arrays import Floats
 from mpact_core.errors import UnreachableError
 from mpact_core.hand import PINCH_IN_WRIST_M, HandGoal, HandState
 from mpact_core.rotations import matrix_from_rotvec
-from mpact_training.demonstrations.episodes import Episode, encode_png
-from mpact_training.rig import Rig
+from mpact_data.episodes import Episode, encode_png
+from mpact_sim_bridge.rig import Rig
 
 SIDE: g1.Side = "right"
 

@@ -7,14 +7,14 @@ import numpy as np
 from tqdm import tqdm
 
 from mpact_core.errors import MotionError
+from mpact_data.episodes import Episode
 from mpact_policy.model import TrackerModel
 from mpact_sim_bridge.referee import is_achieved
+from mpact_sim_bridge.rig import Rig
 from mpact_sim_bridge.scenes import BLOCK_COLOURS, Layout
-from mpact_training.demonstrations.episodes import Episode
 from mpact_training.demonstrations.expert import Expert, play
 from mpact_training.demonstrations.puppet import Puppet
 from mpact_training.demonstrations.wordings import TASKS, instructions
-from mpact_training.rig import Rig
 
 _ATTEMPTS = 20
 _STREAMS = (*TASKS, "decline", "play")

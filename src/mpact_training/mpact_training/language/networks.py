@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from mpact_planner.clip import EMBEDDING_WIDTH
+from mpact_perception.clip import EMBEDDING_WIDTH
 from mpact_planner.language import WORD_SLOTS
 from mpact_training.primitives.layers import Standardizer
 from mpact_training.runs.layers import Mlp

@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy, one_hot
 from tqdm import tqdm
 
 from mpact_core.bundle import Tensors, require_bundle_destination, write_bundle
-from mpact_planner.clip import HUB_MODEL, Clip
+from mpact_perception.clip import HUB_MODEL, Clip
 from mpact_planner.language import HISTORY_STATES, word_features
 from mpact_training.export import export_graph
 from mpact_training.language.networks import Flow, IntentNetwork

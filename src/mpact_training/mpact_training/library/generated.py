@@ -8,10 +8,10 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.motion import JOINTS, RATE_HZ
+from mpact_data.motions.signals import glide, smoothstep
 from mpact_policy.observation import WINDOW_FRAMES
-from mpact_training.motions.generate.body import realise
-from mpact_training.motions.generate.plan import STANDING_HEIGHT_M, Plan
-from mpact_training.motions.signals import glide, smoothstep
+from mpact_training.generated_motion.body import realise
+from mpact_training.generated_motion.plan import STANDING_HEIGHT_M, Plan
 
 _STYLE_SEED = 4  # one arm swing for all gaits, so that they blend
 _REST_TICKS, _RUN_UP_TICKS = 20, 80

@@ -9,11 +9,11 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.motion import QUAT, RATE_HZ
 from mpact_core.rotations import heading_quat, matrix_from_quat
-from mpact_ik.whole_body import whole_body
+from mpact_core.whole_body import whole_body
+from mpact_data.motions.signals import smoothstep
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import WINDOW_FRAMES, open_loop_frames
 from mpact_policy.skills.library import Loop
-from mpact_training.motions.signals import smoothstep
 
 _LOOP_TICKS = (2 * RATE_HZ, 4 * RATE_HZ)
 _SEAM_TICKS = 20

@@ -13,7 +13,7 @@ from mpact_core.rotations import heading_quat, matrix_from_quat
 from mpact_policy.model import TrackerModel
 from mpact_policy.skills.choreography import Choreography, Cue
 from mpact_policy.skills.library import SkillLibrary
-from mpact_training.rig import Rig
+from mpact_sim_bridge.rig import Rig
 
 
 @dataclass(frozen=True)

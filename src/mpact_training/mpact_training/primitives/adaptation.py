@@ -12,14 +12,14 @@ from tqdm import tqdm
 
 from mpact_core import g1
 from mpact_core.bundle import Graph, require_bundle_destination, write_bundle
+from mpact_core.embodiment import Embodiment
 from mpact_core.errors import InputError
-from mpact_planner.embodiment import Embodiment
-from mpact_training.hands.sources import Source
+from mpact_data.hands.segments import Segments
+from mpact_data.hands.sources import Source
 from mpact_training.primitives.codec import Codec, tokenize
 from mpact_training.primitives.epmt import EffectDecoder
 from mpact_training.primitives.layers import fit, tensor
 from mpact_training.primitives.reconstruction import ReconstructionLoss
-from mpact_training.primitives.segments import Segments
 from mpact_training.primitives.splits import at_most, split_indices
 from mpact_training.primitives.store import segments_of
 from mpact_training.primitives.tokenizing import BATCH

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from mpact_core import g1
+from mpact_core.embodiment import Embodiment
 from mpact_core.hand import EFFECT_SIZE, PINCH_IN_WRIST_M, STATE_SIZE, TRANSLATION
-from mpact_planner.clip import EMBEDDING_WIDTH
-from mpact_planner.embodiment import Embodiment
+from mpact_perception.clip import EMBEDDING_WIDTH
 from mpact_planner.language import WORD_SLOTS
 from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES
 from mpact_training.primitives.context import Context

@@ -9,12 +9,12 @@ from torch import Tensor
 
 from mpact_core.arrays import Floats, Ints
 from mpact_core.bundle import Graph
+from mpact_data.hands.segments import FACTORS, Segments
 from mpact_planner.primitive import Residuals
 from mpact_training.primitives.epmt import EffectDecoder
 from mpact_training.primitives.layers import tensor
 from mpact_training.primitives.residuals import fit_residuals
 from mpact_training.primitives.scores import error_ratios
-from mpact_training.primitives.segments import FACTORS, Segments
 
 
 def tokenize(tokenizer: Graph, segments: Segments) -> list[Tensor]:

@@ -13,18 +13,18 @@ from tqdm import tqdm
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
+from mpact_core.embodiment import Embodiment
 from mpact_core.errors import InputError
 from mpact_core.hand import APERTURE, TRANSLATION, FeltHand, HandState
-from mpact_planner.embodiment import Embodiment
-from mpact_planner.instruction import checked_instruction
+from mpact_core.instruction import checked_instruction
+from mpact_data.episodes import Episode
+from mpact_data.hands.recording import RATE_HZ, Recording
+from mpact_data.hands.segmentation import segment
+from mpact_data.hands.segments import Segments
+from mpact_data.hands.sources import Source
 from mpact_planner.predictor import felt_state
-from mpact_training.demonstrations.episodes import Episode
-from mpact_training.hands.recording import RATE_HZ, Recording
-from mpact_training.hands.sources import Source
 from mpact_training.primitives.context import Context
 from mpact_training.primitives.layers import tensor
-from mpact_training.primitives.segmentation import segment
-from mpact_training.primitives.segments import Segments
 from mpact_training.primitives.splits import is_held_out
 from mpact_training.primitives.vocabulary import Vocabulary
 

@@ -5,10 +5,10 @@ from torch import Tensor, nn
 
 from mpact_core.bundle import Tensors
 from mpact_core.hand import EFFECT_SIZE, STATE_SIZE
+from mpact_data.hands.segments import FACTORS, SAMPLES, Segments
 from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES
 from mpact_training.export import export_graph
 from mpact_training.primitives.layers import Codebook, Standardizer, tensor
-from mpact_training.primitives.segments import FACTORS, SAMPLES, Segments
 from mpact_training.runs.layers import Mlp
 
 CODE_WIDTH, ROTATION_WIDTH = 32, 3

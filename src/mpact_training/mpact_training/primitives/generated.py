@@ -10,9 +10,9 @@ from mpact_core.arrays import Floats
 from mpact_core.hand import HandState
 from mpact_core.paths import minimum_jerk
 from mpact_core.rotations import matrix_from_rotvec
-from mpact_training.hands.options import DEFAULT_OPTIONS
-from mpact_training.hands.recording import RATE_HZ, Recording
-from mpact_training.hands.source import Source
+from mpact_data.hands.options import DEFAULT_OPTIONS
+from mpact_data.hands.recording import RATE_HZ, Recording
+from mpact_data.hands.source import Source
 
 RECORDING_S = 30
 

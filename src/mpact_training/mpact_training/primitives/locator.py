@@ -11,10 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from mpact_core import g1
+from mpact_core.embodiment import Embodiment
 from mpact_core.hand import HandState
 from mpact_core.kinematics import Kinematics
-from mpact_planner.clip import PATCH_GRID, PATCH_WIDTH
-from mpact_planner.embodiment import Embodiment
+from mpact_perception.clip import PATCH_GRID, PATCH_WIDTH
 from mpact_sim_bridge.robot import IMAGE_HEIGHT, IMAGE_WIDTH, VERTICAL_FIELD_OF_VIEW_RAD
 from mpact_training.primitives.layers import tensor
 from mpact_training.runs.layers import Mlp

@@ -9,13 +9,13 @@ import torch
 from tqdm import tqdm
 
 from mpact_core.bundle import require_bundle_destination, write_bundle
-from mpact_planner.clip import EMBEDDING_WIDTH, HUB_MODEL, Clip
+from mpact_data.hands.sources import Source
+from mpact_perception.clip import EMBEDDING_WIDTH, HUB_MODEL, Clip
 from mpact_planner.decoder import Decoder
 from mpact_planner.language import word_features
 from mpact_planner.predictor import START_WORD
 from mpact_training.demonstrations.wordings import other_instructions
 from mpact_training.export import export_graph, load_weights
-from mpact_training.hands.sources import Source
 from mpact_training.primitives.cc_epmt import OUTPUT_PORTS, ContextPredictor
 from mpact_training.primitives.context import Context
 from mpact_training.primitives.decisions import gather_decisions

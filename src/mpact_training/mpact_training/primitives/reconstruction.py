@@ -5,9 +5,9 @@ import torch
 from torch import Tensor
 
 from mpact_core.hand import ROTATION
+from mpact_data.hands.segments import FACTORS, STILL, Segments, sizes
 from mpact_training.primitives.epmt import ROTATION_LATENT, EffectDecoder
 from mpact_training.primitives.layers import tensor
-from mpact_training.primitives.segments import FACTORS, STILL, Segments, sizes
 
 _MIN_STATE_SPREAD = 0.02
 _STATE_NOISE = 0.6  # at most, in spreads

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mpact_core.arrays import Floats, Ints
-from mpact_training.primitives.segments import FACTORS, STILL, sizes
+from mpact_data.hands.segments import FACTORS, STILL, sizes
 
 Scores = dict[str, float | None]
 

@@ -9,10 +9,10 @@ from torch import Tensor, nn
 
 from mpact_core.bundle import Tensors
 from mpact_core.hand import HandState
+from mpact_data.hands.recording import RATE_HZ
+from mpact_data.hands.segmentation import FEATURE_SIZE, motion_features
 from mpact_training.export import export_graph
-from mpact_training.hands.recording import RATE_HZ
 from mpact_training.primitives.layers import Codebook, Descent, tensor
-from mpact_training.primitives.segmentation import FEATURE_SIZE, motion_features
 from mpact_training.runs.layers import Mlp
 from mpact_training.runs.ranks import Ranks
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from mpact_core.errors import InputError
-from mpact_training.hands.recording import Recording
-from mpact_training.hands.sources import Source
+from mpact_data.hands.recording import Recording
+from mpact_data.hands.sources import Source
 
 _HELD_OUT_EVERY = 10
 _HELD_OUT_TASK_SHARE = 0.3  # the paper's 37 of 124

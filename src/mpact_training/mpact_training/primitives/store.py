@@ -11,9 +11,9 @@ from tqdm import tqdm
 from mpact_core.arrays import Floats
 from mpact_core.bundle import Graph
 from mpact_core.files import atomic_path
-from mpact_training.hands.sources import Source
-from mpact_training.primitives.segmentation import segment
-from mpact_training.primitives.segments import ROW_WIDTH, Segments, usable_segments
+from mpact_data.hands.segmentation import segment
+from mpact_data.hands.segments import ROW_WIDTH, Segments, usable_segments
+from mpact_data.hands.sources import Source
 from mpact_training.primitives.splits import readable
 
 _BLOCK_RECORDINGS = 128

@@ -8,11 +8,11 @@ import torch
 from torch import nn
 
 from mpact_core.bundle import Graph
+from mpact_data.hands.segments import COLUMNS, FACTORS, Segments
 from mpact_training.primitives.codec import Codec
 from mpact_training.primitives.epmt import EffectDecoder, Tokenizer
 from mpact_training.primitives.layers import Descent, tensor
 from mpact_training.primitives.reconstruction import ReconstructionLoss
-from mpact_training.primitives.segments import COLUMNS, FACTORS, Segments
 from mpact_training.runs.ranks import Ranks
 
 BATCH = 512

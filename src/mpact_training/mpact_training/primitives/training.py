@@ -15,9 +15,9 @@ from mpact_core.arrays import Ints
 from mpact_core.bundle import Graph, Tensors, require_bundle_destination, write_bundle
 from mpact_core.errors import InputError
 from mpact_core.hand import HandState
+from mpact_data.hands.recording import RATE_HZ
+from mpact_data.hands.sources import Source
 from mpact_planner.primitive import TRANSLATION_CODES
-from mpact_training.hands.recording import RATE_HZ
-from mpact_training.hands.sources import Source
 from mpact_training.primitives.codec import tokenize
 from mpact_training.primitives.scores import effective_codes
 from mpact_training.primitives.skillseg import SegmenterLearner, segmenter_steps

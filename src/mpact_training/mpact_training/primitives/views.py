@@ -13,8 +13,8 @@ from torch import Tensor
 from tqdm import tqdm
 
 from mpact_core.arrays import RgbImage
-from mpact_planner.clip import EMBEDDING_WIDTH, Clip
-from mpact_training.demonstrations.episodes import Episode
+from mpact_data.episodes import Episode
+from mpact_perception.clip import EMBEDDING_WIDTH, Clip
 from mpact_training.primitives.cc_epmt import ContextPredictor
 from mpact_training.primitives.decisions import Decisions
 from mpact_training.primitives.layers import tensor

@@ -5,12 +5,12 @@ from pathlib import Path
 from torch import Tensor
 
 from mpact_core.bundle import Bundle
+from mpact_data.hands.recording import RATE_HZ
+from mpact_data.hands.segments import Segments
 from mpact_planner.primitive import Residuals
 from mpact_training.export import load_weights
-from mpact_training.hands.recording import RATE_HZ
 from mpact_training.primitives.codec import Codec, tokenize
 from mpact_training.primitives.epmt import EffectDecoder
-from mpact_training.primitives.segments import Segments
 
 
 class Vocabulary:

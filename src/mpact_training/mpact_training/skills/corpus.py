@@ -6,8 +6,9 @@ from typing import Any
 
 from mpact_core.errors import InputError
 from mpact_core.motion import MotionClip
+from mpact_data.motions import split_by_take
 from mpact_policy.observation import WINDOW_FRAMES
-from mpact_training.motions import generate_clips, split_by_take
+from mpact_training.generated_motion import generate_clips
 from mpact_training.skills.frames import fingerprint
 
 _FEWEST_TAKES_TO_SPLIT = 10

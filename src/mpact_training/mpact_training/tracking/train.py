@@ -21,9 +21,9 @@ from mpact_training.tracking.bundle import TrackerNetworks
 from mpact_training.tracking.environment import Environment
 from mpact_training.tracking.settings import TrackerSettings
 from mpact_training.tracking.through_model import ModelLearner
-from mpact_training.tracking_eval import scoring
-from mpact_training.tracking_eval.policies import SkillPolicy
-from mpact_training.tracking_eval.rollout import Conditions
+from mpact_training.validation import scoring
+from mpact_training.validation.policies import SkillPolicy
+from mpact_training.validation.rollout import Conditions
 
 _LOG = logging.getLogger("mpact.training")
 _METHODS = {

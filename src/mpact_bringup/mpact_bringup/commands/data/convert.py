@@ -27,9 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
-    from mpact_training.motions import load_clips, write_corpus
-    from mpact_training.motions.cleaning import cleaned
-    from mpact_training.motions.corpus import require_corpus_path, summary
+    from mpact_data.motions import load_clips, write_corpus
+    from mpact_data.motions.cleaning import cleaned
+    from mpact_data.motions.corpus import require_corpus_path, summary
 
     require_corpus_path(arguments.out, arguments.paths)
     clips = load_clips(arguments.paths, arguments.fps, arguments.quaternion)

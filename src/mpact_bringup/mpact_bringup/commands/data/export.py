@@ -11,6 +11,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_training.hands.lerobot_writer import write_lerobot
+    from mpact_data.hands.lerobot_writer import write_lerobot
 
     return write_lerobot(options.folder, options.out)

@@ -19,11 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_training.hands.sources import open_source
-    from mpact_training.hands.survey import Survey
+    from mpact_data.hands.sources import open_source
+    from mpact_data.hands.survey import Survey
 
     if options.plot:
-        from mpact_training.hands.plot import require_plot_path, write_plot
+        from mpact_data.hands.plot import require_plot_path, write_plot
 
         require_plot_path(options.plot)
     sources = [open_source(path, arguments.hand_options(options)) for path in options.paths]

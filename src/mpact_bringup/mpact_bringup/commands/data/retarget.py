@@ -16,9 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
-    from mpact_training.motions.cleaning import cleaned
-    from mpact_training.motions.corpus import require_corpus_path, summary, write_corpus
-    from mpact_training.motions.retarget import retarget_files
+    from mpact_data.motions.cleaning import cleaned
+    from mpact_data.motions.corpus import require_corpus_path, summary, write_corpus
+    from mpact_data.motions.retarget import retarget_files
 
     require_corpus_path(arguments.out, arguments.paths)
     clips, changes = cleaned(retarget_files(arguments.paths, arguments.up))

@@ -1,0 +1,1 @@
+"""The Python API: one Robot, in simulation or on a running stack."""

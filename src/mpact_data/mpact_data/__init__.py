@@ -1,0 +1,1 @@
+"""Readers and writers of motion, hands, episodes and camera frames."""

@@ -1,0 +1,43 @@
+"""mpact's own episodes, as `mpact data record` writes them."""
+
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from mpact_core.files import NPZ_ERRORS
+from mpact_data.episodes import Episode
+from mpact_data.hands.recording import Recording
+from mpact_data.hands.source import TreeSource, npz_keys
+from mpact_data.motions.readers.checks import require_size
+
+
+class EpisodeFolder(TreeSource):
+    format = "mpact episodes"
+    is_robot = True
+
+    @classmethod
+    def lists(cls, path: Path) -> bool:
+        return path.suffix.lower() == ".npz"
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return "commanded" in npz_keys(path)
+
+    @cached_property
+    def simulated(self) -> bool:
+        return not any(map(self._is_real, range(len(self))))
+
+    def _is_real(self, index: int) -> bool:
+        # A damaged file is named when it is read.
+        with suppress(OSError, TypeError, *NPZ_ERRORS), np.load(self._place(index)) as stored:
+            return bool(stored["domain"] == "real")
+        return False
+
+    def stored(self, index: int) -> Episode:
+        require_size(self._place(index).stat().st_size)
+        return Episode.load(self._place(index))
+
+    def _read(self, index: int) -> Recording:
+        return Recording.of_episode(self.names[index], self.stored(index))

@@ -1,0 +1,22 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>mpact_data</name>
+  <version>0.1.0</version>
+  <description>Readers and writers of motion, hands, episodes and camera frames.</description>
+  <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>mpact_core</exec_depend>
+  <exec_depend>python3-h5py</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
+  <!-- scripts/setup.sh installs the libraries that rosdep lacks, from pyproject.toml. -->
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""Evaluations, fault trials and benchmarks."""

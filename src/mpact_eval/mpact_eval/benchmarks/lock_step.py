@@ -1,0 +1,25 @@
+"""How fast the flat scene runs through ROS when nothing waits for the wall clock."""
+
+import time
+from typing import Any
+
+from mpact_core import g1
+from mpact_policy.skills.choreography import Choreography, Cue
+from mpact_sim_bridge.graph import sim_graph
+from mpact_sim_bridge.simulation import running_simulation
+
+
+def compare_lock_step(seconds: float) -> dict[str, Any]:
+    """A tick of the graph that `mpact sim` starts, walking, beside the 20 ms of real time."""
+    graph = sim_graph({"scene": "flat", "lock_step": True, "run_until_s": 0}, viewers=["page"])
+    with running_simulation(graph) as client:
+        started_s, started_ns = time.monotonic(), client.stamp_ns
+        result = client.perform(Choreography([Cue(skill="walk_forward")], seconds))
+        ticks = (client.stamp_ns - started_ns) / g1.TICK_NS
+        tick_s = (time.monotonic() - started_s) / ticks
+    return {
+        "success": result.finished and not client.world.fell,
+        "ours_ms": 1000 * tick_s,
+        "baseline_ms": 1000 * g1.TICK_S,
+        "speedup": g1.TICK_S / tick_s,
+    }

@@ -1,0 +1,1 @@
+"""The `mpact eval` and `mpact bench` commands."""

@@ -1,0 +1,37 @@
+"""Score a task in closed loop, on block layouts that no training run can draw."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from mpact_bringup import arguments
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--task", choices=("touch", "pick", "place"), default="touch")
+    parser.add_argument("--episodes", type=arguments.count, default=50)
+    parser.add_argument("--seed", type=arguments.seed, default=0, help="the first episode's seed")
+    parser.add_argument(
+        "--ablation",
+        choices=("blank-image", "shuffled-codes", "other-colour", "absent", "missed-grasp"),
+        help="show a grey image, permute the translation codes, name the next colour instead, "
+        "take the named block away (success is then to abstain), or spoil the first grasp",
+    )
+    arguments.add_planner_bundles(parser, "predictor", "decoder")
+    arguments.add_tracker(parser)
+    arguments.add_clip(parser)
+
+
+def run(options: Namespace) -> dict[str, Any]:
+    from mpact_eval.tasks import evaluate_task
+    from mpact_perception.clip import Clip
+    from mpact_planner.settings import PlannerSettings
+    from mpact_policy.model import TrackerModel
+
+    return evaluate_task(
+        options.task,
+        range(options.seed, options.seed + options.episodes),
+        PlannerSettings(predictor=str(options.predictor), decoder=str(options.decoder)),
+        TrackerModel(options.tracker),
+        Clip(options.clip),
+        options.ablation,
+    )

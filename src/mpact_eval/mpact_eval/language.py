@@ -1,0 +1,102 @@
+"""The language planner in closed loop.
+
+Success is no fall, and a motion nearest to the skill asked for.
+"""
+
+import time
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from tqdm import tqdm
+
+from mpact_core import g1
+from mpact_core.arrays import Floats
+from mpact_perception.clip import Clip
+from mpact_planner.language import HISTORY_STATES, MOTION_S, REPLAN_TICKS, Intent, LanguagePlanner
+from mpact_training.library.loops import encode
+from mpact_training.library.trial import Run, Stage
+
+_GETTING_INTO_IT_S = 2.0
+
+
+def evaluate_language(
+    stage: Stage,
+    planner: LanguagePlanner,
+    clip: Clip,
+    prompts: Sequence[tuple[str, str]],
+    runs: int,
+    seed: int,
+) -> dict[str, Any]:
+    rng, plan_times_s = np.random.default_rng(seed), list[float]()
+    outcomes, declined, failures, falls = [], [], [], 0
+    for instruction, wanted in tqdm(prompts, desc="instructions", disable=None):
+        intent, results = (
+            planner.understand(instruction, clip.text_features(instruction)),
+            ["declined"] * runs,
+        )
+        if not wanted:
+            declined.append(intent is None)
+            results = [intent.skill] if intent else []
+        elif intent:
+            tries = [carry_out(stage, planner, intent, rng, plan_times_s) for _ in range(runs)]
+            falls += sum(run.fell for run in tries)
+            results = ["a fall" if run.fell else nearest_skill(stage, run) for run in tries]
+        outcomes += [result == wanted for result in results if wanted]
+        if wrong := [result for result in results if result != wanted]:
+            failures.append(
+                {
+                    "instruction": instruction,
+                    "skill": wanted,
+                    "runs": len(wrong),
+                    "instead": sorted(set(wrong)),
+                }
+            )
+    return {
+        "failures": failures,
+        "runs": len(outcomes),
+        "success_rate": float(np.mean(outcomes)) if outcomes else None,
+        "falls": falls,
+        "unrelated": len(declined),
+        "declined_rate": float(np.mean(declined)) if declined else None,
+        "plan_p99_ms": 1000 * float(np.quantile(plan_times_s, 0.99)) if plan_times_s else None,
+    }
+
+
+def carry_out(
+    stage: Stage,
+    planner: LanguagePlanner,
+    intent: Intent,
+    rng: np.random.Generator,
+    plan_times_s: list[float],
+) -> Run:
+    """From standing, as the planner node does it. A guard that steps in ends the planning."""
+    rig = stage.rig
+    rig.reset(0)
+    states, first_ns = deque([rig.state], HISTORY_STATES), rig.state.stamp_ns + g1.TICK_NS
+
+    def each_tick() -> None:
+        states.append(state := rig.state)
+        if state.following and (state.stamp_ns - first_ns) % (REPLAN_TICKS * g1.TICK_NS) == 0:
+            started_s = time.thread_time()
+            plan = planner.plan(intent, states, rng)
+            plan_times_s.append(time.thread_time() - started_s)
+            skills = plan if planner.bundle["predicts"] == "skills" else encode(stage.model, plan)
+            rig.controller.follow_plan(
+                intent.skill, skills, state.stamp_ns, is_first=state.stamp_ns == first_ns
+            )
+
+    return stage.watch(MOTION_S, each_tick)
+
+
+def nearest_skill(stage: Stage, run: Run) -> str:
+    """By the mean distance from each set of skills to the other, so half a loop does not count."""
+    executed = encode(stage.model, run.between(_GETTING_INTO_IT_S, MOTION_S).qpos)
+
+    def distance(name: str) -> float:
+        gaps: Floats = cdist(executed, stage.library.loops[name].skills)
+        return float(gaps.min(axis=0).mean() + gaps.min(axis=1).mean())
+
+    return min(stage.library.loops, key=distance)

@@ -1,0 +1,60 @@
+"""What is fitted to the training split before scoring: nothing, a decoder, or a vocabulary."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import torch
+from tqdm import trange
+
+from mpact_core.bundle import Graph
+from mpact_data.hands.segments import Segments
+from mpact_eval.primitives.corpus import Corpus
+from mpact_training.primitives.adaptation import adapted
+from mpact_training.primitives.codec import Codec
+from mpact_training.primitives.layers import ALONE
+from mpact_training.primitives.skillseg import SegmenterLearner, segmenter_steps
+from mpact_training.primitives.tokenizing import EpmtLearner
+from mpact_training.primitives.vocabulary import Vocabulary
+from mpact_training.runs.run import Learner
+
+Fit = Literal["nothing", "decoder", "vocabulary"]
+
+
+@dataclass(frozen=True)
+class Fitting:
+    vocabulary: Vocabulary
+    what: Fit
+    steps: int
+    seed: int
+
+    def segmenter(self, corpora: Sequence[Corpus]) -> Graph:
+        if self.what != "vocabulary":
+            return self.vocabulary.segmenter
+        torch.manual_seed(self.seed)
+        steps = segmenter_steps(self.steps)
+        learner = SegmenterLearner([corpus.training_tracks() for corpus in corpora], steps, ALONE)
+        _train("SkillSeg", learner, steps)
+        return Graph(learner.export()[0])
+
+    def codecs(self, training: Sequence[Segments]) -> list[Codec]:
+        """One for each source. Sources share a vocabulary, but not a refitted decoder."""
+        torch.manual_seed(self.seed)
+        if self.what == "decoder":
+            return [adapted(self.vocabulary.codec, part, self.steps) for part in training]
+        if self.what == "nothing":
+            return [self.vocabulary.codec] * len(training)
+        learner = EpmtLearner([partial(_draw, part) for part in training], self.steps, ALONE)
+        _train("EPMT", learner, learner.rounds(self.steps))
+        return [learner.finished()] * len(training)
+
+
+def _draw(segments: Segments, turn: int, count: int) -> Segments:
+    return segments[np.random.default_rng(turn).integers(len(segments), size=count)]
+
+
+def _train(name: str, learner: Learner, iterations: int) -> None:
+    for iteration in trange(iterations, desc=name, disable=None):
+        learner.iterate(iteration, iteration / iterations)

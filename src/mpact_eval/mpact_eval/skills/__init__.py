@@ -1,0 +1,1 @@
+"""Measuring the skill library: chaining, steering and driving."""

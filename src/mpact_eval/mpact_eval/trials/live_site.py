@@ -1,0 +1,154 @@
+"""The unchanged hardware path against the emulator: real processes, ROS and Unitree's DDS."""
+
+import os
+import signal
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mpact_bringup.graph import robot_graph
+from mpact_bringup.launcher import Launcher
+from mpact_core import g1
+from mpact_core.channel import Channel
+from mpact_core.processes import holder_of, is_claimed
+from mpact_eval.trials.site import Site
+from mpact_g1_bridge.dds import require_sdk
+from mpact_g1_bridge.settings import LOOPBACK
+from mpact_node import interface, network
+from mpact_node.client import StackClient, connected
+from mpact_policy.skills.choreography import Choreography
+from mpact_policy.skills.messages import to_perform_goal
+from mpact_sim_bridge.emulator.console import Console
+from mpact_sim_bridge.graph import emulator_processes
+from mpact_sim_bridge.settings import EmulatorSettings
+
+_START_S = 120.0
+_POLL_S = 0.005
+_DDS_DOMAINS_ABOVE = 50  # trials keep clear of the domains that the user's own runs take
+
+
+class LiveSite(Site):
+    def __init__(self, exits: ExitStack, control: g1.Control, values: Mapping[str, Any]) -> None:
+        require_sdk()
+        domain, lock = network.claim_domain(network.SIMULATION_DOMAINS[::-1])
+        exits.enter_context(lock)
+        os.environ.update(network.ros_environment(domain))
+        recordings = exits.enter_context(tempfile.TemporaryDirectory())
+        values = {
+            # One further on, so that it is never the ROS domain itself.
+            "loopback_domain": _DDS_DOMAINS_ABOVE + (domain + 1) % _DDS_DOMAINS_ABOVE,
+            "recordings": recordings,
+            **values,
+            "interface": LOOPBACK,
+            "control": control,
+            "gantry": control == "whole-body",
+        }
+        self.control, self.graph = control, robot_graph(values)
+        self.driver_name: str = self.graph.settings["g1_bridge"].driver_name
+        emulator = EmulatorSettings.parse_own(values)
+
+        self.emulator = exits.enter_context(Launcher(emulator_processes(emulator), {}))
+        self.client = exits.enter_context(connected(lambda: StackClient(timeout_s=_START_S)))
+        self._listen_to_nodes()
+        self._await(self.emulator, lambda: Channel.connect(emulator.emulator_name), "the emulator")
+        self._console = Console(emulator)
+        exits.callback(self._console.close)
+        exits.callback(self.kill_driver)
+        self.nodes = exits.enter_context(Launcher(self.graph.processes(), {}))
+
+    @property
+    def status(self) -> Any:
+        return self.client.status
+
+    def send(self, line: str) -> dict[str, Any]:
+        return self._console.send(line)
+
+    def passes(self, condition: Callable[[], object], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not (holds := condition()) and time.monotonic() < deadline:
+            self.client.spin_until(lambda: False, min(deadline, time.monotonic() + _POLL_S))
+        return bool(holds)
+
+    def perform(self, choreography: Choreography) -> None:
+        self.client.start(interface.PERFORM, to_perform_goal(choreography))
+
+    def arm(self) -> None:
+        self.await_nodes()
+        super().arm()
+
+    def await_nodes(self) -> None:
+        # DDS goes on listing a killed node for a while, so only fresh messages count.
+        self._heard.clear()
+        wanted = {*self.graph.settings, "camera"}
+        self._await(self.nodes, lambda: wanted <= self._heard, "the nodes")
+
+    def pid(self, name: str) -> int:
+        if name == "driver":
+            return holder_of(self.driver_name)
+        if name == "watchdog":
+            driver = self.pid("driver")
+            return int(Path(f"/proc/{driver}/task/{driver}/children").read_text())
+        return self.launcher_of(name).running[name].pid
+
+    def stack_pids(self) -> dict[str, int]:
+        """The processes that would run on a robot."""
+        return {name: self.pid(name) for name in (*self.graph.settings, "driver", "watchdog")}
+
+    def launcher_of(self, name: str) -> Launcher:
+        return self.emulator if name == "camera" else self.nodes
+
+    def kill_driver(self) -> None:
+        """Only an emulated robot may be left like this."""
+        if is_claimed(self.driver_name):
+            with suppress(ProcessLookupError, FileNotFoundError, ValueError):
+                os.kill(self.pid("watchdog"), signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.kill(self.pid("driver"), signal.SIGKILL)
+
+    def start_over(self) -> None:
+        """A fresh robot, driver and set of nodes."""
+        self.kill_driver()
+        self.nodes.stop()
+        self.send("reset")
+        self.client.status = type(self.status)()
+        self.nodes.start_all()
+
+    def _await(self, launcher: Launcher, condition: Callable[[], object], what: str) -> None:
+        def holds() -> object:
+            launcher.check()
+            return condition()
+
+        self.client.wait(holds, what)
+
+    def _listen_to_nodes(self) -> None:
+        self._heard: set[str] = set()
+        self.diagnostics: dict[str, str] = {}
+
+        def on_diagnostics(message: Any) -> None:
+            self.diagnostics |= {entry.name: entry.message for entry in message.status}
+            self._heard.add("recorder" if message.status[0].name == "recorder" else "telemetry")
+
+        interface.DIAGNOSTICS.subscribe(self.client, on_diagnostics)
+        interface.HEARTBEAT.subscribe(self.client, lambda name: self._heard.add(name.data))
+        for name, topic in (
+            ("g1_bridge", interface.ROBOT_STATE),
+            ("tracker", interface.JOINT_COMMAND),
+            ("camera", interface.CAMERA_INFO),
+        ):
+            topic.subscribe(self.client, partial(self._hear, name), raw=True)
+
+    def _hear(self, name: str, _: bytes) -> None:
+        self._heard.add(name)
+
+
+@contextmanager
+def live_site(control: g1.Control, **values: Any) -> Iterator[LiveSite]:
+    """`values` are parameters of the emulator and the nodes."""
+    chosen = os.environ.get("ROS_DOMAIN_ID", "")
+    with ExitStack() as exits:
+        exits.callback(os.environ.update, ROS_DOMAIN_ID=chosen)
+        yield LiveSite(exits, control, values)

@@ -1,0 +1,173 @@
+"""Trials that need real processes: each one killed or frozen, Ctrl-C, the link and the disk."""
+
+import os
+import resource
+import signal
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from mpact_core import g1
+from mpact_core.processes import is_claimed
+from mpact_eval.trials.live_site import LiveSite
+from mpact_node import interface
+
+MAX_DAMPING_DELAY_S = 0.1
+
+_SIGNALS = {"kill": signal.SIGKILL, "freeze": signal.SIGSTOP}
+# Telemetry and the recorder control nothing, so their loss must change nothing.
+_FAULT_OF_NODE = {
+    "tracker": "command_expired",
+    "ik": "ik_lost",
+    "planner": "planner_lost",
+    "context": "context_lost",
+    "camera": "camera_lost",
+    "telemetry": None,
+    "recorder": None,
+}
+
+
+@dataclass(frozen=True)
+class ProcessTrial:
+    """`act` may return a measurement in words.
+
+    It leaves the robot tracking unless it `ends` the run.
+    """
+
+    name: str
+    act: Callable[[LiveSite], str | None]
+    control: g1.Control = "whole-body"
+    walking: bool = False
+    ends: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.control}/{'walking' if self.walking else 'standing'}/{self.name}"
+
+    def run(self, site: LiveSite) -> str | None:
+        if self.walking:
+            site.start_walking()
+        return self.act(site)
+
+
+def _lose_node(name: str, how: str, site: LiveSite) -> None:
+    os.kill(pid := site.pid(name), _SIGNALS[how])
+    if fault := _FAULT_OF_NODE.get(name):
+        site.expect_response(fault, within_s=2)
+    else:  # without the bridge there is no status to read
+        site.expect_standing()
+        site.expect(lambda: name == "g1_bridge" or site.status.mode == "tracking", "no change")
+    if how == "freeze":
+        os.kill(pid, signal.SIGCONT)
+    else:
+        site.launcher_of(name).restart(name)
+    if name == "g1_bridge":
+        lost = "ros_lost" if how == "kill" else "command_expired"
+        site.expect(lambda: lost in site.status.faults, f"the fault {lost}", 30)
+    _resume(site)
+
+
+def _stop_by_service(site: LiveSite) -> None:
+    site.client.call(interface.STOP)
+    site.expect_response("stop")
+    _resume(site)
+
+
+def _fill_disk(site: LiveSite) -> None:
+    """No process may make a file grow, which to each of them is a full disk."""
+    pids = [site.pid(name) for name in (*site.graph.settings, "driver", "watchdog")]
+    before = [resource.prlimit(pid, resource.RLIMIT_FSIZE) for pid in pids]
+    for pid, (_, ceiling) in zip(pids, before, strict=True):
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, ceiling))
+    site.expect(lambda: "not recording" in site.diagnostics["recorder"], "the recorder's alarm", 5)
+    site.expect_standing()
+    site.expect(lambda: site.status.mode == "tracking", "no change")
+    for pid, limits in zip(pids, before, strict=True):
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, limits)
+    site.expect(lambda: "not recording" not in site.diagnostics["recorder"], "recording again", 10)
+
+
+def end_by_ctrl_c(site: LiveSite) -> None:
+    site.nodes.stop()
+    if site.control == "arms":
+        site.expect_let_go()
+    else:
+        site.expect_standing()
+        site.support_and_damp()
+    site.expect(lambda: not is_claimed(site.driver_name), "the driver's exit", 10)
+    site.expect(lambda: site.truth("factory_active"), "the factory controller back in charge")
+
+
+def _lose_driver(how: str, site: LiveSite) -> str | None:
+    pid, started_s = site.pid("driver"), time.monotonic()
+    os.kill(pid, _SIGNALS[how])
+    if site.control == "arms":
+        site.expect_let_go()
+        return None
+    site.expect(lambda: site.truth("damping"), "the watchdog's damping", 5)
+    delay_s = time.monotonic() - started_s
+    site.expect(
+        lambda: delay_s < MAX_DAMPING_DELAY_S, f"damping within 100 ms, not {delay_s * 1000:.0f}"
+    )
+    if how == "freeze":
+        os.kill(pid, signal.SIGCONT)
+        site.pause(0.5)
+        site.expect(lambda: site.truth("damping"), "that the thawed driver keeps out")
+    return f"damping after {delay_s * 1000:.0f} ms"
+
+
+def _lose_watchdog(site: LiveSite) -> None:
+    os.kill(site.pid("watchdog"), signal.SIGKILL)
+    site.expect_response("watchdog_lost")
+
+
+def _cut_link(site: LiveSite) -> None:
+    site.send("fault cut_link")
+    site.expect(lambda: "state_lost" in site.status.faults, "the fault state_lost", 2)
+    site.pause(0.5)
+    site.send("repair")
+    site.pause(0.2)
+    site.expect_response("state_lost")
+    site.client.call(interface.CLEAR_FAULTS)
+    site.pause(0.5)
+    site.expect(lambda: site.status.mode in ("damping", "idle"), "that nothing resumes by itself")
+
+
+def _meet_rival(site: LiveSite) -> None:
+    site.send("fault rival_writer")
+    site.expect_response("rival_writer")
+
+
+def _resume(site: LiveSite) -> None:
+    """Clear the faults, and bring a walk that was not stopped to its end."""
+    site.await_nodes()
+    site.client.call(interface.STOP)
+    site.pause(1.0)
+    site.client.call(interface.CLEAR_FAULTS)
+    site.expect(lambda: site.status.mode == "tracking", "tracking after clearing", 5)
+    site.pause(0.3)
+
+
+def process_trials() -> Iterator[ProcessTrial]:
+    for name in (*_FAULT_OF_NODE, "g1_bridge"):
+        for how in _SIGNALS:
+            lose = partial(_lose_node, name, how)
+            # Nodes in the 50 Hz loop are lost both ways, both standing and walking.
+            for walking in (False, True) if name in ("tracker", "g1_bridge") else (how == "kill",):
+                yield ProcessTrial(f"{how}_{name}", lose, walking=walking)
+    yield ProcessTrial("stop_service", _stop_by_service, walking=True)
+    yield ProcessTrial("full_disk", _fill_disk)
+    yield ProcessTrial("ctrl_c", end_by_ctrl_c, walking=True, ends=True)
+    yield ProcessTrial("kill_watchdog", _lose_watchdog, ends=True)
+    for control in ("whole-body", "arms"):
+        if control == "arms":
+            yield ProcessTrial("kill_tracker", partial(_lose_node, "tracker", "kill"), control)
+            yield ProcessTrial(
+                "freeze_g1_bridge", partial(_lose_node, "g1_bridge", "freeze"), control
+            )
+            yield ProcessTrial("rival_on_dds", _meet_rival, control, ends=True)
+        yield ProcessTrial("ctrl_c", end_by_ctrl_c, control, ends=True)
+        yield ProcessTrial("cut_and_restore_link", _cut_link, control, ends=True)
+        for how in _SIGNALS:
+            yield ProcessTrial(f"{how}_supervisor", partial(_lose_driver, how), control, ends=True)

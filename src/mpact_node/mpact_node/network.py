@@ -1,0 +1,77 @@
+"""Keeps ROS on loopback, and each stack on a ROS domain of its own."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+from mpact_core.errors import InputError, SetupError
+from mpact_core.processes import claim, is_claimed
+
+ROBOT_DOMAIN, EMULATED_DOMAIN = 42, 43
+# 1 is Unitree's DDS domain for simulation, whose Cyclone must not meet Fast DDS.
+SIMULATION_DOMAINS = (0, *range(2, ROBOT_DOMAIN))
+
+_DDS_NAME = "FASTRTPS" if os.environ.get("ROS_DISTRO") == "jazzy" else "FASTDDS"
+_PROFILE_VARIABLE = f"{_DDS_NAME}_DEFAULT_PROFILES_FILE"
+_LOOPBACK = {
+    "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
+    # LOCALHOST would still listen on every address; this leaves discovery to the profile.
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
+    "ROS_STATIC_PEERS": "",
+    "ROS_DISCOVERY_SERVER": "",
+    _PROFILE_VARIABLE: str(Path(__file__).with_name("loopback.xml")),
+}
+_SHARED_PROFILE = str(Path(__file__).with_name("shared.xml"))
+
+
+def ros_environment(domain: int, *, shared: bool = False) -> dict[str, str]:
+    """`shared` leaves the network, and any Fast DDS profile, as the user's environment has them."""
+    own = {_PROFILE_VARIABLE: os.environ.get(_PROFILE_VARIABLE, _SHARED_PROFILE)}
+    return {"ROS_DOMAIN_ID": str(domain), **(own if shared else _LOOPBACK)}
+
+
+def chosen_domain() -> int | None:
+    text = os.environ.get("ROS_DOMAIN_ID", "")
+    if text and not (text.isdecimal() and int(text) <= 232):
+        raise InputError(f"ROS_DOMAIN_ID must be from 0 to 232, not {text!r}")
+    return int(text) if text else None
+
+
+def claim_domain(defaults: Iterable[int]) -> tuple[int, IO[str]]:
+    """ROS_DOMAIN_ID, or else the first free default; and the lock that keeps it ours.
+
+    On a shared domain, a simulation's commands would reach a real robot's bridge.
+    """
+    chosen = chosen_domain()
+    for domain in defaults if chosen is None else [chosen]:
+        if lock := claim(f"ros-domain-{domain}"):
+            return domain, lock
+    raise SetupError(
+        f"an mpact stack already runs on ROS domain {domain}; end it, or set ROS_DOMAIN_ID"
+    )
+
+
+def running_domain() -> int:
+    """The domain of the stack that a command is meant for."""
+    if (chosen := chosen_domain()) is not None:
+        return chosen
+    running = [
+        d
+        for d in (*SIMULATION_DOMAINS, ROBOT_DOMAIN, EMULATED_DOMAIN)
+        if is_claimed(f"ros-domain-{d}")
+    ]
+    if not running:
+        raise SetupError("no stack is running; start one with: mpact sim")
+    if len(running) > 1:
+        raise SetupError(
+            f"stacks are running on the ROS domains {running}; set ROS_DOMAIN_ID to one"
+        )
+    return running[0]
+
+
+def claim_camera(domain: int) -> IO[str]:
+    """Held by a real robot's stack or by the emulator, whose pictures must never steer one."""
+    if lock := claim(f"camera-{domain}"):
+        return lock
+    raise SetupError(f"an emulator or a real robot already uses ROS domain {domain}; end it first")

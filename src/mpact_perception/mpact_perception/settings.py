@@ -1,0 +1,25 @@
+"""The parameters of the nodes that see."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mpact_core.settings import Settings, setting
+
+SHIPPED_CLIP = Path(__file__).parent / "models" / "clip"
+
+
+@dataclass(frozen=True)
+class ProviderSettings(Settings):
+    provider: str = setting(
+        "cpu", "Where ONNX Runtime runs CLIP and the planners.", choices=("cpu", "cuda")
+    )
+
+
+@dataclass(frozen=True)
+class ContextSettings(ProviderSettings):
+    clip_folder: str = setting(
+        "", "A folder with CLIP's weights and tokenizer, for a machine without internet."
+    )
+    image_timeout_s: float = setting(
+        5.0, "How long a request waits for a camera frame.", within=(0.1, 600)
+    )

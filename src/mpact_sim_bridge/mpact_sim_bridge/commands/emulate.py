@@ -1,0 +1,45 @@
+"""Run a MuJoCo G1 on Unitree's DDS topics, on loopback; or operate a running one with --send."""
+
+import logging
+import time
+from argparse import ArgumentParser, Namespace
+from contextlib import closing, suppress
+from typing import Any
+
+from mpact_bringup import arguments
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_parameters(
+        parser, "scene", "seed", "gantry", "hands", "body", "loopback_domain", file=False
+    )
+    parser.add_argument(
+        "--send",
+        metavar="LINE",
+        help="press F1+UP, sticks 0.5 0 0, gantry hang|lower|off, fault NAME, repair or reset",
+    )
+
+
+def run(options: Namespace) -> dict[str, Any]:
+    from mpact_bringup.launcher import Launcher
+    from mpact_node import network
+    from mpact_sim_bridge.emulator.console import Console
+    from mpact_sim_bridge.graph import emulator_processes
+    from mpact_sim_bridge.settings import EmulatorSettings
+
+    settings = EmulatorSettings.parse(arguments.given_parameters(options))
+    if options.send:
+        with closing(Console(settings)) as console:
+            return console.operate(options.send)
+
+    domain = network.chosen_domain() or network.EMULATED_DOMAIN
+    with (
+        suppress(KeyboardInterrupt),
+        network.claim_camera(domain),
+        Launcher(emulator_processes(settings), network.ros_environment(domain)) as launcher,
+    ):
+        logging.getLogger("mpact").info("Emulating a G1. Connect with: mpact robot --interface lo")
+        while True:
+            launcher.check()
+            time.sleep(0.1)
+    return {"mode": "off"}

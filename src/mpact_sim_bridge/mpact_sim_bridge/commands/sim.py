@@ -1,0 +1,65 @@
+"""Run the ROS 2 graph on a G1 in MuJoCo.
+
+It serves a web page on loopback. With a display it also opens a window; without one, it writes a
+video of a run that has an end. Whole-body motion and recordings take place on a flat floor, all
+else at a table.
+"""
+
+import os
+import re
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from mpact_bringup import arguments
+from mpact_bringup.arguments import add_quaternion_order
+from mpact_bringup.task_requests import add_task_arguments, task_goal
+
+_AT_THE_TABLE = r"\b(block|cube|box|tray|table|red|green|blue)s?\b"
+_DEFAULT_VIDEO = Path("outputs/sim.mp4")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument("--task", metavar="TEXT", help='such as "pick up the red block" or "wave"')
+    what.add_argument("--skill", metavar="NAME", help="a skill, a motion file or a choreography")
+    add_task_arguments(parser, what)
+    add_quaternion_order(parser)
+    parser.add_argument("--seconds", type=arguments.positive, help="run at least this long")
+    parser.add_argument("--stay", action="store_true", help="then keep running until Ctrl-C")
+    parser.add_argument(
+        "--headless", action="store_true", help="no window, and no video unless asked for"
+    )
+    parser.add_argument("--video", type=Path, metavar="FILE", help="an .mp4 of the last minute")
+    arguments.add_parameters(
+        parser, "scene", "seed", "lock_step", "port", "hands", *arguments.MODEL_PARAMETERS
+    )
+
+
+def run(options: Namespace) -> dict[str, Any]:
+    from mpact_bringup.graph import merged_parameters
+    from mpact_bringup.skill_requests import choreography_for
+    from mpact_sim_bridge.graph import sim_graph
+
+    skill = options.skill and choreography_for(
+        options.skill, options.seconds, options.fps, options.quaternion
+    )
+    has_display = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    window = has_display and not options.headless
+    values = merged_parameters(arguments.given_parameters(options), options.params_file)
+    task = task_goal(options, values.get("decoder"))
+    is_elsewhere = options.task and not re.search(_AT_THE_TABLE, task.instruction)
+    if skill or options.recording or is_elsewhere:
+        values.setdefault("scene", "flat")
+    graph = sim_graph(values | {"run_until_s": 0}, viewers=["page", *["window"] * window])
+
+    from mpact_data.video import require_video_path
+    from mpact_sim_bridge.simulation import Programme, simulate
+
+    has_end = bool(task or skill or options.seconds)
+    is_unseen = has_end and not (window or options.headless)
+    if video := options.video or (_DEFAULT_VIDEO if is_unseen else None):
+        require_video_path(video)
+    return simulate(
+        graph, Programme(task, skill, options.seconds, options.stay or not has_end), video
+    )

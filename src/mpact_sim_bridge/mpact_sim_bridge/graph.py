@@ -1,0 +1,56 @@
+"""The simulator's nodes, and the graphs that they run in."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from mpact_bringup.graph import (
+    Graph,
+    NodeKind,
+    Process,
+    fitted_to_scene,
+    merged_parameters,
+    module_process,
+    node_process,
+    settings_of,
+    stack_nodes,
+)
+from mpact_sim_bridge.settings import (
+    BridgeSettings,
+    CameraSettings,
+    EmulatorSettings,
+    PageSettings,
+    SceneSettings,
+)
+
+# Loading OpenGL is a fifth of the start of a process that draws nothing.
+_NO_DRAWING = {"MUJOCO_GL": "disable"}
+NODES = {
+    "emulator": NodeKind("mpact_sim_bridge.emulator.camera_node", EmulatorSettings),
+    "sim_bridge": NodeKind("mpact_sim_bridge.bridge_node", BridgeSettings, _NO_DRAWING),
+    "camera": NodeKind("mpact_sim_bridge.camera_node", CameraSettings),
+    "window": NodeKind("mpact_sim_bridge.window_node", SceneSettings, {"MUJOCO_GL": "glfw"}),
+    "page": NodeKind("mpact_sim_bridge.page.node", PageSettings, _NO_DRAWING),
+}
+
+
+def sim_graph(
+    values: Mapping[str, Any], parameter_file: Path | None = None, *, viewers: Sequence[str] = ()
+) -> Graph:
+    """`values` go to every node that has such a parameter, and win over the file's."""
+    shared = merged_parameters(values, parameter_file) | {"control": "whole-body"}
+    bridge = settings_of("sim_bridge", shared)
+    shared = fitted_to_scene(shared, hands=bridge.hands, has_tabletop=bridge.scene == "tabletop")
+    names = ("sim_bridge", "camera", *stack_nodes(shared), *viewers)
+    return Graph({name: settings_of(name, shared) for name in names})
+
+
+def emulator_processes(settings: EmulatorSettings) -> list[Process]:
+    """The emulator's physics, which has no ROS, and its camera's node."""
+    as_json = json.dumps(asdict(settings))
+    return [
+        module_process("emulator", "mpact_sim_bridge.emulator.process", as_json, **_NO_DRAWING),
+        node_process("camera", NODES["emulator"], settings),
+    ]

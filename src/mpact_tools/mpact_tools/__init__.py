@@ -1,0 +1,1 @@
+"""Telemetry, the recorder, reports and replay."""

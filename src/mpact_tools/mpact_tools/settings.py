@@ -1,0 +1,23 @@
+"""The recorder's parameters."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from mpact_core.settings import setting
+from mpact_planner.settings import PlannerSettings
+from mpact_policy.settings import TrackerSettings
+
+_STATE_FOLDER = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+
+
+@dataclass(frozen=True)
+class RecorderSettings(TrackerSettings, PlannerSettings):
+    """The models' settings are here to be written into each file, for `mpact replay`."""
+
+    recordings: str = setting(
+        str(_STATE_FOLDER / "mpact" / "recordings"), "The recordings' folder."
+    )
+    max_recordings_mb: float = setting(
+        512.0, "The oldest recordings are deleted to stay under this.", within=(1, 1e6)
+    )

@@ -1,0 +1,31 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>mpact_tools</name>
+  <version>0.1.0</version>
+  <description>Telemetry, the recorder, reports and replay.</description>
+  <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>mpact_core</exec_depend>
+  <exec_depend>mpact_msgs</exec_depend>
+  <exec_depend>mpact_node</exec_depend>
+  <exec_depend>mpact_perception</exec_depend>
+  <exec_depend>mpact_planner</exec_depend>
+  <exec_depend>mpact_policy</exec_depend>
+  <exec_depend>mpact_safety</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
+  <!-- scripts/setup.sh installs the libraries that rosdep lacks, from pyproject.toml. -->
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

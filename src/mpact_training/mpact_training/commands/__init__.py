@@ -1,0 +1,1 @@
+"""The `mpact train` commands, and those that make training data."""

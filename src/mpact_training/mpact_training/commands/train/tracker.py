@@ -1,0 +1,48 @@
+"""Train the whole-body tracker, or fine-tune one.
+
+With neither --skills nor --tracker it fine-tunes the shipped tracker. Repeat a command to resume
+its run.
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from mpact_policy.settings import SHIPPED_TRACKER
+from mpact_training.commands.train.skills import (
+    add_run_arguments,
+    changed_settings,
+    corpus_and_budget,
+    joined,
+)
+from mpact_training.tracking.settings import TrackerSettings
+
+_STEPS = 10_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("start").add_mutually_exclusive_group().add_argument
+    add("--skills", type=Path, metavar="BUNDLE", help="train a new actor on these skills")
+    add("--tracker", type=Path, default=SHIPPED_TRACKER, metavar="BUNDLE", help="fine-tune this")
+    add_run_arguments(parser, TrackerSettings, _STEPS)
+
+
+def run(arguments: argparse.Namespace) -> dict[str, Any]:
+    from mpact_core.bundle import Bundle
+    from mpact_core.errors import InputError
+    from mpact_training.tracking.train import train_tracker
+
+    fine_tuning = arguments.skills is None
+    source = Bundle.load(
+        arguments.skills or arguments.tracker, "tracker" if fine_tuning else "skills"
+    )
+    if source.folder.resolve() == arguments.out.resolve():
+        raise InputError(f"{arguments.out} is the bundle to start from; choose another --out")
+    with joined(arguments) as ranks:
+        settings = TrackerSettings.suited(
+            changed_settings(arguments, TrackerSettings),
+            gpu=ranks.device.type == "cuda",
+            fine_tuning=fine_tuning,
+        )
+        corpus, budget = corpus_and_budget(arguments)
+        return train_tracker(corpus, source, arguments.out, settings, budget, arguments.seed, ranks)

@@ -1,0 +1,1 @@
+"""Following a clip in MuJoCo and scoring it: how training chooses, and evaluation measures."""
