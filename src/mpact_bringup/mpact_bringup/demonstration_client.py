@@ -19,8 +19,8 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from mpact_core.bundle import Domain
 from mpact_core.errors import InputError, SetupError
-from mpact_data.hands.take import MAX_EPISODE_S, Take
-from mpact_data.hands.text_files import warn_once
+from mpact_data.hands.episode_recorder import MAX_EPISODE_S, EpisodeRecorder
+from mpact_data.text_files import warn_once
 from mpact_g1_bridge.settings import LOOPBACK
 from mpact_node import interface
 from mpact_node.client import StackClient
@@ -44,10 +44,10 @@ class DemonstrationClient(StackClient):
 
     def __init__(self) -> None:
         super().__init__()
-        self._take = Take()
+        self._recorder = EpisodeRecorder()
         self._tasks: dict[bytes, int] = {}
         self._decided = (0, "")
-        self.on_robot_state(self._take.add_state, _PATIENT)
+        self.on_robot_state(self._recorder.add_state, _PATIENT)
         interface.REFERENCE.subscribe(self, self._on_reference, _PATIENT)
         interface.IMAGE.subscribe(self, self._on_image, interface.RECENT)
         interface.DECISION.subscribe(self, self._on_decision)
@@ -58,18 +58,18 @@ class DemonstrationClient(StackClient):
     ) -> dict[str, int]:
         """Until there are that many new ones, or Ctrl-C, or the end of standard input."""
         folder.mkdir(parents=True, exist_ok=True)
-        self.wait(lambda: self._take.now_ns, "the robot's state")
+        self.wait(lambda: self._recorder.now_ns, "the robot's state")
         # Each node is discovered in its own time, and an episode must have all from its start.
-        self.wait(lambda: self._take.has_reference, "the tracker's reference")
-        self.spin_until(lambda: self._take.has_image, time.monotonic() + _CAMERA_PATIENCE_S)
+        self.wait(lambda: self._recorder.has_reference, "the tracker's reference")
+        self.spin_until(lambda: self._recorder.has_image, time.monotonic() + _CAMERA_PATIENCE_S)
         domain, recorded, discarded = self._domain(), 0, 0
         paths = (folder / f"stack_{number:06d}.npz" for number in count())
         with suppress(KeyboardInterrupt, EOFError):
             while recorded < episodes:
                 try:
-                    episode = self._take.finish(next_episode(), domain)
+                    episode = self._recorder.finish(next_episode(), domain)
                 except InputError as error:
-                    self._take.start_ns, discarded = None, discarded + 1
+                    self._recorder.start_ns, discarded = None, discarded + 1
                     _log.warning("Not kept: %s.", error)
                     continue
                 episode = replace(episode, declined=declined)
@@ -83,7 +83,7 @@ class DemonstrationClient(StackClient):
         _log.info("Waiting for a task; give one with: mpact do TEXT")
         self._until(self._task_under_way)
         goal = self._task_under_way()
-        self._take.start_ns = start_ns = self._take.now_ns
+        self._recorder.start_ns = start_ns = self._recorder.now_ns
         _log.info("Recording the task.")
         self._until(lambda: self._tasks.get(goal) not in _UNDER_WAY)
         decided_ns, instruction = self._decided
@@ -95,14 +95,14 @@ class DemonstrationClient(StackClient):
 
     def next_timed(self, instruction: str, seconds: float) -> str:
         _log.info("Recording %g s.", seconds)
-        self._take.start_ns = self._take.now_ns
-        self._until(lambda: self._take.seconds >= seconds)
+        self._recorder.start_ns = self._recorder.now_ns
+        self._until(lambda: self._recorder.seconds >= seconds)
         return instruction
 
     def next_keyed(self, instruction: str) -> str:
         _log.info("Press Enter to start, or Ctrl-C to end.")
         self._typed_line()
-        self._take.start_ns = self._take.now_ns
+        self._recorder.start_ns = self._recorder.now_ns
         _log.info("Recording. Press Enter once the task is done, or d and Enter to discard it.")
         if self._typed_line():
             raise InputError("you discarded it")
@@ -121,14 +121,14 @@ class DemonstrationClient(StackClient):
         def checked() -> object:
             if not self.count_publishers(interface.ROBOT_STATE.name):
                 raise SetupError("the stack has ended; the episodes so far are saved")
-            if self._take.seconds > MAX_EPISODE_S + 1:
+            if self._recorder.seconds > MAX_EPISODE_S + 1:
                 # Its end is still waited for, so that its rest does not pass for an episode.
-                self._take.start_ns = None
+                self._recorder.start_ns = None
             return condition()
 
-        was_recording = self._take.start_ns is not None
+        was_recording = self._recorder.start_ns is not None
         self.spin_until(checked, math.inf)
-        if was_recording and self._take.start_ns is None:
+        if was_recording and self._recorder.start_ns is None:
             raise InputError(f"it lasted over {MAX_EPISODE_S} s")
 
     def _domain(self) -> Domain:
@@ -154,12 +154,12 @@ class DemonstrationClient(StackClient):
         self._decided = (to_ns(message.header.stamp), message.instruction)
 
     def _on_reference(self, message: Any) -> None:
-        self._take.add_reference(
+        self._recorder.add_reference(
             to_ns(message.stamp), from_reference_message(message)[0, 7:].copy()
         )
 
     def _on_image(self, message: Any) -> None:
         try:
-            self._take.add_image(to_ns(message.header.stamp), from_image_message(message))
+            self._recorder.add_image(to_ns(message.header.stamp), from_image_message(message))
         except InputError as error:
             warn_once(f"Images are left out: {error}")

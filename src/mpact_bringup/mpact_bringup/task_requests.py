@@ -37,12 +37,12 @@ def task_goal(options: Namespace, decoder: str | Path | None) -> Any:
         return PerformTask.Goal(state_only=True) if options.state_only else None
 
     from mpact_core.bundle import Bundle
-    from mpact_data.hands.sources import open_source
+    from mpact_data.hands.formats import open_dataset
     from mpact_planner.decoder import Decoder
     from mpact_planner.messages import to_sequence_message
     from mpact_planner.transcription import transcribe
 
-    source = open_source(options.recording, arguments.hand_options(options))
+    source = open_dataset(options.recording, arguments.hand_options(options))
     sequence = transcribe(
         source.read(options.episode),
         options.side,

@@ -21,11 +21,11 @@ from mpact_core.errors import InputError, MpactError
 from mpact_core.hand import HandState
 from mpact_core.kinematics import Kinematics
 from mpact_data.episodes import Episode, decode_image, encode_png
+from mpact_data.hands.episode_recorder import EpisodeRecorder
+from mpact_data.hands.formats import open_dataset
 from mpact_data.hands.lerobot_writer import write_lerobot
 from mpact_data.hands.options import HandOptions, OptionError
-from mpact_data.hands.recording import Recording
-from mpact_data.hands.sources import open_source
-from mpact_data.hands.take import Take
+from mpact_data.hands.recording import HandRecording
 from mpact_data.video import write_video
 
 FRAMES = 40
@@ -42,7 +42,7 @@ def shown_frame(image):
 
 
 def read(path, index=0, **options):
-    return open_source(path, HandOptions(**options)).read(index)
+    return open_dataset(path, HandOptions(**options)).read(index)
 
 
 def assert_same(hand, expected):
@@ -170,7 +170,7 @@ def assert_human_motion(recording):
 
 @pytest.mark.parametrize("make", [egodex, holoassist, clips, table])
 def test_people_reach_the_shared_convention(tmp_path, make):
-    source = pickle.loads(pickle.dumps(open_source(make(tmp_path))))
+    source = pickle.loads(pickle.dumps(open_dataset(make(tmp_path))))
     assert (len(source), source.is_robot, source.embodiment) == (1, False, None)
     assert_human_motion(source.read(0))
     with pytest.raises(InputError, match="not a recording of a G1"):
@@ -212,7 +212,7 @@ def test_any_rate_with_jitter_and_losses_keeps_a_steady_motion(seed, fps):
     times_s = np.append(0, np.cumsum(rng.uniform(0.8, 1.2, round(3 * fps)))) / fps
     hand = steady(times_s)
     hand.position_m[1:-1][rng.random(len(hand) - 2) < 0.1] = np.nan
-    track = Recording("", "", times_s + 1.7e9, {"left": hand}).track("left")
+    track = HandRecording("", "", times_s + 1.7e9, {"left": hand}).track("left")
     assert abs(len(track) - 30 * times_s[-1]) <= 1.01
     assert_same(track[:-1], steady(np.arange(len(track) - 1) / 30))
 
@@ -220,7 +220,7 @@ def test_any_rate_with_jitter_and_losses_keeps_a_steady_motion(seed, fps):
 def test_lost_fingers_leave_only_the_aperture_unknown():
     hand = human_hand("right")
     hand.aperture_m[[3, *range(15, 30)]] = np.nan
-    (track,) = Recording("", "", TIMES_S, {"right": hand}).tracks()
+    (track,) = HandRecording("", "", TIMES_S, {"right": hand}).tracks()
     assert np.flatnonzero(np.isnan(track.vector()).any(axis=1)).tolist() == list(range(15, 30))
     assert track.position_m == pytest.approx(hand.position_m)
 
@@ -294,7 +294,7 @@ def test_a_table_holds_episodes_with_empty_cells_and_images(tmp_path):
     holed = [*rows[:7], ",".join([*cells[:15], *[""] * 7, *cells[22:]]), *rows[8:]]
     text = [header + ",episode,image", rows[0] + ",a,a.png", *rows[1:], holed[0] + ",b", *holed[1:]]
     write(tmp_path / "a.png", encode_png(picture(9)))
-    source = open_source(write(tmp_path / "hands.csv", "\n".join(text)))
+    source = open_dataset(write(tmp_path / "hands.csv", "\n".join(text)))
     (_, first), (_, second) = source.recordings()
     assert source.names == ["episode a", "episode b"] and list(first.images) == [0]
     assert_human_motion(first)
@@ -516,7 +516,7 @@ ROBOTS = [xr_teleoperate, everyday, everyday_lerobot, lerobot_2, lerobot_3, join
 
 @pytest.mark.parametrize("make", [*ROBOTS, episode_folder])
 def test_robots_reach_the_shared_convention(tmp_path, make):
-    source = pickle.loads(pickle.dumps(open_source(make(tmp_path))))
+    source = pickle.loads(pickle.dumps(open_dataset(make(tmp_path))))
     assert (source.is_robot, source.simulated, source.embodiment) == (True, False, G1_WITH_DEX3)
     assert_robot_motion(source.read(0))
     assert shown_frame(source.read(0).episode().image(20)) == 20
@@ -536,7 +536,7 @@ def test_every_hand_gives_the_aperture_of_a_dex3_opened_as_far(tmp_path, kind):
 
 
 def test_what_a_file_cannot_settle_is_asked_for(tmp_path):
-    source = open_source(lerobot_2(tmp_path, named=False))
+    source = open_dataset(lerobot_2(tmp_path, named=False))
     with pytest.raises(OptionError, match="--hand-type inspire or brainco"):
         list(source.recordings())
     assert_robot_motion(read(tmp_path, hand_type="inspire"))
@@ -588,7 +588,7 @@ def test_damaged_episodes_are_named_counted_and_skipped(tmp_path, caplog):
     write(tmp_path / "episode_4/data.json", text.replace('"qpos"', '"other"'))
     write(tmp_path / "episode_10/data.json", text.replace(", ", ",\r\n").encode("utf-8-sig"))
     write(tmp_path / "labels.json", "[]")
-    source = open_source(tmp_path)
+    source = open_dataset(tmp_path)
     assert [index for index, _ in source.recordings()] == [4]
     assert source.summary().endswith("5 real recordings, of which 4 skipped")
     causes = ("ends early", "ends early", "no data.json", "no joint angles")
@@ -602,15 +602,15 @@ def test_other_robots_and_other_files_are_refused(tmp_path):
     info = json.loads((lerobot_2(tmp_path / "aloha", named=False) / "meta/info.json").read_text())
     write(tmp_path / "aloha/meta/info.json", info | {"robot_type": "aloha"})
     with pytest.raises(InputError, match="its robot is 'aloha'"):
-        open_source(tmp_path / "aloha")
+        open_dataset(tmp_path / "aloha")
     with pytest.raises(InputError, match="name each one"):
-        open_source(tmp_path)
+        open_dataset(tmp_path)
     with pytest.raises(InputError, match=r"those are: .*EgoDex"):
-        open_source(write(tmp_path / "notes/README.txt", "hello").parent)
+        open_dataset(write(tmp_path / "notes/README.txt", "hello").parent)
     with (tmp_path / "huge.csv").open("w") as file:
         file.truncate(2**29)
     with pytest.raises(InputError, match="the limit is 256 MiB"):
-        open_source(tmp_path / "huge.csv")
+        open_dataset(tmp_path / "huge.csv")
 
 
 @pytest.mark.parametrize("joints", [None, np.stack([MEASURED, COMMANDED], axis=1)])
@@ -622,7 +622,7 @@ def test_episodes_come_back_from_lerobot(tmp_path, joints):
     report = write_lerobot(tmp_path / "in", tmp_path / "out")
     assert (report["episodes"], report["skipped"]) == (2, 1)
 
-    source = open_source(tmp_path / "out")
+    source = open_dataset(tmp_path / "out")
     first, second = (recording.episode() for _, recording in source.recordings())
     assert_robot_motion(source.read(1))
     assert source.simulated and (first.instruction, first.declined) == ("fly", True)
@@ -644,7 +644,7 @@ def test_a_refused_export_leaves_nothing_and_overwrites_nothing(tmp_path):
 
 
 def test_a_take_matches_messages_by_stamp_and_refuses_a_hole(standing_state):
-    take, tick_ns = Take(), g1.TICK_NS
+    take, tick_ns = EpisodeRecorder(), g1.TICK_NS
 
     def publish(ticks):
         for tick in ticks:
@@ -685,7 +685,7 @@ def sample(request, tmp_path_factory):
 
 def assert_read_or_refused(path):
     with suppress(MpactError):
-        for _, recording in open_source(path).recordings():
+        for _, recording in open_dataset(path).recordings():
             for track in recording.tracks():
                 assert np.isfinite(track.vector()[:, :9]).all()
             if recording.robot:
@@ -745,7 +745,7 @@ def test_any_json_value_anywhere_gives_recordings_or_a_message(tmp_path_factory,
 
 
 def test_real_egodex_has_level_wrists_ahead_and_an_idle_hand_at_rest(real_data):
-    recordings = [one for _, one in open_source(real_data("data/hands/egodex")).recordings()]
+    recordings = [one for _, one in open_dataset(real_data("data/hands/egodex")).recordings()]
     assert len(recordings) == 9 and recordings[0].task.startswith("Remove the lid")
     for side in g1.SIDES:
         tracks = [track for recording in recordings for track in recording.tracks(side)]
@@ -763,7 +763,7 @@ def test_the_real_g1_set_moves_its_right_hand_and_survives_damage(real_data, tmp
         real_data("data/hands/g1_bottle"), tmp_path / "set", copy_function=shutil.copyfile
     )
     write(folder / "data/chunk-000/episode_000007.parquet", "version https://git-lfs")
-    source = open_source(folder)
+    source = open_dataset(folder)
     episodes = [recording.episode() for _, recording in source.recordings()]
     assert (len(episodes), source.skipped) == (99, 1)
     assert {(one.side, len(one.image_frames)) for one in episodes} == {("right", 0)}
@@ -774,6 +774,6 @@ def test_the_real_g1_set_moves_its_right_hand_and_survives_damage(real_data, tmp
 
 @pytest.mark.parametrize(("name", "count"), [("humoto.npz", 61), ("cmu.npz", 73)])
 def test_real_clips_have_their_hands_below_the_head_on_their_own_side(real_data, name, count):
-    recordings = [one for _, one in open_source(real_data(f"data/hands/{name}")).recordings()]
+    recordings = [one for _, one in open_dataset(real_data(f"data/hands/{name}")).recordings()]
     position_m = np.concatenate([one.track("left").position_m for one in recordings])
     assert len(recordings) == count and (np.median(position_m, axis=0)[1:] < -0.15).all()

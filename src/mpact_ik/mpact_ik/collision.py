@@ -6,9 +6,9 @@ import pinocchio as pin
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
+from mpact_core.hulls import convex_shapes
 from mpact_core.kinematics import Kinematics
 from mpact_core.table import NO_TABLE
-from mpact_ik.hulls import convex_shapes
 from mpact_ik.settings import IkSettings
 
 _TABLE = "table"

@@ -9,7 +9,7 @@ from mpact_core import g1
 from mpact_core.bundle import Bundle
 from mpact_core.errors import InputError
 from mpact_core.hand import HandState
-from mpact_data.hands.recording import Recording
+from mpact_data.hands.recording import HandRecording
 from mpact_data.hands.segmentation import segment
 from mpact_data.hands.segments import FACTORS, Segments
 from mpact_planner.decoder import Decoder
@@ -18,7 +18,7 @@ from mpact_planner.sequence import MAX_PRIMITIVES, PrimitiveSequence
 
 
 def transcribe(
-    recording: Recording, side: g1.Side | None, vocabulary: Bundle, decoder: Decoder
+    recording: HandRecording, side: g1.Side | None, vocabulary: Bundle, decoder: Decoder
 ) -> PrimitiveSequence:
     """Each segment is taken from where the tokens before it lead, so their errors do not add up."""
     decoder.bundle.require("primitives", vocabulary.id)

@@ -11,8 +11,8 @@ from mpact_core.bundle import Bundle
 from mpact_core.errors import InputError, MotionError
 from mpact_core.hand import HandState
 from mpact_core.rotations import matrix_from_rotvec
-from mpact_data.hands.recording import Recording
-from mpact_data.hands.sources import open_source
+from mpact_data.hands.formats import open_dataset
+from mpact_data.hands.recording import HandRecording
 from mpact_eval.tasks import RigBody
 from mpact_planner.decoder import Decoder
 from mpact_planner.messages import from_sequence_message, to_sequence_message
@@ -34,7 +34,7 @@ def wandering(seed, side, frames=150, centre_m=(0.4, -0.3, -0.45)):
         matrix_from_rotvec(0.5 * path[:, 3:6]),
         0.06 + 0.08 * path[:, 6:],
     )
-    return Recording("wander", "", np.arange(len(path)) / 30, {side: hand})
+    return HandRecording("wander", "", np.arange(len(path)) / 30, {side: hand})
 
 
 def performed(recording, tracker_model, **changes):
@@ -72,5 +72,5 @@ def test_what_cannot_be_performed_is_refused(tracker_model):
 
 @pytest.mark.parametrize("name", ["g1_bottle", "egodex"])
 def test_real_recordings_are_performed(real_data, tracker_model, name):
-    outcome, rig = performed(open_source(real_data(f"data/hands/{name}")).read(4), tracker_model)
+    outcome, rig = performed(open_dataset(real_data(f"data/hands/{name}")).read(4), tracker_model)
     assert outcome.startswith("done") and not rig.referee.fell

@@ -7,7 +7,7 @@ import pytest
 from mpact_core.errors import BundleError, InputError
 from mpact_core.hand import FeltHand
 from mpact_data.episodes import Episode
-from mpact_data.hands.sources import open_source
+from mpact_data.hands.formats import open_dataset
 from mpact_planner.decoder import Decoder
 from mpact_planner.predictor import Observation, Predictor
 from mpact_planner.settings import SHIPPED_MODELS, PlannerSettings
@@ -36,7 +36,7 @@ def trained(demos, clip, tmp_path, monkeypatch):
     def train(context):
         bundles = Vocabulary(SHIPPED_MODELS / "primitives"), Decoder(SHIPPED_MODELS / "decoder")
         options = {"context": context, "pose_weight": 1.0, "steps": 5, "seed": 0}
-        train_predictor([open_source(demos)], *bundles, clip, tmp_path, **options)
+        train_predictor([open_dataset(demos)], *bundles, clip, tmp_path, **options)
         return Predictor.named_in(PlannerSettings(predictor=str(tmp_path)))
 
     return train

@@ -14,11 +14,11 @@ from mpact_bringup.cli import main
 from mpact_core.errors import InputError
 from mpact_core.hand import HandState
 from mpact_core.paths import minimum_jerk
+from mpact_data.hands.formats import open_dataset
 from mpact_data.hands.segmentation import MIN_GAP_FRAMES, boundaries, segment
 from mpact_data.hands.segments import Segments
-from mpact_data.hands.sources import open_source
 from mpact_eval.primitives import peers
-from mpact_eval.primitives.corpus import Corpus
+from mpact_eval.primitives.corpus import SplitRecordings
 from mpact_eval.primitives.prediction import candidate_sets
 from mpact_planner.decoder import Decoder
 from mpact_planner.settings import SHIPPED_MODELS
@@ -179,7 +179,7 @@ def test_a_store_drops_a_half_written_block_and_a_pass_meets_every_row(tmp_path)
     expected = segments_of(GENERATED, range(6), VOCABULARY.segmenter)
     drawn = Segments.joined(store.draw(turn, 128) for turn in range(len(store) // 128 + 1))
     assert len(store) == len(expected)
-    assert np.array_equal(np.unique(drawn.table, axis=0), np.unique(expected.table, axis=0))
+    assert np.array_equal(np.unique(drawn.rows, axis=0), np.unique(expected.rows, axis=0))
 
 
 def test_an_interrupted_run_goes_on_from_its_stored_segments(tmp_path):
@@ -216,14 +216,14 @@ def test_two_ranks_share_the_recordings_and_write_one_vocabulary(tmp_path):
     command = f"{torchrun} -m mpact_bringup train primitives {clips} --out {out} --steps 60 --json"
     result = subprocess.run([sys.executable, *command.split()], stdout=subprocess.PIPE, check=True)
     trained = json.loads(result.stdout)
-    alone = segments_of(open_source(clips), [0, *range(2, 8)], Vocabulary(out).segmenter)
+    alone = segments_of(open_dataset(clips), [0, *range(2, 8)], Vocabulary(out).segmenter)
     assert trained["training_segments"] == len(alone)
     assert trained["held_out"][0]["translation_ratio"] < 1
 
 
 def test_every_table_is_written_with_tasks_held_out(report, clip, tmp_path):
     clips = write_clips(tmp_path / "clips.npz", 9, ["wave", "point", "stir " * 100])
-    corpus = Corpus.read(open_source(clips), "task", seed=0, max_recordings=9)
+    corpus = SplitRecordings.read(open_dataset(clips), "task", seed=0, max_recordings=9)
     assert len({corpus.tasks[index] for index in corpus.held_out}) == 1
     assert len(corpus.held_out) == 3
 
@@ -262,7 +262,7 @@ def test_a_decoder_needs_a_robots_recordings(tmp_path):
 
 @pytest.mark.parametrize("name", ["cmu.npz", "humoto.npz", "g1_bottle"])
 def test_real_motion_of_any_speed_is_cut_at_the_papers_rate(real_data, name):
-    corpus = Corpus.read(open_source(real_data(f"data/hands/{name}")), "episode", 0, 10)
+    corpus = SplitRecordings.read(open_dataset(real_data(f"data/hands/{name}")), "episode", 0, 10)
     cut = corpus.cut(lambda hand: segment(hand, VOCABULARY.segmenter))
     assert 1.5 < len(cut.seconds) / cut.seconds.sum() < 2.0
     effect = VOCABULARY.codec.reconstruct(cut.segments)[6]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from mpact_core import g1
 from mpact_core.errors import InputError
 from mpact_core.files import atomic_path
-from mpact_data.hands.recording import Recording
+from mpact_data.hands.recording import HandRecording
 from mpact_data.hands.survey import APERTURE, SPEED, Survey
 
 _COLOURS = {"left": "tab:orange", "right": "tab:blue"}
@@ -52,7 +52,7 @@ def write_plot(path: Path, surveys: Sequence[Survey]) -> None:
         figure.savefig(draft, dpi=100)
 
 
-def _draw_example(panel: Any, recording: Recording) -> None:
+def _draw_example(panel: Any, recording: HandRecording) -> None:
     hand = recording.hands[recording.busiest_side]
     values_m = np.hstack([hand.position_m, hand.aperture_m])
     labels = ["forward", "inward", "up", "aperture"]

@@ -36,7 +36,7 @@ class RobotMotion:
 
 
 @dataclass(frozen=True)
-class Recording:
+class HandRecording:
     name: str
     task: str  # empty if none
     times_s: Floats
@@ -62,7 +62,7 @@ class Recording:
     @classmethod
     def of_robot(
         cls, name: str, task: str, times_s: Floats, robot: RobotMotion, images: Mapping[int, bytes]
-    ) -> "Recording":
+    ) -> "HandRecording":
         """Its hands are the commands: only they show how hard a contact was pressed."""
         hands = {
             side: G1_WITH_DEX3.shared_state(hand, side) for side, hand in robot.commanded.items()
@@ -70,7 +70,7 @@ class Recording:
         return cls(name, task, times_s, hands, images, robot)
 
     @classmethod
-    def of_episode(cls, name: str, episode: Episode) -> "Recording":
+    def of_episode(cls, name: str, episode: Episode) -> "HandRecording":
         robot = RobotMotion(
             {episode.side: episode.measured},
             {episode.side: episode.commanded},

@@ -33,16 +33,16 @@ _MAX_TURN_RAD = 2.6  # nearer to half a turn, a rotation vector flips; it is a c
 class Segments:
     """One row a segment, laid out as `COLUMNS`. An aperture that was not recorded is NaN."""
 
-    table: Floats
+    rows: Floats
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self.rows)
 
-    def __getitem__(self, rows: Any) -> "Segments":
-        return Segments(self.table[rows])
+    def __getitem__(self, chosen: Any) -> "Segments":
+        return Segments(self.rows[chosen])
 
     def part(self, name: str) -> Floats:
-        return self.table[:, COLUMNS[name]]
+        return self.rows[:, COLUMNS[name]]
 
     @property
     def state(self) -> Floats:
@@ -80,7 +80,7 @@ class Segments:
     @classmethod
     def joined(cls, parts: Iterable["Segments"]) -> "Segments":
         none = np.empty((0, ROW_WIDTH), np.float32)
-        return cls(np.concatenate([none, *(part.table for part in parts)]))
+        return cls(np.concatenate([none, *(part.rows for part in parts)]))
 
 
 def sizes(effect: Floats) -> dict[str, Floats]:

@@ -12,8 +12,8 @@ from mpact_core.errors import InputError
 from mpact_core.hand import HandState
 from mpact_data.episodes import decode_image
 from mpact_data.hands import timing
-from mpact_data.hands.recording import RATE_HZ, Recording
-from mpact_data.hands.source import Source
+from mpact_data.hands.dataset import HandDataset
+from mpact_data.hands.recording import RATE_HZ, HandRecording
 
 # Columns of a sample.
 POSITION, SPEED, APERTURE = slice(0, 3), 3, 4
@@ -42,7 +42,7 @@ class FrameSample:
 
 
 class Survey:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: HandDataset) -> None:
         self.source = source
         self.samples = {side: FrameSample() for side in g1.SIDES}
         self.rows: list[dict[str, Any]] = []
@@ -51,7 +51,7 @@ class Survey:
         for index, recording in tqdm(source.recordings(), source.name, len(source), disable=None):
             self._add(index, recording)
 
-    def _add(self, index: int, recording: Recording) -> None:
+    def _add(self, index: int, recording: HandRecording) -> None:
         if not self.rows:
             self.example = recording
         for side in recording.sides:
@@ -115,7 +115,7 @@ def _rounded(values: Floats) -> list[float]:
     return [round(float(value), 3) for value in values]
 
 
-def _image_size(recording: Recording) -> str:
+def _image_size(recording: HandRecording) -> str:
     try:
         height, width, _ = decode_image(recording.images[min(recording.images)]).shape
     except InputError as error:

@@ -11,7 +11,7 @@ from mpact_core.errors import InputError
 from mpact_data.episodes import decode_image
 from mpact_data.hands.recording import RATE_HZ
 from mpact_data.hands.segments import usable_segments
-from mpact_eval.primitives.corpus import Corpus, Examples, Frontend
+from mpact_eval.primitives.corpus import Examples, Frontend, SplitRecordings
 from mpact_perception.clip import EMBEDDING_WIDTH, Clip
 
 _IMAGE_AGE_S = (-0.1, 0.5)  # a segment begins a little before its motion shows
@@ -24,7 +24,7 @@ class Contexts:
 
 
 class ContextReader:
-    def __init__(self, corpora: Sequence[Corpus], clip: Clip) -> None:
+    def __init__(self, corpora: Sequence[SplitRecordings], clip: Clip) -> None:
         self._clip = clip
         tasks = {task for corpus in corpora for task in corpus.tasks.values()}
         # One task for all says nothing, and needs no CLIP.
@@ -33,11 +33,13 @@ class ContextReader:
             for task in tqdm(sorted(tasks), "task names", disable=None)
         }
 
-    def of(self, corpus: Corpus, examples: Examples) -> Contexts:
+    def of(self, corpus: SplitRecordings, examples: Examples) -> Contexts:
         texts = [self._texts[corpus.tasks[index]] for index in examples.recording.tolist()]
         return Contexts(examples, {"text": np.array(texts), "state": examples.segments.state})
 
-    def with_images(self, corpus: Corpus, frontend: Frontend, count: int) -> Contexts | None:
+    def with_images(
+        self, corpus: SplitRecordings, frontend: Frontend, count: int
+    ) -> Contexts | None:
         """About `count` segments of the busiest hands, among those that begin at an image."""
         parts, images = [], list[Floats]()
         for index in tqdm(np.random.default_rng(0).permutation(corpus.pictured), disable=None):

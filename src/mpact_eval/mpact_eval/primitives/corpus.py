@@ -11,10 +11,10 @@ from tqdm import tqdm
 from mpact_core.arrays import Flags, Floats, Ints
 from mpact_core.errors import InputError
 from mpact_core.hand import HandState
+from mpact_data.hands.dataset import HandDataset
 from mpact_data.hands.recording import RATE_HZ
 from mpact_data.hands.segmentation import motion_features
 from mpact_data.hands.segments import Segments, usable_segments
-from mpact_data.hands.sources import Source
 from mpact_training.primitives.splits import at_most, held_out_tasks, is_held_out, readable
 
 Split = Literal["episode", "task"]
@@ -38,8 +38,8 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Corpus:
-    source: Source
+class SplitRecordings:
+    source: HandDataset
     tracks: dict[int, list[HandState]]  # by recording
     tasks: dict[int, str]
     pictured: list[int]  # the recordings that have images
@@ -47,7 +47,9 @@ class Corpus:
     held_out_widely: list[int]  # 30%, which the paper's translation classifiers are tested on
 
     @classmethod
-    def read(cls, source: Source, split: Split, seed: int, max_recordings: int) -> "Corpus":
+    def read(
+        cls, source: HandDataset, split: Split, seed: int, max_recordings: int
+    ) -> "SplitRecordings":
         chosen = tqdm(at_most(max_recordings, range(len(source))), source.name, disable=None)
         tracks, tasks, pictured = {}, {}, []
         for index, recording in readable(source, chosen):

@@ -11,7 +11,7 @@ from tqdm import trange
 
 from mpact_core.bundle import Graph
 from mpact_data.hands.segments import Segments
-from mpact_eval.primitives.corpus import Corpus
+from mpact_eval.primitives.corpus import SplitRecordings
 from mpact_training.primitives.adaptation import adapted
 from mpact_training.primitives.codec import Codec
 from mpact_training.primitives.layers import ALONE
@@ -30,7 +30,7 @@ class Fitting:
     steps: int
     seed: int
 
-    def segmenter(self, corpora: Sequence[Corpus]) -> Graph:
+    def segmenter(self, corpora: Sequence[SplitRecordings]) -> Graph:
         if self.what != "vocabulary":
             return self.vocabulary.segmenter
         torch.manual_seed(self.seed)

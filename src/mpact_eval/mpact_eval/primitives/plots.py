@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from mpact_core.files import atomic_path
 from mpact_data.hands.recording import RATE_HZ
 from mpact_data.hands.segments import SAMPLES, Segments, usable_segments
-from mpact_eval.primitives.corpus import Corpus, Frontend
+from mpact_eval.primitives.corpus import Frontend, SplitRecordings
 from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES
 from mpact_training.primitives.codec import Codec, tokenize
 from mpact_training.primitives.splits import at_most
@@ -19,7 +19,9 @@ _TRACKS_SHOWN, _SHOWN_S, _PATHS_A_CODE = 3, 15, 40
 _CODE_COLOURS = colormaps["tab20"]
 
 
-def plot_segments(path: Path, corpora: Sequence[Corpus], frontend: Frontend, codec: Codec) -> None:
+def plot_segments(
+    path: Path, corpora: Sequence[SplitRecordings], frontend: Frontend, codec: Codec
+) -> None:
     """The busiest hand of each source's first recordings, shaded by translation code."""
     shown = [
         (corpus.source, index, max(tracks, key=lambda t: np.ptp(t.position_m, axis=0).max()))

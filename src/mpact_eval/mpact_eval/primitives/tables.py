@@ -16,7 +16,7 @@ from mpact_data.hands.segmentation import segment
 from mpact_data.hands.segments import Segments
 from mpact_eval.primitives import frontends, peers, plots
 from mpact_eval.primitives.contexts import ContextReader
-from mpact_eval.primitives.corpus import Corpus, Examples, Frontend
+from mpact_eval.primitives.corpus import Examples, Frontend, SplitRecordings
 from mpact_eval.primitives.fitting import Fitting
 from mpact_eval.primitives.prediction import (
     Network,
@@ -40,11 +40,11 @@ _PREDICTOR_STEP_SHARE = 0.2
 
 _log = logging.getLogger("mpact")
 
-Part = tuple[Corpus, Examples, Codec]  # one source, as one frontend cuts it
+Part = tuple[SplitRecordings, Examples, Codec]  # one source, as one frontend cuts it
 
 
 class Evaluation:
-    def __init__(self, corpora: Sequence[Corpus], fitting: Fitting) -> None:
+    def __init__(self, corpora: Sequence[SplitRecordings], fitting: Fitting) -> None:
         self._corpora, self._fitting = corpora, fitting
         if fitting.what != "nothing":
             for corpus in corpora:
@@ -187,12 +187,12 @@ class Evaluation:
             training.append(halves[0])
         return list(zip(self._corpora, cuts, self._fitting.codecs(training), strict=True))
 
-    def _scored(self, corpus: Corpus, cut: Examples) -> Segments:
+    def _scored(self, corpus: SplitRecordings, cut: Examples) -> Segments:
         """Where nothing was fitted, nothing needs holding out."""
         return cut.segments if self._fitting.what == "nothing" else corpus.parted(cut)[1]
 
 
-def _require_both_splits(corpus: Corpus, training: Sized, held_out: Sized) -> None:
+def _require_both_splits(corpus: SplitRecordings, training: Sized, held_out: Sized) -> None:
     if not (len(training) and len(held_out)):
         raise InputError(
             f"{corpus.source.path} has too few recordings with motion to fit on some and hold out "
@@ -200,7 +200,7 @@ def _require_both_splits(corpus: Corpus, training: Sized, held_out: Sized) -> No
         )
 
 
-def _rates(seconds: Floats, corpora: Sequence[Corpus]) -> Row:
+def _rates(seconds: Floats, corpora: Sequence[SplitRecordings]) -> Row:
     """Over the time that the segments last, as the paper counts, and over the motion gate's."""
     return {
         "segments_per_s": len(seconds) / float(seconds.sum()),

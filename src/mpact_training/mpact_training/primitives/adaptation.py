@@ -14,8 +14,8 @@ from mpact_core import g1
 from mpact_core.bundle import Graph, require_bundle_destination, write_bundle
 from mpact_core.embodiment import Embodiment
 from mpact_core.errors import InputError
+from mpact_data.hands.dataset import HandDataset
 from mpact_data.hands.segments import Segments
-from mpact_data.hands.sources import Source
 from mpact_training.primitives.codec import Codec, tokenize
 from mpact_training.primitives.epmt import EffectDecoder
 from mpact_training.primitives.layers import fit, tensor
@@ -47,8 +47,8 @@ def grounded(codec: Codec, robot: Segments, human: Segments, steps: int) -> Code
 
 def train_decoder(
     vocabulary: Vocabulary,
-    robots: Sequence[Source],
-    humans: Sequence[Source],
+    robots: Sequence[HandDataset],
+    humans: Sequence[HandDataset],
     folder: Path,
     *,
     steps: int,
@@ -97,7 +97,7 @@ def train_decoder(
     }
 
 
-def _embodiment(robots: Sequence[Source]) -> Embodiment:
+def _embodiment(robots: Sequence[HandDataset]) -> Embodiment:
     embodiments = []
     for source in robots:
         if source.embodiment is None:
@@ -111,8 +111,8 @@ def _embodiment(robots: Sequence[Source]) -> Embodiment:
     return embodiments[0]
 
 
-def _split(sources: Sequence[Source], segmenter: Graph) -> tuple[Segments, Segments]:
-    def read(source: Source, indices: Sequence[int]) -> Segments:
+def _split(sources: Sequence[HandDataset], segmenter: Graph) -> tuple[Segments, Segments]:
+    def read(source: HandDataset, indices: Sequence[int]) -> Segments:
         chosen = tqdm(at_most(_MAX_RECORDINGS, indices), desc=source.name, disable=None)
         return segments_of(source, chosen, segmenter)
 

@@ -18,10 +18,10 @@ from mpact_core.errors import InputError
 from mpact_core.hand import APERTURE, TRANSLATION, FeltHand, HandState
 from mpact_core.instruction import checked_instruction
 from mpact_data.episodes import Episode
-from mpact_data.hands.recording import RATE_HZ, Recording
+from mpact_data.hands.dataset import HandDataset
+from mpact_data.hands.recording import RATE_HZ, HandRecording
 from mpact_data.hands.segmentation import segment
 from mpact_data.hands.segments import Segments
-from mpact_data.hands.sources import Source
 from mpact_planner.predictor import felt_state
 from mpact_training.primitives.context import Context
 from mpact_training.primitives.layers import tensor
@@ -48,7 +48,7 @@ class Decisions:
     effect: Tensor
     tokens: list[Tensor]
     instructions: list[str]
-    origins: list[tuple[Source, int]]  # of each episode
+    origins: list[tuple[HandDataset, int]]  # of each episode
     start_in_torso: Floats  # the most typical of the episodes' first hand states
     side: g1.Side
 
@@ -58,10 +58,10 @@ class Decisions:
 
 
 def gather_decisions(
-    sources: Sequence[Source], vocabulary: Vocabulary, embodiment: Embodiment, context: Context
+    sources: Sequence[HandDataset], vocabulary: Vocabulary, embodiment: Embodiment, context: Context
 ) -> Decisions:
     instructions: dict[str, int] = {}
-    origins: list[tuple[Source, int]] = []
+    origins: list[tuple[HandDataset, int]] = []
     rows, pieces, starts, sides = [], [], [], set[g1.Side]()
     for source, index, recording, episode in _demonstrations(sources, context):
         text = checked_instruction(episode.instruction) if context.text else ""
@@ -102,8 +102,8 @@ def gather_decisions(
 
 
 def _demonstrations(
-    sources: Sequence[Source], context: Context
-) -> Iterator[tuple[Source, int, Recording, Episode]]:
+    sources: Sequence[HandDataset], context: Context
+) -> Iterator[tuple[HandDataset, int, HandRecording, Episode]]:
     """The episodes that have all that the context needs. Play has nothing to imitate."""
     for source in sources:
         if not source.is_robot:
@@ -146,7 +146,7 @@ def _is_grip(effect: Floats) -> bool:
 
 
 def _imitated_segments(
-    episode: Episode, recording: Recording, vocabulary: Vocabulary, *, at_images: bool
+    episode: Episode, recording: HandRecording, vocabulary: Vocabulary, *, at_images: bool
 ) -> list[tuple[int, int]]:
     """SkillSeg's segments in the episode's own frames, each begun at the nearest image."""
     if episode.declined:

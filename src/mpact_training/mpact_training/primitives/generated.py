@@ -10,9 +10,9 @@ from mpact_core.arrays import Floats
 from mpact_core.hand import HandState
 from mpact_core.paths import minimum_jerk
 from mpact_core.rotations import matrix_from_rotvec
+from mpact_data.hands.dataset import HandDataset
 from mpact_data.hands.options import DEFAULT_OPTIONS
-from mpact_data.hands.recording import RATE_HZ, Recording
-from mpact_data.hands.source import Source
+from mpact_data.hands.recording import RATE_HZ, HandRecording
 
 RECORDING_S = 30
 
@@ -25,7 +25,7 @@ _REACH_M, _TURN_RAD, _GRIP_M = 0.04, 0.18, 0.02  # these give about the medians 
 _RANGE_M, _APERTURE_RANGE_M = (-1.0, 1.0), (0.005, 0.13)
 
 
-class GeneratedMotion(Source):
+class GeneratedMotion(HandDataset):
     """One hand. A recording is made whenever it is read, so any amount takes no space."""
 
     format = "generated"
@@ -45,7 +45,7 @@ class GeneratedMotion(Source):
     def _list(self) -> list[str]:
         return list(map(str, range(self._count)))
 
-    def _read(self, index: int) -> Recording:
+    def _read(self, index: int) -> HandRecording:
         rng = np.random.default_rng([self._seed, index])
         size = rng.lognormal(0, 0.4)
         # Two streams of moves overlap, which bends the paths.
@@ -56,7 +56,7 @@ class GeneratedMotion(Source):
             @ matrix_from_rotvec(_TURN_RAD * moved[:, 3:]),
             np.clip(rng.uniform(0.03, 0.09) + _GRIP_M * _moves(rng, 1), *_APERTURE_RANGE_M),
         )
-        return Recording(self.names[index], "", _TIMES_S, {"right": hand})
+        return HandRecording(self.names[index], "", _TIMES_S, {"right": hand})
 
 
 def _moves(rng: np.random.Generator, axes: int) -> Floats:

@@ -9,7 +9,7 @@ import torch
 from tqdm import tqdm
 
 from mpact_core.bundle import require_bundle_destination, write_bundle
-from mpact_data.hands.sources import Source
+from mpact_data.hands.dataset import HandDataset
 from mpact_perception.clip import EMBEDDING_WIDTH, HUB_MODEL, Clip
 from mpact_planner.decoder import Decoder
 from mpact_planner.language import word_features
@@ -27,7 +27,7 @@ from mpact_training.primitives.vocabulary import Vocabulary
 
 
 def train_predictor(
-    sources: Sequence[Source],
+    sources: Sequence[HandDataset],
     vocabulary: Vocabulary,
     decoder: Decoder,
     clip: Clip,

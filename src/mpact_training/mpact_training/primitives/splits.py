@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from mpact_core.errors import InputError
-from mpact_data.hands.recording import Recording
-from mpact_data.hands.sources import Source
+from mpact_data.hands.dataset import HandDataset
+from mpact_data.hands.recording import HandRecording
 
 _HELD_OUT_EVERY = 10
 _HELD_OUT_TASK_SHARE = 0.3  # the paper's 37 of 124
@@ -20,7 +20,7 @@ def is_held_out(recording_index: int) -> bool:
     return recording_index % _HELD_OUT_EVERY == 1
 
 
-def split_indices(source: Source) -> tuple[list[int], list[int]]:
+def split_indices(source: HandDataset) -> tuple[list[int], list[int]]:
     """The training recordings, and the held-out ones."""
     if len(source) < 2:
         raise InputError(f"{source.path} needs two recordings or more, so that one can be held out")
@@ -42,7 +42,7 @@ def at_most(count: int, indices: Sequence[int]) -> list[int]:
     return [indices[place] for place in np.sort(chosen)]
 
 
-def readable(source: Source, indices: Iterable[int]) -> Iterator[tuple[int, Recording]]:
+def readable(source: HandDataset, indices: Iterable[int]) -> Iterator[tuple[int, HandRecording]]:
     """Damaged recordings are named, and counted in the source's summary."""
     for index in indices:
         try:

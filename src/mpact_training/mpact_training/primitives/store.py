@@ -11,9 +11,9 @@ from tqdm import tqdm
 from mpact_core.arrays import Floats
 from mpact_core.bundle import Graph
 from mpact_core.files import atomic_path
+from mpact_data.hands.dataset import HandDataset
 from mpact_data.hands.segmentation import segment
 from mpact_data.hands.segments import ROW_WIDTH, Segments, usable_segments
-from mpact_data.hands.sources import Source
 from mpact_training.primitives.splits import readable
 
 _BLOCK_RECORDINGS = 128
@@ -22,7 +22,7 @@ _LANES = 64
 _ROW_BYTES = 4 * ROW_WIDTH
 
 
-def segments_of(source: Source, indices: Iterable[int], segmenter: Graph) -> Segments:
+def segments_of(source: HandDataset, indices: Iterable[int], segmenter: Graph) -> Segments:
     return Segments.joined(
         usable_segments(track, segment(track, segmenter))[0]
         for _, recording in readable(source, indices)
@@ -43,7 +43,9 @@ class SegmentStore:
     def __len__(self) -> int:
         return self._done["rows"]
 
-    def fill(self, source: Source, indices: Sequence[int], segmenter: Graph, shown: bool) -> None:
+    def fill(
+        self, source: HandDataset, indices: Sequence[int], segmenter: Graph, shown: bool
+    ) -> None:
         """Goes on from the last whole block, if an earlier fill was cut short."""
         begun, source.skipped = self._done["recordings"], self._done["skipped"]
         bar = tqdm(desc=source.name, total=len(indices), initial=begun, disable=not shown)
@@ -51,7 +53,7 @@ class SegmentStore:
             file.truncate(len(self) * _ROW_BYTES)
             for start in range(begun, len(indices), _BLOCK_RECORDINGS):
                 block = indices[start : start + _BLOCK_RECORDINGS]
-                table = segments_of(source, block, segmenter).table
+                table = segments_of(source, block, segmenter).rows
                 file.write(np.random.default_rng(start).permutation(table).tobytes())
                 file.flush()
                 os.fsync(file.fileno())

@@ -38,7 +38,7 @@ class EpmtLearner(Descent):
         return math.ceil(steps / _ROUND_STEPS)
 
     def iterate(self, iteration: int, progress: float) -> dict[str, float]:
-        rows = tensor(self._round(iteration).table).to(self._device)
+        rows = tensor(self._round(iteration).rows).to(self._device)
         batches = rows[torch.randperm(len(rows))].tensor_split(_ROUND_STEPS)
         for batch in batches[: self._steps - iteration * _ROUND_STEPS]:
             part = {name: batch[:, columns] for name, columns in COLUMNS.items()}
@@ -52,7 +52,7 @@ class EpmtLearner(Descent):
         decoder.translation_entries = tokenizer.translation_codes.entries
         decoder.aperture_entries = tokenizer.aperture_codes.entries
         # Small sources repeat in a round, and a repeated row would seem to have a close neighbour.
-        sample = Segments(np.unique(self._round(0).table.view(np.uint32), axis=0).view(np.float32))
+        sample = Segments(np.unique(self._round(0).rows.view(np.uint32), axis=0).view(np.float32))
         return Codec.with_residuals(Graph(tokenizer.export()[0]), decoder, sample)
 
     def _round(self, turn: int) -> Segments:

@@ -15,8 +15,8 @@ from mpact_core.arrays import Ints
 from mpact_core.bundle import Graph, Tensors, require_bundle_destination, write_bundle
 from mpact_core.errors import InputError
 from mpact_core.hand import HandState
+from mpact_data.hands.dataset import HandDataset
 from mpact_data.hands.recording import RATE_HZ
-from mpact_data.hands.sources import Source
 from mpact_planner.primitive import TRANSLATION_CODES
 from mpact_training.primitives.codec import tokenize
 from mpact_training.primitives.scores import effective_codes
@@ -33,7 +33,7 @@ _CHECKPOINT_MINUTES = 0.25
 
 
 def train_vocabulary(
-    sources: Sequence[Source],
+    sources: Sequence[HandDataset],
     out: Path,
     ranks: Ranks,
     *,
@@ -124,13 +124,13 @@ def _discard(work: Path) -> None:
         work.parent.rmdir()
 
 
-def _fingerprint(source: Source) -> str:
+def _fingerprint(source: HandDataset) -> str:
     names = hashlib.sha256("\n".join(source.names).encode()).hexdigest()[:8]
     return f"{source.name} {names} {source.options}"
 
 
 def _train_segmenter(
-    sources: Sequence[Source], shares: Sequence[Sequence[int]], run: Run, steps: int
+    sources: Sequence[HandDataset], shares: Sequence[Sequence[int]], run: Run, steps: int
 ) -> tuple[bytes, Tensors]:
     samples = [_sample_tracks(*pair) for pair in zip(sources, shares, strict=True)]
     learner = SegmenterLearner(samples, steps, run.ranks)
@@ -138,7 +138,7 @@ def _train_segmenter(
     return learner.export()
 
 
-def _sample_tracks(source: Source, indices: Sequence[int]) -> list[HandState]:
+def _sample_tracks(source: HandDataset, indices: Sequence[int]) -> list[HandState]:
     tracks, frames = list[HandState](), 0
     for index in np.random.default_rng(0).permutation(indices).tolist():
         with suppress(InputError):  # it is named and counted when the source is segmented

@@ -1,1 +1,1 @@
-"""One module a format. Each has a `Source` whose `recognises` tells the format by content."""
+"""One module a format. Each has a `HandDataset` whose `recognises` tells the format by content."""

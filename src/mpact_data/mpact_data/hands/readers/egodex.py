@@ -10,10 +10,10 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Flags, Floats
 from mpact_core.errors import InputError
-from mpact_data.hands.frames import Poses, axes, level_frame, shared_hand
+from mpact_data.hands.dataset import FolderDataset
 from mpact_data.hands.images import video_frames
-from mpact_data.hands.recording import Recording
-from mpact_data.hands.source import TreeSource
+from mpact_data.hands.poses import Poses, axes, level_frame, shared_hand
+from mpact_data.hands.recording import HandRecording
 from mpact_data.hands.timing import regular_times_s
 
 _FPS = 30
@@ -26,7 +26,7 @@ _WRIST_CONFIDENCE = 0.5
 _TIP_CONFIDENCE = 0.1
 
 
-class EgoDex(TreeSource):
+class EgoDex(FolderDataset):
     format = "EgoDex"
 
     @classmethod
@@ -37,7 +37,7 @@ class EgoDex(TreeSource):
     def recognises(cls, path: Path) -> bool:
         return cls.lists(path) and bool(h5py.is_hdf5(path))
 
-    def _read(self, index: int) -> Recording:
+    def _read(self, index: int) -> HandRecording:
         path = self._place(index)
         with h5py.File(path, "r") as file:
             if "transforms/camera" not in file:
@@ -61,7 +61,7 @@ class EgoDex(TreeSource):
             task = _description(file.attrs)
         video_s = {frame: frame / _FPS for frame in range(len(times_s))}
         images = video_frames(path.with_suffix(".mp4"), video_s)
-        return Recording(self.names[index], task, times_s, hands, images)
+        return HandRecording(self.names[index], task, times_s, hands, images)
 
 
 def _joint(file: h5py.File, name: str, frames: int, least: float) -> tuple[Floats, Flags]:

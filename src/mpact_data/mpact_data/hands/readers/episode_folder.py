@@ -8,12 +8,12 @@ import numpy as np
 
 from mpact_core.files import NPZ_ERRORS
 from mpact_data.episodes import Episode
-from mpact_data.hands.recording import Recording
-from mpact_data.hands.source import TreeSource, npz_keys
+from mpact_data.hands.dataset import FolderDataset, npz_keys
+from mpact_data.hands.recording import HandRecording
 from mpact_data.motions.readers.checks import require_size
 
 
-class EpisodeFolder(TreeSource):
+class EpisodeFolder(FolderDataset):
     format = "mpact episodes"
     is_robot = True
 
@@ -39,5 +39,5 @@ class EpisodeFolder(TreeSource):
         require_size(self._place(index).stat().st_size)
         return Episode.load(self._place(index))
 
-    def _read(self, index: int) -> Recording:
-        return Recording.of_episode(self.names[index], self.stored(index))
+    def _read(self, index: int) -> HandRecording:
+        return HandRecording.of_episode(self.names[index], self.stored(index))

@@ -9,12 +9,12 @@ from mpact_core import g1
 from mpact_core.arrays import Floats, Ints
 from mpact_core.errors import InputError
 from mpact_data.hands import timing
-from mpact_data.hands.frames import Poses, axes, level_frame, shared_hand
+from mpact_data.hands.dataset import FolderDataset
 from mpact_data.hands.images import LazyImages, video_frames
-from mpact_data.hands.recording import Recording
-from mpact_data.hands.source import TreeSource
-from mpact_data.hands.text_files import read_json, read_text
+from mpact_data.hands.poses import Poses, axes, level_frame, shared_hand
+from mpact_data.hands.recording import HandRecording
 from mpact_data.motions.readers.checks import require_size
+from mpact_data.text_files import read_json, read_text
 
 _JOINTS, _WRIST, _THUMB_TIP, _INDEX_TIP = 26, 1, 5, 10
 _HAND_FIELDS = (471, 473)  # the longer rows have two more flags after the times
@@ -28,7 +28,7 @@ _STEADY_S = 1.0  # the wearers walk about, and the frame has to keep up
 _VIDEOS = ("Video_pitchshift.mp4", "Video_compress.mp4")
 
 
-class HoloAssist(TreeSource):
+class HoloAssist(FolderDataset):
     format = "HoloAssist"
 
     @classmethod
@@ -39,7 +39,7 @@ class HoloAssist(TreeSource):
     def recognises(cls, path: Path) -> bool:
         return any(_hand_file(_export(path), side).is_file() for side in g1.SIDES)
 
-    def _read(self, index: int) -> Recording:
+    def _read(self, index: int) -> HandRecording:
         export = _export(self._place(index))
         sides = [side for side in g1.SIDES if _hand_file(export, side).is_file()]
         if not sides:
@@ -55,7 +55,9 @@ class HoloAssist(TreeSource):
             hands[side] = shared_hand(level, wrist.with_axes(_WRIST_AXES[side]), aperture_m, side)
         session = export.resolve().parent if export.resolve().name == "Export_py" else export
         task = self._tasks.get(session.name, "")
-        return Recording(self.names[index], task, camera_s, hands, _images(export, camera_ticks))
+        return HandRecording(
+            self.names[index], task, camera_s, hands, _images(export, camera_ticks)
+        )
 
     @cached_property
     def _tasks(self) -> dict[str, str]:

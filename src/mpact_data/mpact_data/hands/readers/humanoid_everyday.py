@@ -11,9 +11,9 @@ from mpact_core.errors import InputError
 from mpact_data.hands.images import image_files
 from mpact_data.hands.readers.json_episodes import JsonEpisodes, entries
 from mpact_data.hands.readers.lerobot import LeRobot, list_column
-from mpact_data.hands.recording import Recording, RobotMotion
+from mpact_data.hands.recording import HandRecording, RobotMotion
 from mpact_data.hands.robot import robot_motion, unnamed_limbs
-from mpact_data.hands.text_files import number_rows, opening_text
+from mpact_data.text_files import number_rows, opening_text
 
 _BOTH_SIDES = 14  # of arm joints, and of a G1's finger joints; an H1 has 12 of those
 _ARMS, _HANDS = "observation.arm_joints", "observation.hand_joints"
@@ -23,7 +23,7 @@ class HumanoidEveryday(JsonEpisodes):
     format = "Humanoid Everyday"
     opens_with = "["
 
-    def _read(self, index: int) -> Recording:
+    def _read(self, index: int) -> HandRecording:
         folder, frames = self._content(index)
         if not isinstance(frames, list) or not frames:
             raise InputError("its data.json is not a list of frames")
@@ -45,7 +45,7 @@ class HumanoidEveryday(JsonEpisodes):
         times_s = np.array(entries(frames, "time"), dtype=np.float64).reshape(len(frames))
         task = folder.resolve().parent.name.replace("_", " ")
         images = image_files(folder, entries(frames, "image"))
-        return Recording.of_robot(self.names[index], task, times_s, robot, images)
+        return HandRecording.of_robot(self.names[index], task, times_s, robot, images)
 
 
 class HumanoidEverydayLeRobot(LeRobot):

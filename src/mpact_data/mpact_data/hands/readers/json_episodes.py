@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from mpact_core.errors import InputError
-from mpact_data.hands.source import TreeSource
-from mpact_data.hands.text_files import opening_text, read_json
+from mpact_data.hands.dataset import FolderDataset
+from mpact_data.text_files import opening_text, read_json
 
 
-class JsonEpisodes(TreeSource):
+class JsonEpisodes(FolderDataset):
     is_robot = True
     opens_with: ClassVar[str]  # the bracket that tells the two formats apart
 

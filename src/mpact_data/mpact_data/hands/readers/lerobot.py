@@ -16,6 +16,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats, Ints
 from mpact_core.errors import InputError, require_choice
 from mpact_core.hand import HandState
+from mpact_data.hands.dataset import HandDataset, naming_damage
 from mpact_data.hands.images import LazyImages, chosen_camera, video_frames
 from mpact_data.hands.joint_names import named_limbs
 from mpact_data.hands.lerobot_layout import (
@@ -26,16 +27,15 @@ from mpact_data.hands.lerobot_layout import (
     STATE,
     hand_state_names,
 )
-from mpact_data.hands.recording import Hands, Recording, RobotMotion
+from mpact_data.hands.recording import HandRecording, Hands, RobotMotion
 from mpact_data.hands.robot import Limbs, robot_motion, unnamed_limbs
-from mpact_data.hands.source import Source, naming_damage
-from mpact_data.hands.text_files import read_json, read_json_lines
+from mpact_data.text_files import read_json, read_json_lines
 
 _INDEX_COLUMNS = ("episode_index", "frame_index", "task_index")
 _UNITREE_WIDTHS = (14, 16, 26, 28)  # both arms, then nothing, Dex1, Inspire or BrainCo, or Dex3
 
 
-class LeRobot(Source):
+class LeRobot(HandDataset):
     format = "LeRobot"
     is_robot = True
 
@@ -61,7 +61,7 @@ class LeRobot(Source):
         self._camera = chosen_camera(cameras, self.options.camera)
         return [f"episode {episode['episode_index']}" for episode in self._episodes]
 
-    def _read(self, index: int) -> Recording:
+    def _read(self, index: int) -> HandRecording:
         episode = self._episodes[index]
         path = self._file("data_path", "data", episode)
         if path not in self._last_file:
@@ -73,7 +73,7 @@ class LeRobot(Source):
             raise InputError(f"{path.name} has none of its frames")
         rows = table.take(places)
         frames = rows["frame_index"].to_numpy().astype(np.float64)
-        return Recording.of_robot(
+        return HandRecording.of_robot(
             self.names[index],
             self._task(episode, rows["task_index"][0].as_py()),
             frames / (self.options.fps or self._info["fps"]),

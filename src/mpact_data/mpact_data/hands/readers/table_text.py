@@ -15,8 +15,8 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
 from mpact_data.hands.joint_names import LIMB_NAMES, plain
-from mpact_data.hands.text_files import read_text, warn_once
 from mpact_data.motions.readers.table import numbers
+from mpact_data.text_files import read_text, warn_once
 
 if TYPE_CHECKING:
     from _csv import Reader

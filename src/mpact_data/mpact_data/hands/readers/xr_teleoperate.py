@@ -10,9 +10,9 @@ from mpact_core import g1
 from mpact_core.errors import InputError
 from mpact_data.hands.images import chosen_camera, image_files
 from mpact_data.hands.readers.json_episodes import JsonEpisodes, entries, entry
-from mpact_data.hands.recording import Recording
+from mpact_data.hands.recording import HandRecording
 from mpact_data.hands.robot import Limbs, robot_motion, unnamed_limb
-from mpact_data.hands.text_files import number_rows, warn_once
+from mpact_data.text_files import number_rows, warn_once
 
 # What the recorder writes unless its user edits it.
 _PLACEHOLDERS = (
@@ -35,7 +35,7 @@ class XrTeleoperate(JsonEpisodes):
                 return robot is not None and robot.domain == "simulation"
         return False
 
-    def _read(self, index: int) -> Recording:
+    def _read(self, index: int) -> HandRecording:
         folder, content = self._content(index)
         frames = entry(content, "data")
         if not isinstance(frames, list) or not frames:
@@ -55,7 +55,9 @@ class XrTeleoperate(JsonEpisodes):
         cameras = sorted(next(filter(None, entries(frames, "colors")), {}))
         camera = chosen_camera(cameras, self.options.camera) or ""
         images = image_files(folder, entries(frames, "colors", camera))
-        return Recording.of_robot(self.names[index], self._task(content), times_s, robot, images)
+        return HandRecording.of_robot(
+            self.names[index], self._task(content), times_s, robot, images
+        )
 
     def _limbs(self, frames: list[Any], part: str) -> Limbs:
         limbs = {}

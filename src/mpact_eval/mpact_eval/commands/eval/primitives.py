@@ -44,17 +44,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_data.hands.sources import open_source
-    from mpact_eval.primitives.corpus import Corpus
+    from mpact_data.hands.formats import open_dataset
+    from mpact_eval.primitives.corpus import SplitRecordings
     from mpact_eval.primitives.fitting import Fitting
     from mpact_eval.primitives.tables import Evaluation
     from mpact_perception.clip import Clip
     from mpact_training.primitives.vocabulary import Vocabulary
 
-    sources = [open_source(path, arguments.hand_options(options)) for path in options.paths]
+    sources = [open_dataset(path, arguments.hand_options(options)) for path in options.paths]
     fitting = Fitting(Vocabulary(options.primitives), options.fit, options.steps, options.seed)
     options.out.mkdir(parents=True, exist_ok=True)
-    corpora = [Corpus.read(s, options.split, options.seed, options.recordings) for s in sources]
+    corpora = [
+        SplitRecordings.read(s, options.split, options.seed, options.recordings) for s in sources
+    ]
     evaluation = Evaluation(corpora, fitting)
     tables = evaluation.write(options.out, options.tables, Clip(options.clip), options.images)
     return {**evaluation.headline(), "folder": options.out, **tables}

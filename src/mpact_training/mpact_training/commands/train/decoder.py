@@ -23,12 +23,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_data.hands.sources import open_source
+    from mpact_data.hands.formats import open_dataset
     from mpact_training.primitives.adaptation import train_decoder
     from mpact_training.primitives.vocabulary import Vocabulary
 
     robots, humans = (
-        [open_source(path, arguments.hand_options(options)) for path in paths]
+        [open_dataset(path, arguments.hand_options(options)) for path in paths]
         for paths in (options.paths, options.ground)
     )
     vocabulary = Vocabulary(options.primitives)

@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_data.hands.sources import open_source
+    from mpact_data.hands.formats import open_dataset
     from mpact_perception.clip import Clip
     from mpact_planner.decoder import Decoder
     from mpact_training.primitives.context import Context
@@ -39,7 +39,7 @@ def run(options: Namespace) -> dict[str, Any]:
 
     blocks = {name: name in options.context for name in _BLOCKS}
     return train_predictor(
-        [open_source(path, arguments.hand_options(options)) for path in options.paths],
+        [open_dataset(path, arguments.hand_options(options)) for path in options.paths],
         Vocabulary(options.primitives),
         Decoder(options.decoder),
         Clip(options.clip),

@@ -26,11 +26,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_data.hands.sources import open_source
+    from mpact_data.hands.formats import open_dataset
     from mpact_training.primitives.generated import GeneratedMotion
     from mpact_training.primitives.training import train_vocabulary
 
-    sources = [open_source(path, arguments.hand_options(options)) for path in options.paths]
+    sources = [open_dataset(path, arguments.hand_options(options)) for path in options.paths]
     if options.generate:
         sources.append(GeneratedMotion(options.generate, options.seed))
     with joined(options) as ranks:

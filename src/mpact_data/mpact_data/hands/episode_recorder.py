@@ -15,14 +15,14 @@ from mpact_core.state import RobotState
 from mpact_data.episodes import Episode
 from mpact_data.hands import timing
 from mpact_data.hands.options import DEFAULT_OPTIONS
-from mpact_data.hands.recording import MIN_TRACK_S, Recording
+from mpact_data.hands.recording import MIN_TRACK_S, HandRecording
 from mpact_data.hands.robot import Limb, robot_motion
 
 MAX_EPISODE_S = 300
 _LEAD_IN_NS = 2 * 10**9  # news of a start arrives after the states that it concerns
 
 
-class Take:
+class EpisodeRecorder:
     """Each kind of message is kept under its own stamps, since they arrive in any order."""
 
     def __init__(self) -> None:
@@ -81,7 +81,7 @@ class Take:
         )
         robot = robot_motion(measured, commanded, DEFAULT_OPTIONS, domain)
         images = self._images_by_frame(states[0].stamp_ns, len(wanted_s))
-        episode = Recording.of_robot("", instruction, wanted_s, robot, images).episode()
+        episode = HandRecording.of_robot("", instruction, wanted_s, robot, images).episode()
         return replace(episode, joint_rad=joint_rad)
 
     def _commands(self, states: list[RobotState]) -> list[Floats]:

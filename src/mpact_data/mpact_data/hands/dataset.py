@@ -17,7 +17,7 @@ from mpact_core.embodiment import G1_WITH_DEX3, Embodiment
 from mpact_core.errors import InputError
 from mpact_core.files import NPZ_ERRORS
 from mpact_data.hands.options import HandOptions
-from mpact_data.hands.recording import Recording
+from mpact_data.hands.recording import HandRecording
 
 # What libraries raise when a file is cut short, or holds something else than its format says.
 _DAMAGE = (OSError, TypeError, IndexError, AttributeError, ArithmeticError, RuntimeError)
@@ -26,7 +26,7 @@ _MAX_DEPTH = 5
 _log = logging.getLogger("mpact")
 
 
-class Source(ABC):
+class HandDataset(ABC):
     """Opening lists the recordings and reads none."""
 
     format: ClassVar[str]
@@ -51,7 +51,7 @@ class Source(ABC):
         """The name of each recording."""
 
     @abstractmethod
-    def _read(self, index: int) -> Recording: ...
+    def _read(self, index: int) -> HandRecording: ...
 
     @property
     def simulated(self) -> bool:
@@ -65,7 +65,7 @@ class Source(ABC):
     def __len__(self) -> int:
         return len(self.names)
 
-    def read(self, index: int) -> Recording:
+    def read(self, index: int) -> HandRecording:
         """Raises an InputError that names the recording if it is damaged."""
         if not 0 <= index < len(self):
             raise InputError(f"{self.path} has recordings 0 to {len(self) - 1}, and no {index}")
@@ -75,7 +75,7 @@ class Source(ABC):
         text = self.options.task_text
         return recording if text is None else replace(recording, task=text)
 
-    def recordings(self) -> Iterator[tuple[int, Recording]]:
+    def recordings(self) -> Iterator[tuple[int, HandRecording]]:
         """Every readable recording with its index. `skipped` counts the others of this pass."""
         self.skipped = 0
         for index in range(len(self)):
@@ -105,7 +105,7 @@ class Source(ABC):
         }
 
 
-class TreeSource(Source):
+class FolderDataset(HandDataset):
     """A format with a file or folder for each recording. The path is one, or any folder above."""
 
     @classmethod

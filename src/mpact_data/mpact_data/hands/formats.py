@@ -3,26 +3,24 @@
 from pathlib import Path
 
 from mpact_core.errors import InputError
+from mpact_data.hands.dataset import FolderDataset, HandDataset, walk
 from mpact_data.hands.options import DEFAULT_OPTIONS, HandOptions
-from mpact_data.hands.readers.clips import Clips
+from mpact_data.hands.readers.csv_files import CsvFiles
 from mpact_data.hands.readers.egodex import EgoDex
 from mpact_data.hands.readers.episode_folder import EpisodeFolder
 from mpact_data.hands.readers.holoassist import HoloAssist
 from mpact_data.hands.readers.humanoid_everyday import HumanoidEveryday, HumanoidEverydayLeRobot
 from mpact_data.hands.readers.lerobot import LeRobot
-from mpact_data.hands.readers.table import Table
+from mpact_data.hands.readers.packed_npz import PackedNpz
 from mpact_data.hands.readers.xr_teleoperate import XrTeleoperate
-from mpact_data.hands.source import Source, TreeSource, walk
 
-__all__ = ["Source", "open_source"]
-
-_WHOLE_SETS: tuple[type[Source], ...] = (HumanoidEverydayLeRobot, LeRobot, Clips)
-_TREES: tuple[type[TreeSource], ...] = (
-    EpisodeFolder, EgoDex, HoloAssist, XrTeleoperate, HumanoidEveryday, Table,
+_WHOLE_SETS: tuple[type[HandDataset], ...] = (HumanoidEverydayLeRobot, LeRobot, PackedNpz)
+_TREES: tuple[type[FolderDataset], ...] = (
+    EpisodeFolder, EgoDex, HoloAssist, XrTeleoperate, HumanoidEveryday, CsvFiles,
 )  # fmt: skip
 
 
-def open_source(path: Path, options: HandOptions = DEFAULT_OPTIONS) -> Source:
+def open_dataset(path: Path, options: HandOptions = DEFAULT_OPTIONS) -> HandDataset:
     """The first thing under `path` that has a known format decides how all of it is read."""
     if not path.exists():
         raise InputError(f"{path} does not exist")

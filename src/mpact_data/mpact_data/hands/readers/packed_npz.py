@@ -8,14 +8,14 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
-from mpact_data.hands.frames import Poses, level_frame, shared_hand
-from mpact_data.hands.recording import Recording
-from mpact_data.hands.source import Source, npz_keys
+from mpact_data.hands.dataset import HandDataset, npz_keys
+from mpact_data.hands.poses import Poses, level_frame, shared_hand
+from mpact_data.hands.recording import HandRecording
 from mpact_data.hands.timing import regular_times_s
 from mpact_data.motions.readers.checks import require_size
 
 
-class Clips(Source):
+class PackedNpz(HandDataset):
     format = "hand clips (npz)"
 
     @classmethod
@@ -49,7 +49,7 @@ class Clips(Source):
                 raise InputError(f"{name} has shape {array.shape}, not {shape}")
         return arrays
 
-    def _read(self, index: int) -> Recording:
+    def _read(self, index: int) -> HandRecording:
         clip = slice(*self._edges[index : index + 2])
         head, wrist, aperture_m = (array[clip].astype(np.float64) for array in self._arrays)
         times_s = regular_times_s(len(head), self._fps)
@@ -64,4 +64,4 @@ class Clips(Source):
             )
             for column, side in enumerate(g1.SIDES)
         }
-        return Recording(self.names[index], self._tasks[index], times_s, hands)
+        return HandRecording(self.names[index], self._tasks[index], times_s, hands)

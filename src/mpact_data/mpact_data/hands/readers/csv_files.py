@@ -10,10 +10,11 @@ from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
 from mpact_core.hand import HandState
 from mpact_data.hands import timing
-from mpact_data.hands.frames import Poses, axes, level_frame, shared_hand
+from mpact_data.hands.dataset import FolderDataset
 from mpact_data.hands.images import image_files
 from mpact_data.hands.joint_names import named_limbs
 from mpact_data.hands.options import OptionError
+from mpact_data.hands.poses import Poses, axes, level_frame, shared_hand
 from mpact_data.hands.readers.table_text import (
     COMMAND,
     POSE,
@@ -21,16 +22,15 @@ from mpact_data.hands.readers.table_text import (
     find_header,
     read_columns,
 )
-from mpact_data.hands.recording import Recording
+from mpact_data.hands.recording import HandRecording
 from mpact_data.hands.robot import robot_motion
-from mpact_data.hands.source import TreeSource
-from mpact_data.hands.text_files import opening_text
+from mpact_data.text_files import opening_text
 
 _STEADY_S = 1.0
 _OPEN_HAND_M = 0.11
 
 
-class Table(TreeSource):
+class CsvFiles(FolderDataset):
     """In a folder each file is one recording, so that opening need not read them all."""
 
     format = "table (CSV)"
@@ -58,7 +58,7 @@ class Table(TreeSource):
     def _episodes(self) -> list[tuple[str, Columns]]:
         return read_columns(self.path).episodes()
 
-    def _read(self, index: int) -> Recording:
+    def _read(self, index: int) -> HandRecording:
         if self._is_single:
             folder, (_, columns) = self.path.parent, self._episodes[index]
         else:
@@ -71,13 +71,13 @@ class Table(TreeSource):
         task = next(filter(None, columns.texts.get("task", [])), "")
         images = image_files(folder, columns.texts.get("image", []))
         if not columns.has_joints:
-            return Recording(name, task, times_s, self._hands(columns, times_s), images)
+            return HandRecording(name, task, times_s, self._hands(columns, times_s), images)
         commands = [key.removeprefix(COMMAND) if COMMAND in key else "" for key in columns.keys]
         measured, commanded = (
             named_limbs(keys, columns.values, self.options) for keys in (columns.keys, commands)
         )
         robot = robot_motion(measured, commanded, self.options)
-        return Recording.of_robot(name, task, times_s, robot, images)
+        return HandRecording.of_robot(name, task, times_s, robot, images)
 
     def _times_s(self, columns: Columns) -> Floats:
         if "time" in columns.keys:
