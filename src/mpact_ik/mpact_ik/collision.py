@@ -1,6 +1,8 @@
-"""Collision checks of an arm against the rest of the robot and a table, on convex hulls."""
+"""Collision checks of an arm, and of what it holds, against the robot and all that was seen."""
 
-import coal
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 import numpy as np
 import pinocchio as pin
 
@@ -8,61 +10,88 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.hulls import convex_shapes
 from mpact_core.kinematics import Kinematics
+from mpact_core.scene import Scene
 from mpact_core.table import NO_TABLE
 from mpact_ik.settings import IkSettings
+from mpact_ik.shapes import Solid, box_solid, object_solids, obstacle_solids, surface_solid
 
-_TABLE = "table"
+_HELD = "held object"
 _FOREARM = ("elbow", "wrist", "hand", "rubber_hand")
+_FINGERTIPS = ("thumb_2_link", "index_1_link", "middle_1_link")
 _SLACK_M = 0.001
+_NEARBY_M = 0.85  # from the shoulder: an outstretched arm, and what it may hold
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """What an arm has to keep clear of, beside the robot itself and `table_m`."""
+
+    scene: Scene = field(default_factory=Scene)
+    exempt_ids: frozenset[int] = frozenset()  # the objects that the hand is meant to touch
+    held_in_wrist_m: Floats | None = None  # (corners, 3) of what the hand holds
+
+
+NOTHING_SEEN = Surroundings()
+
+
+class _Pair(NamedTuple):
+    """Two shapes, by their index, and the gap to keep between them."""
+
+    moving: int
+    other: int
+    clearance_m: float
 
 
 class Obstacles:
     """`prepare` fixes everything but one limb; `is_clear` then tests poses of that limb."""
 
     def __init__(self, kinematics: Kinematics, side: g1.Side, settings: IkSettings) -> None:
-        self._kinematics, self._settings = kinematics, settings
+        self._kinematics, self._side, self._settings = kinematics, side, settings
         self._limb = g1.limb_indices(side)
-        self._shapes = shapes = convex_shapes(kinematics.urdf).copy()
+        self._robot_shapes = convex_shapes(kinematics.urdf)
         self._links = [
-            kinematics.model.frames[shape.parentFrame].name for shape in shapes.geometryObjects
+            kinematics.model.frames[shape.parentFrame].name
+            for shape in self._robot_shapes.geometryObjects
         ]
-        if settings.table_m != NO_TABLE:
-            size_m = np.subtract(settings.table_m[3:], settings.table_m[:3])
-            table = pin.GeometryObject(_TABLE, 0, 0, pin.SE3.Identity(), coal.Box(*size_m))
-            shapes.addGeometryObject(table)
-            self._links.append(_TABLE)
-        self._pairs = [
-            (first, second)
+        self._body_pairs = [
+            _Pair(first, second, settings.body_clearance_m)
             for first, moving in enumerate(self._links)
             for second, other in enumerate(self._links)
             if _can_meet(side, moving, other)
         ]
-        for pair in self._pairs:
-            shapes.addCollisionPair(pin.CollisionPair(*pair))
-        self._data = pin.GeometryData(shapes)
-        self._narrowed = list(range(len(self._pairs)))
+        self._moving = sorted({pair.moving for pair in self._body_pairs})
+        self._narrowed: list[int] = []
+        self._pairs: list[_Pair]
+        self._data: pin.GeometryData
+        self._build(NOTHING_SEEN, np.full(3, np.inf))
 
-    def prepare(self, joint_rad: Floats, torso_from_odom: pin.SE3) -> None:
+    def prepare(
+        self, joint_rad: Floats, torso_from_odom: pin.SE3, surroundings: Surroundings = NOTHING_SEEN
+    ) -> None:
         """Take the pose of the whole robot, from which the limb is about to move."""
+        kinematics = self._kinematics
         self._joint_rad = joint_rad.copy()
-        if self._links[-1] == _TABLE:
-            self._kinematics.update(joint_rad)
-            centre = pin.SE3(np.eye(3), np.reshape(self._settings.table_m, (2, 3)).mean(0))
-            pelvis_from_odom = self._kinematics.pelvis_from(g1.TORSO_FRAME) * torso_from_odom
-            self._shapes.geometryObjects[len(self._links) - 1].placement = pelvis_from_odom * centre
+        kinematics.update(joint_rad)
+        pelvis_from_odom = kinematics.pelvis_from(g1.TORSO_FRAME) * torso_from_odom
+        shoulder = kinematics.pelvis_from(f"{self._side}_shoulder_roll_link")
+        shoulder_m = pelvis_from_odom.actInv(shoulder).translation
+        is_new = surroundings is not self._surroundings
+        if is_new or np.linalg.norm(shoulder_m - self._shoulder_m) > 0.05:
+            self._build(surroundings, shoulder_m)
+        for index in self._fixed_in_odom:
+            self._shapes.geometryObjects[index].placement = pelvis_from_odom
 
-        requests, settings = self._data.collisionRequests, self._settings
-        for pair in self._narrowed:
-            is_table = self._links[self._pairs[pair][1]] == _TABLE
-            clearance_m = settings.table_clearance_m if is_table else settings.body_clearance_m
-            requests[pair].security_margin = clearance_m
+        requests = self._data.collisionRequests
+        for index in self._narrowed:
+            requests[index].security_margin = self._pairs[index].clearance_m
         # A limb that starts inside the clearance may leave, but may come no closer.
         self._narrowed = self._colliding(joint_rad[self._limb])
-        for pair in self._narrowed:
-            gap_m = pin.computeDistance(self._shapes, self._data, pair).min_distance
-            requests[pair].security_margin = gap_m - _SLACK_M
+        for index in self._narrowed:
+            gap_m = pin.computeDistance(self._shapes, self._data, index).min_distance
+            requests[index].security_margin = gap_m - _SLACK_M
 
     def is_clear(self, limb_rad: Floats) -> bool:
+        """Whether the limb keeps its clearances in this pose."""
         kinematics = self._kinematics
         self._joint_rad[self._limb] = limb_rad
         kinematics.update(self._joint_rad)
@@ -71,15 +100,73 @@ class Obstacles:
 
     def describe_hit(self, limb_rad: Floats) -> str:
         """Which two parts come too close in a pose that is not clear."""
-        pair = self._pairs[self._colliding(limb_rad)[-1]]
-        return "the {} would hit the {}".format(*(self._links[shape] for shape in pair))
+        pair = self._pairs[self._colliding(limb_rad)[0]]
+        return f"the {self._names[pair.moving]} would hit the {self._names[pair.other]}"
+
+    def _build(self, surroundings: Surroundings, shoulder_m: Floats) -> None:
+        self._surroundings, self._shoulder_m = surroundings, shoulder_m
+        self._shapes, self._names = self._robot_shapes.copy(), list(self._links)
+        self._fixed_in_odom: list[int] = []
+        self._narrowed = []
+        moving, pairs = list(self._moving), list(self._body_pairs)
+        if surroundings.held_in_wrist_m is not None:
+            wrist = self._kinematics.model.getJointId(f"{self._side}_wrist_yaw_joint")
+            held = self._add(Solid.around(_HELD, surroundings.held_in_wrist_m), wrist)
+            palm = f"{self._side}_hand_palm_link"
+            others = [i for i, link in enumerate(self._links) if _can_meet(self._side, palm, link)]
+            pairs += [_Pair(held, other, self._settings.body_clearance_m) for other in others]
+            moving.append(held)
+        # The scene comes first, since it is what most poses that are not clear would hit.
+        self._pairs = self._scene_pairs(surroundings, moving) + pairs
+        for pair in self._pairs:
+            self._shapes.collisionPairs.append(pin.CollisionPair(pair.moving, pair.other))
+        self._data = pin.GeometryData(self._shapes)
+        for request, pair in zip(self._data.collisionRequests, self._pairs, strict=True):
+            request.security_margin = pair.clearance_m
+
+    def _scene_pairs(self, surroundings: Surroundings, moving: list[int]) -> list[_Pair]:
+        scene, settings = surroundings.scene, self._settings
+        is_near = np.linalg.norm(scene.obstacles_m - self._shoulder_m, axis=1) < _NEARBY_M
+        seen = [*map(surface_solid, scene.surfaces), *obstacle_solids(scene.obstacles_m[is_near])]
+        for thing in scene.objects:
+            if thing.id not in surroundings.exempt_ids:
+                seen += object_solids(thing)
+        # Fingertips are soft, and have to come right down to what a flat thing lies on.
+        may_graze = {i for i in moving if self._names[i].endswith((*_FINGERTIPS, _HELD))}
+        pairs = []
+        for solid in seen:
+            if np.linalg.norm(solid.centre_m - self._shoulder_m) - solid.radius_m < _NEARBY_M:
+                other = self._add(solid)
+                pairs += [
+                    _Pair(index, other, 0.0 if index in may_graze else settings.table_clearance_m)
+                    for index in moving
+                ]
+        if settings.table_m != NO_TABLE:
+            table = self._add(box_solid("table", *np.reshape(settings.table_m, (2, 3))))
+            pairs += [
+                _Pair(
+                    index, table, 0.0 if self._names[index] == _HELD else settings.table_clearance_m
+                )
+                for index in moving
+            ]
+        return pairs
+
+    def _add(self, solid: Solid, joint: int = 0) -> int:
+        """Add a solid that moves with a joint, or else stands still in odom. Returns its index."""
+        index = len(self._names)
+        shape = pin.GeometryObject(f"solid_{index}", joint, 0, pin.SE3.Identity(), solid.hull)
+        self._shapes.addGeometryObject(shape)
+        self._names.append(solid.name)
+        if not joint:
+            self._fixed_in_odom.append(index)
+        return index
 
     def _colliding(self, limb_rad: Floats) -> list[int]:
         if self.is_clear(limb_rad):
             return []
         pin.computeCollisions(self._shapes, self._data, stop_at_first_collision=False)
         results = self._data.collisionResults
-        return [pair for pair, result in enumerate(results) if result.isCollision()]
+        return [index for index, result in enumerate(results) if result.isCollision()]
 
 
 def _can_meet(side: g1.Side, moving: str, other: str) -> bool:

@@ -1,174 +1,175 @@
-"""From a hand goal to a smooth, timed, collision-free arm path."""
+"""From hand goals to a smooth, timed, collision-free arm path."""
 
+import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 import pinocchio as pin
-from scipy.interpolate import CubicSpline
 
 from mpact_core import g1
 from mpact_core.arrays import Floats, finite_array
-from mpact_core.errors import InputError, UnreachableError, require_choice
-from mpact_core.hand import HandGoal, HandState
+from mpact_core.errors import InputError, require_choice
+from mpact_core.hand import HandGoal, HandState, pinch_point_m
 from mpact_core.kinematics import Kinematics
-from mpact_core.paths import MAX_FINGER_SPEED_RAD_S, MAX_PATH_S, ArmPath, minimum_jerk
+from mpact_core.paths import MAX_PATH_S, ArmPath
+from mpact_core.scene import Scene
 from mpact_core.state import RobotState
-from mpact_ik.aperture import Pinch
-from mpact_ik.collision import Obstacles
-from mpact_ik.search import find_route
+from mpact_ik.collision import Surroundings
+from mpact_ik.limb import Limb
 from mpact_ik.settings import IkSettings
-from mpact_ik.solver import ArmSolver
+from mpact_ik.timing import ARM, Timing
 
 GOAL_FRAMES = (
     g1.ODOM_FRAME, g1.PELVIS_FRAME, g1.TORSO_FRAME, g1.CAMERA_FRAME, g1.CAMERA_OPTICAL_FRAME,
 )  # fmt: skip
 
-_ARM, _FINGERS = slice(0, 7), slice(7, 14)
-_WAYPOINT_M, _WAYPOINT_RAD, _WAYPOINT_FINGER_RAD = 0.01, 0.05, 0.1
-_MAX_WAYPOINT_JUMP_RAD = 0.3  # more means that the line runs through a singularity
-_RELAX_PER_WAYPOINT = 0.04
-_SMOOTHING_PASSES = 4
-_GOAL_POSES_TRIED = 3
-_MIN_TICKS = 15
+_AT_AN_OBJECT_M = 0.05  # from the point between the fingertips
+_OCTAHEDRON = np.concatenate([np.eye(3), -np.eye(3)])
+_SMALLEST_HELD_M = 0.02
+_SPEED_SAMPLES = 5
+
+
+class PathDraft:
+    """A path that grows leg by leg, each flowing out of the one before.
+
+    It begins as `begun_rad`: one row for an arm at rest, or what is left of a running path.
+    """
+
+    def __init__(self, limb: Limb, timing: Timing, begun_rad: Floats) -> None:
+        self.limb, self._timing, self._path_rad = limb, timing, begun_rad
+
+    @property
+    def end_rad(self) -> Floats:
+        """The limb's pose where the path ends so far."""
+        end_rad: Floats = self._path_rad[-1]
+        return end_rad
+
+    @property
+    def path(self) -> ArmPath:
+        """The path so far."""
+        return ArmPath(self.limb.side, self._path_rad)
+
+    def go_to(self, hand_in_torso: HandState, duration_s: float = 0.0) -> None:
+        """Go on along a straight line if that is clear, and otherwise round what is in the way."""
+        least_ticks = math.ceil(duration_s / g1.TICK_S)
+        line_rad = self.limb.straight_line(self.end_rad, hand_in_torso)
+        if line_rad is not None:
+            self._add_leg(line_rad, least_ticks)
+        else:
+            self.go_through(self.limb.way_to_hand(self.end_rad, hand_in_torso), least_ticks)
+
+    def go_through(self, corners_rad: Sequence[Floats], least_ticks: int = 0) -> None:
+        """Go on through poses with a clear, direct way between them. The first is `end_rad`."""
+        for start_rad, end_rad in pairwise(corners_rad):
+            ticks = math.ceil(least_ticks / (len(corners_rad) - 1))
+            self._add_leg(np.linspace(start_rad, end_rad, _SPEED_SAMPLES), ticks)
+
+    def _add_leg(self, waypoints_rad: Floats, least_ticks: int) -> None:
+        wrists_m = np.array([self.limb.solver.wrist(row[ARM]).translation for row in waypoints_rad])
+        leg_rad = self._timing.leg(waypoints_rad, wrists_m, least_ticks)
+        self._path_rad = self._timing.joined(self._path_rad, leg_rad, self.limb.is_allowed)
 
 
 class ArmPlanner:
+    """Plans paths for either arm, clear of the robot, of `table_m` and of what was seen."""
+
     def __init__(self, settings: IkSettings) -> None:
-        self._kinematics = kinematics = Kinematics(*settings.build)
-        self._limbs = {side: _LimbPlanner(kinematics, side, settings) for side in g1.SIDES}
+        self.settings = settings
+        self.kinematics = Kinematics(*settings.build)
+        self._limbs = {side: Limb(self.kinematics, side, settings) for side in g1.SIDES}
 
-    def plan(self, goal: HandGoal, state: RobotState, reference_rad: Floats) -> ArmPath:
-        """The path from `reference_rad`, where the joints were last sent, to the goal.
+    def plan(
+        self, goal: HandGoal, state: RobotState, reference_rad: Floats, scene: Scene | None = None
+    ) -> ArmPath:
+        """The path from `reference_rad`, where the joints were last sent, to the goal."""
+        return self.plan_through([goal], state, reference_rad, scene)
 
-        The wrist takes the straight line if it can, and otherwise goes round.
+    def plan_through(
+        self,
+        goals: Sequence[HandGoal],
+        state: RobotState,
+        reference_rad: Floats,
+        scene: Scene | None = None,
+        replacing: ArmPath | None = None,
+    ) -> ArmPath:
+        """One hand's path through the goals in turn, which rounds each corner without a stop.
+
+        An object that the fingertips start or end at may be touched, and one that they grip moves
+        with them. `replacing` is what is left of a running path: the new one takes over from its
+        first row, at its speed.
         """
-        _check(goal, self._kinematics.hands)
-        torso_from_odom = self._kinematics.torso_from_odom(state)
-        frame = (
-            torso_from_odom
-            if goal.frame == g1.ODOM_FRAME
-            else self._kinematics.torso_from(goal.frame)
-        )
-        hand = goal.hand
-        if goal.relative:
-            now = self._kinematics.hand_in_torso(reference_rad, goal.side)
-            target = HandState(
-                now.position_m + frame.rotation @ hand.position_m,
-                now.rotation @ hand.rotation,
-                now.aperture_m + hand.aperture_m,
-            )
-        else:
-            rotation = frame.rotation @ hand.rotation
-            target = HandState(frame.act(hand.position_m), rotation, hand.aperture_m)
-        limb = self._limbs[goal.side]
-        limb.obstacles.prepare(reference_rad, torso_from_odom)
-        start_rad = reference_rad[g1.limb_indices(goal.side)]
-        return ArmPath(goal.side, limb.path_rad(start_rad, target, goal.duration_s))
+        for goal in goals:
+            _check(goal, self.kinematics.hands)
+        if len({goal.side for goal in goals}) != 1:
+            raise InputError("a path needs one goal or more, all for the same hand")
+        side, timing = goals[0].side, Timing(self.settings)
+        begun_rad = reference_rad[None, g1.limb_indices(side)]
+        if replacing:
+            begun_rad = timing.braked(replacing.joint_rad)
+        start_rad = reference_rad.copy()
+        start_rad[g1.limb_indices(side)] = begun_rad[-1]
+        hands = [self.kinematics.hand_in_torso(start_rad, side)]
+        for goal in goals:
+            hands.append(self._in_torso(goal, hands[-1], state))
+        surroundings = self._surroundings(side, hands, state, scene or Scene())
+        draft = PathDraft(self.limb(side, state, start_rad, surroundings), timing, begun_rad)
+        for goal, hand in zip(goals, hands[1:], strict=True):
+            draft.go_to(hand, goal.duration_s)
+        return draft.path
+
+    def limb(
+        self, side: g1.Side, state: RobotState, start_rad: Floats, surroundings: Surroundings
+    ) -> Limb:
+        """One arm, ready to answer for a robot that stands as in `state`.
+
+        `start_rad` has all the robot's joints, with that arm where it is to move from.
+        """
+        limb = self._limbs[side]
+        limb.obstacles.prepare(start_rad, self.kinematics.torso_from_odom(state), surroundings)
+        return limb
 
     def miss(self, path: ArmPath, state: RobotState) -> tuple[float, float]:
         """How far the measured wrist is from the path's end, in metres and in radians."""
         wrist = self._limbs[path.side].solver.wrist
-        error = wrist(path.joint_rad[-1, _ARM]).actInv(wrist(state.joint_rad[g1.ARM[path.side]]))
-        return _length(error.translation), _length(pin.log3(error.rotation))
+        error = wrist(path.joint_rad[-1, ARM]).actInv(wrist(state.joint_rad[g1.ARM[path.side]]))
+        turn_rad = pin.log3(error.rotation)
+        return float(np.linalg.norm(error.translation)), float(np.linalg.norm(turn_rad))
 
-
-class _LimbPlanner:
-    """Works on `limb_rad`: one arm's 7 joints, then its 7 finger joints."""
-
-    def __init__(self, kinematics: Kinematics, side: g1.Side, settings: IkSettings) -> None:
-        self.solver = ArmSolver(kinematics, side)
-        self.obstacles = Obstacles(kinematics, side, settings)
-        self._pinch = Pinch(kinematics, side)
-        self._side, self._settings = side, settings
-
-    def path_rad(self, start_rad: Floats, target: HandState, duration_s: float) -> Floats:
-        distance_m = _length(target.position_m - self.solver.shoulder_m)
-        if distance_m > self.solver.reach_m:
-            raise UnreachableError(
-                f"the target is out of reach: it is {distance_m:.2f} m from the {self._side} "
-                f"shoulder, and the arm reaches at most {self.solver.reach_m:.2f} m"
+    def _in_torso(self, goal: HandGoal, before: HandState, state: RobotState) -> HandState:
+        frame, hand = self.kinematics.torso_from_odom(state), goal.hand
+        if goal.frame != g1.ODOM_FRAME:
+            frame = self.kinematics.torso_from(goal.frame)
+        if goal.relative:
+            return HandState(
+                before.position_m + frame.rotation @ hand.position_m,
+                before.rotation @ hand.rotation,
+                before.aperture_m + hand.aperture_m,
             )
-        wrist, aperture_m = pin.SE3(target.rotation, target.position_m), target.aperture_m[0]
-        fingers_rad = (
-            start_rad[_FINGERS] if np.isnan(aperture_m) else self._pinch.fingers_rad(aperture_m)
+        return HandState(
+            frame.act(hand.position_m), frame.rotation @ hand.rotation, hand.aperture_m
         )
-        line_rad = self._straight_line(start_rad, wrist, fingers_rad)
-        if line_rad is not None:
-            legs = [line_rad]
-        else:
-            legs = [
-                np.array(ends) for ends in pairwise(self._detour(start_rad, wrist, fingers_rad))
-            ]
-        timed = [self._timed(leg, duration_s / len(legs))[1:] for leg in legs]
-        return np.concatenate([start_rad[None], *timed])
 
-    def _straight_line(self, start_rad: Floats, end: pin.SE3, fingers_rad: Floats) -> Floats | None:
-        start = self.solver.wrist(start_rad[_ARM])
-        shift_m = end.translation - start.translation
-        turn_rad = pin.log3(start.rotation.T @ end.rotation)
-        grip_rad = fingers_rad - start_rad[_FINGERS]
-        steps = 2 + int(
-            max(
-                _length(shift_m) / _WAYPOINT_M,
-                _length(turn_rad) / _WAYPOINT_RAD,
-                np.abs(grip_rad).max() / _WAYPOINT_FINGER_RAD,
-            )
+    def _surroundings(
+        self, side: g1.Side, hands: list[HandState], state: RobotState, scene: Scene
+    ) -> Surroundings:
+        torso_from_odom = self.kinematics.torso_from_odom(state)
+        tips_m = np.array([torso_from_odom.actInv(pinch_point_m(hand, side)) for hand in hands])
+        exempt_ids = frozenset(
+            seen.id
+            for seen in scene.objects
+            if np.linalg.norm(seen.points_m[:, None] - tips_m, axis=2).min() < _AT_AN_OBJECT_M
         )
-        waypoints_rad = [start_rad]
-        for share in np.linspace(0, 1, steps + 1)[1:]:
-            pose = pin.SE3(
-                start.rotation @ pin.exp3(share * turn_rad), start.translation + share * shift_m
-            )
-            before_rad = waypoints_rad[-1][_ARM]
-            arm_rad = self.solver.solve(pose, before_rad, relax=_RELAX_PER_WAYPOINT)
-            if arm_rad is None or np.abs(arm_rad - before_rad).max() > _MAX_WAYPOINT_JUMP_RAD:
-                return None
-            waypoints_rad.append(np.concatenate([arm_rad, start_rad[_FINGERS] + share * grip_rad]))
-        line_rad = np.array(waypoints_rad)
-        for _ in range(_SMOOTHING_PASSES):  # a kink anywhere would slow the whole path down
-            line_rad[1:-1] = (line_rad[:-2] + 2 * line_rad[1:-1] + line_rad[2:]) / 4
-        return line_rad if all(map(self.obstacles.is_clear, line_rad[:0:-1])) else None
+        felt = self.kinematics.felt_hand(state, side)
+        if not felt.is_gripping:
+            return Surroundings(scene, exempt_ids)
+        return Surroundings(scene, exempt_ids, felt_object_m(felt.measured.aperture_m[0], side))
 
-    def _detour(self, start_rad: Floats, end: pin.SE3, fingers_rad: Floats) -> list[Floats]:
-        reason = f"the {self._side} arm's joint limits allow no pose with the wrist there"
-        goals_rad, is_clear = [], self.obstacles.is_clear
-        for arm_rad in self.solver.solutions(end, start_rad[_ARM]):
-            limb_rad = np.concatenate([arm_rad, fingers_rad])
-            if is_clear(limb_rad):
-                goals_rad.append(limb_rad)
-            else:
-                reason = self.obstacles.describe_hit(limb_rad)
-        goals_rad.sort(key=lambda limb_rad: _length(limb_rad - start_rad))
-        grips_rad = np.array([start_rad[_FINGERS], fingers_rad])
-        lower_rad = np.concatenate([self.solver.lower_rad, grips_rad.min(0)])
-        upper_rad = np.concatenate([self.solver.upper_rad, grips_rad.max(0)])
-        for goal_rad in goals_rad[:_GOAL_POSES_TRIED]:
-            reason = "no path to it clears the body and the table"
-            if route := find_route(start_rad, goal_rad, lower_rad, upper_rad, is_clear):
-                return route
-        raise UnreachableError(f"the target is out of reach: {reason}")
 
-    def _timed(self, waypoints_rad: Floats, duration_s: float) -> Floats:
-        """Minimum-jerk progress through the waypoints, slowed until every limit holds."""
-        settings = self._settings
-        curve = CubicSpline(np.linspace(0, 1, len(waypoints_rad)), waypoints_rad)
-        bounds_rad = waypoints_rad.min(0), waypoints_rad.max(0)  # a spline overshoots at a limit
-        ticks = max(_MIN_TICKS, int(np.ceil(duration_s / g1.TICK_S)))
-        while True:
-            path_rad: Floats = curve(minimum_jerk(ticks)).clip(*bounds_rad)
-            speed_rad_s = np.diff(path_rad, axis=0) / g1.TICK_S
-            acceleration_rad_s2 = np.diff(speed_rad_s[:, _ARM], axis=0) / g1.TICK_S
-            wrist_m = [self.solver.wrist(limb_rad[_ARM]).translation for limb_rad in path_rad]
-            hand_m_s = np.linalg.norm(np.diff(wrist_m, axis=0), axis=1) / g1.TICK_S
-            excess = max(
-                np.abs(speed_rad_s[:, _ARM]).max() / settings.joint_speed_rad_s,
-                np.abs(speed_rad_s[:, _FINGERS]).max() / MAX_FINGER_SPEED_RAD_S,
-                np.sqrt(np.abs(acceleration_rad_s2).max() / settings.joint_acceleration_rad_s2),
-                hand_m_s.max() / settings.hand_speed_m_s,
-            )
-            if excess <= 1:
-                return path_rad
-            ticks = int(np.ceil(ticks * excess))
+def felt_object_m(aperture_m: float, side: g1.Side) -> Floats:
+    """Corners in the wrist's frame that stand for a held object of which only the width is felt."""
+    wrist = HandState(np.zeros(3), np.eye(3), np.zeros(1))
+    return pinch_point_m(wrist, side) + max(aperture_m, _SMALLEST_HELD_M) / 2 * _OCTAHEDRON
 
 
 def _check(goal: HandGoal, hands: g1.Hands) -> None:
@@ -180,7 +181,3 @@ def _check(goal: HandGoal, hands: g1.Hands) -> None:
         raise InputError("an aperture was asked for, but this robot has no fingers")
     if not 0 <= goal.duration_s <= MAX_PATH_S / 2:
         raise InputError(f"duration_s must be from 0 to {MAX_PATH_S / 2:g}, not {goal.duration_s}")
-
-
-def _length(vector: Floats) -> float:
-    return float(np.linalg.norm(vector))

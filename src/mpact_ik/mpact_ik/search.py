@@ -15,6 +15,7 @@ IsClear = Callable[[Floats], bool]
 
 
 def line_is_clear(start_rad: Floats, end_rad: Floats, is_clear: IsClear) -> bool:
+    """Whether every pose on the straight line in joint space is clear, but perhaps the first."""
     steps = int(np.abs(end_rad - start_rad).max() / CHECK_STEP_RAD) + 1
     poses_rad = np.linspace(start_rad, end_rad, steps + 1)
     # Far-apart poses first: most lines that fail then fail at once.

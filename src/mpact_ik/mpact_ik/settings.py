@@ -10,12 +10,16 @@ from mpact_core.table import TableSettings
 
 @dataclass(frozen=True)
 class IkSettings(RobotSettings, TableSettings):
+    """The clearances and the speed limits of arm paths."""
+
     body_clearance_m: float = setting(0.01, "The gap kept to the robot itself.", within=(0, 0.05))
-    table_clearance_m: float = setting(0.005, "The gap kept to the table.", within=(0, 0.2))
+    table_clearance_m: float = setting(
+        0.005, "The gap kept to `table_m` and to what was seen.", within=(0, 0.2)
+    )
     joint_speed_rad_s: float = setting(
         2.0, "The top speed of an arm joint.", within=(0.1, MAX_ARM_SPEED_RAD_S)
     )
     joint_acceleration_rad_s2: float = setting(
-        10.0, "The top acceleration of an arm joint.", within=(0.5, 30)
+        16.0, "The top acceleration of an arm joint.", within=(0.5, 30)
     )
     hand_speed_m_s: float = setting(0.5, "The top speed of the wrist.", within=(0.02, 1.5))

@@ -24,8 +24,13 @@ _MIRROR = np.array([1, -1, -1, 1, -1, 1, -1])
 _LEFT_ELBOW_OUT_RAD = np.array([0.0, 0.6, 0.0, 0.5, 0.0, 0.0, 0.0])
 
 
+def for_side(left_arm_rad: Floats, side: g1.Side) -> Floats:
+    """A posture of the left arm as it is, or mirrored for the right."""
+    return left_arm_rad if side == "left" else left_arm_rad * _MIRROR
+
+
 def is_reached(error: Floats) -> bool:
-    """`error` is the wrist's, in metres and then in radians."""
+    """Whether the wrist is at its target. `error` is in metres and then in radians."""
     x_m, y_m, z_m, *turn_rad = error.tolist()
     return (
         math.hypot(x_m, y_m, z_m) < POSITION_TOLERANCE_M
@@ -54,12 +59,18 @@ class ArmSolver:
         self._weights[4:] *= not self._roll_only
         self._jacobian_weights = np.outer(self._weights, np.ones(len(arm)))
         self._cholesky = eigenpy.LLT(_IDENTITY)
-        self._rest_rad = _LEFT_ELBOW_OUT_RAD * (1 if side == "left" else _MIRROR)
+        self._rest_rad = for_side(_LEFT_ELBOW_OUT_RAD, side)
         self.shoulder_m: Floats = model.jointPlacements[1].translation.copy()
         links = (model.jointPlacements[joint] for joint in range(2, self._wrist + 1))
         self.reach_m = float(sum(np.linalg.norm(link.translation) for link in links))
 
+    def is_inside_limits(self, arm_rad: Floats) -> bool:
+        """Whether every joint is inside its range."""
+        lower_rad, upper_rad = self.model.lowerPositionLimit, self.model.upperPositionLimit
+        return bool(((lower_rad <= arm_rad) & (arm_rad <= upper_rad)).all())
+
     def wrist(self, arm_rad: Floats) -> pin.SE3:
+        """The wrist's pose."""
         pin.forwardKinematics(self.model, self._data, arm_rad)
         return self._data.oMi[self._wrist].copy()
 
@@ -90,6 +101,7 @@ class ArmSolver:
         return [present_rad, self._rest_rad, *(0.7 * random_rad + 0.3 * self._rest_rad)]
 
     def solutions(self, target: pin.SE3, present_rad: Floats) -> Iterator[Floats]:
+        """The solution that each of `starts` leads to, if it leads to one."""
         for start_rad in self.starts(present_rad):
             if (arm_rad := self.solve(target, start_rad)) is not None:
                 yield arm_rad

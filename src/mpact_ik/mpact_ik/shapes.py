@@ -1,0 +1,115 @@
+"""Convex solids that stand for what the camera saw. All are in the odom frame."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
+
+import coal
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from mpact_core.arrays import Floats
+from mpact_core.scene import Hollow, SeenObject, Surface
+
+_SIDES = 16
+_ANGLES_RAD = np.arange(_SIDES) * 2 * np.pi / _SIDES
+_NORMALS = np.column_stack([np.cos(_ANGLES_RAD), np.sin(_ANGLES_RAD)])
+_STRAY_PERCENT = 1.0  # of an object's points, on each side, are put down to the depth's noise
+_THINNEST_M = 0.002
+_SURFACE_THICKNESS_M = 0.10  # the camera sees neither a table's underside nor its apron
+_SURFACE_EDGE_M = 0.015  # an edge is located less well than a height
+_WALL_PIECES = 12
+_ABOVE_FLOOR_M = 0.008  # a container's points that are any higher belong to its wall
+_COLUMN_M = 0.06
+_CUBE = np.array(list(product((-0.5, 0.5), repeat=3)))
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """A convex shape, and what to call it when an arm would hit it."""
+
+    name: str
+    hull: coal.ConvexBase
+    centre_m: Floats
+    radius_m: float
+
+    @classmethod
+    def around(cls, name: str, points_m: Floats) -> "Solid":
+        """The convex hull of points that do not all lie in one plane."""
+        corners_m = points_m[ConvexHull(points_m).vertices]
+        corners = coal.StdVec_Vec3s()
+        corners.extend(corners_m.astype(np.float64))
+        hull = coal.Convex.convexHull(corners, False, "Qt")
+        hull.computeLocalAABB()
+        centre_m = corners_m.mean(axis=0)
+        return cls(name, hull, centre_m, float(np.linalg.norm(corners_m - centre_m, axis=1).max()))
+
+
+def top_m(seen: SeenObject) -> float:
+    """The height of an object's top, without the depth's stray points."""
+    return float(np.percentile(seen.points_m[:, 2], 100 - 2 * _STRAY_PERCENT))
+
+
+def footprint_m(points_m: Floats) -> Floats:
+    """(corners, 2): a polygon round points as seen from above, without the stray ones."""
+    reach_m = np.percentile(points_m[:, :2] @ _NORMALS.T, 100 - _STRAY_PERCENT, axis=0)
+    sides = np.stack([_NORMALS, np.roll(_NORMALS, -1, axis=0)], axis=1)
+    reaches_m = np.column_stack([reach_m, np.roll(reach_m, -1)]) + _THINNEST_M / 2
+    return np.linalg.solve(sides, reaches_m[..., None])[..., 0]
+
+
+def object_corners_m(seen: SeenObject) -> Floats:
+    """The corners of an upright prism round an object, whose far side the camera cannot see."""
+    return _prism_m(footprint_m(seen.points_m), seen.base_m, top_m(seen))
+
+
+def box_solid(name: str, low_m: Floats, high_m: Floats) -> Solid:
+    """An upright box between two corners."""
+    return Solid.around(name, (low_m + high_m) / 2 + _CUBE * (high_m - low_m))
+
+
+@lru_cache(maxsize=32)
+def surface_solid(surface: Surface) -> Solid:
+    """A slab under a level surface."""
+    outline_m = (surface.outline_m[:, None] + _SURFACE_EDGE_M * _NORMALS[::4]).reshape(-1, 2)
+    height_m = surface.height_m
+    return Solid.around("table", _prism_m(outline_m, height_m - _SURFACE_THICKNESS_M, height_m))
+
+
+@lru_cache(maxsize=128)
+def object_solids(seen: SeenObject) -> tuple[Solid, ...]:
+    """One solid for an object; for a container, its floor and the pieces of its wall."""
+    name = seen.name or "object"
+    if seen.hollow is None:
+        return (Solid.around(name, object_corners_m(seen)),)
+    return tuple(Solid.around(name, piece_m) for piece_m in _container_pieces_m(seen, seen.hollow))
+
+
+def obstacle_solids(points_m: Floats) -> Iterator[Solid]:
+    """A box round each upright run of occupied points, on a grid of columns."""
+    if not len(points_m):
+        return
+    columns = np.floor(points_m[:, :2] / _COLUMN_M)
+    order = np.lexsort((points_m[:, 2], *columns.T))
+    points_m, columns = points_m[order], columns[order]
+    breaks = np.diff(columns, axis=0).any(axis=1) | (np.diff(points_m[:, 2]) > _COLUMN_M)
+    for run_m in np.split(points_m, np.flatnonzero(breaks) + 1):
+        low_m, high_m = run_m.min(axis=0) - _THINNEST_M, run_m.max(axis=0) + _THINNEST_M
+        yield box_solid("obstacle", low_m, high_m)
+
+
+def _container_pieces_m(seen: SeenObject, hollow: Hollow) -> Iterator[Floats]:
+    yield _prism_m(hollow.outline_m, seen.base_m, hollow.floor_m)
+    wall_m = seen.points_m[seen.points_m[:, 2] > hollow.floor_m + _ABOVE_FLOOR_M]
+    forward_m, left_m = (wall_m[:, :2] - hollow.outline_m.mean(axis=0)).T
+    piece_numbers = np.floor(np.arctan2(left_m, forward_m) / (2 * np.pi) * _WALL_PIECES)
+    for number in np.unique(piece_numbers):
+        piece_m = wall_m[piece_numbers == number]
+        under_m = _prism_m(footprint_m(piece_m), seen.base_m, seen.base_m)
+        yield np.concatenate([piece_m, under_m])
+
+
+def _prism_m(outline_m: Floats, low_m: float, high_m: float) -> Floats:
+    heights_m = low_m, max(high_m, low_m + _THINNEST_M)
+    return np.concatenate([np.insert(outline_m, 2, height_m, axis=1) for height_m in heights_m])
