@@ -57,7 +57,7 @@ def test_the_standard_topics_describe_the_robot(stack):
     assert first(stack, Imu, "imu").linear_acceleration.z == pytest.approx(9.81, abs=1)
     assert first(stack, Odometry, "odom").pose.pose.position.z == pytest.approx(0.757, abs=0.02)
     assert first(stack, Clock, "/clock").clock.sec < 1e6
-    assert first(stack, interface.CAMERA_INFO.type, interface.CAMERA_INFO.name).width == 400
+    assert first(stack, interface.CAMERA_INFO.type, interface.CAMERA_INFO.name).width == 640
     assert 'filename="file:///' in first(stack, String, "robot_description", interface.LATCHED).data
     links = (
         first(stack, TFMessage, "/tf").transforms

@@ -9,7 +9,8 @@ from sensor_msgs.msg import CameraInfo, Image
 from mpact_node import interface
 from mpact_node.messages import to_image_message, to_ns
 from mpact_node.node import run_node
-from mpact_sim_bridge.camera import FOCAL_LENGTH_PX, Camera
+from mpact_sim_bridge.camera import Camera
+from mpact_sim_bridge.head_camera import HEIGHT_PX, INTRINSICS, WIDTH_PX
 from mpact_sim_bridge.scene_node import SceneNode
 from mpact_sim_bridge.settings import CameraSettings
 
@@ -19,7 +20,7 @@ class CameraNode(SceneNode):
         super().__init__("camera")
         self.settings = settings = self.declare_settings(kind)
         self.follow_world(settings)
-        self._camera = Camera(self.model)
+        self._camera = Camera(self.model, size_px=(WIDTH_PX, HEIGHT_PX))
         self._period_ns = round(1e9 / settings.frame_rate_hz)
         self._frame = Image()
         self._stamp_ns, self._drawn_ns = -self._period_ns, 0
@@ -42,7 +43,7 @@ class CameraNode(SceneNode):
 
 
 def _pinhole_info(frame: Image) -> CameraInfo:
-    intrinsics = np.diag([FOCAL_LENGTH_PX, FOCAL_LENGTH_PX, 1.0])
+    intrinsics = np.diag([INTRINSICS.fx, INTRINSICS.fy, 1.0])
     intrinsics[:2, 2] = (frame.width - 1) / 2, (frame.height - 1) / 2
     return CameraInfo(
         header=frame.header,

@@ -2,25 +2,48 @@
 
 import re
 from collections.abc import Collection
-from typing import Protocol
+from typing import Literal, Protocol
 
+import msgspec
 import numpy as np
 
 from mpact_core import g1
 from mpact_core.rotations import tilt_rad
-from mpact_sim_bridge.scenes import (
-    BLOCK_COLOURS,
-    BLOCK_SIZE_M,
-    TABLE_TOP_M,
-    TRAY_CENTRE_M,
-    TRAY_INSIDE_M,
-)
+from mpact_sim_bridge.random_scenes import are_apart
+from mpact_sim_bridge.scene_model import OBJECT_PREFIX
+from mpact_sim_bridge.scenes import BLOCK_COLOURS
 from mpact_sim_bridge.world import World
 
-_FALLEN_HEIGHT_M = 0.45
+_FALLEN_HEIGHT_M = 0.45  # of the pelvis over the floor
 _FALLEN_TILT_RAD = 1.0
-_LIFTED_M, _RESTING_M = 0.05, 0.006
+_HELD_M, _LIFTED_M = 0.05, 0.01  # over the table or the floor
+_BESIDE_M = 0.15
+_RESTING_M_S = 0.1
 _PICK_WORDS = {"pick", "lift", "grab", "grasp", "take", "raise", "hold"}
+# What a shape belongs to, if not to an object, whose number it then has.
+_ROBOT, _FURNITURE, _FLOOR = -1, -2, -3
+
+
+class Relation(msgspec.Struct, frozen=True):
+    """Where an object rests. `down` is on furniture, and has no target."""
+
+    name: str
+    relation: Literal["in", "on", "beside", "down"]
+    target: str | None = None
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """All that a referee knows at one time. Objects go by their names in the scene."""
+
+    fell: bool = False
+    touched_table: bool = False  # or any other furniture, at any time
+    touched: tuple[str, ...] = ()  # loose objects, at any time
+    bumped: tuple[str, ...] = ()  # fixed objects, at any time
+    lifted: tuple[str, ...] = ()  # at any time
+    held: tuple[str, ...] = ()
+    placed: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()  # on the floor, where they did not start
+    relations: tuple[Relation, ...] = ()  # of the objects that were lifted and let go
 
 
 class Score(Protocol):
@@ -35,51 +58,120 @@ class Score(Protocol):
 
 
 class Referee:
+    """Watches one scene. A world that loads another needs a new referee."""
+
     def __init__(self, world: World) -> None:
+        self.fell = self.touched_table = False
         self.touched: set[str] = set()
-        self.fell = False
-        self._in_contact: set[str] = set()
-        self._lifted: set[str] = set()
-        self._world = world
+        self.lifted: set[str] = set()
+        self._bumped: set[str] = set()
+        self._world, self._things = world, world.description.objects
         model = world.model
-        self._is_robot = model.body_rootid[model.geom_bodyid] == model.body(g1.PELVIS_FRAME).id
-        colours = BLOCK_COLOURS if world.scene == "tabletop" else ()
-        self._block_colours = {model.geom(colour).id: colour for colour in colours}
+        owner = np.full(model.nbody, _FURNITURE)
+        owner[model.body_rootid == model.body(g1.PELVIS_FRAME).id] = _ROBOT
+        for number, thing in enumerate(self._things):
+            owner[model.body_rootid == model.body(OBJECT_PREFIX + thing.name).id] = number
+        self._owner = owner[model.geom_bodyid]
+        self._owner[model.geom("floor").id] = _FLOOR
+        self._started_low = {name for name in self._names() if self._is_near_floor(name)}
 
     def watch(self) -> None:
         """Call after every tick."""
-        data = self._world.data
-        upright = data.qpos[2] > _FALLEN_HEIGHT_M and tilt_rad(data.qpos[3:7]) < _FALLEN_TILT_RAD
-        self.fell |= not upright
-        pairs = data.contact.geom
-        against_robot = np.unique(pairs[self._is_robot[pairs[:, ::-1]]])
-        self._in_contact = set(filter(None, map(self._block_colours.get, against_robot.tolist())))
-        self.touched |= self._in_contact
-        self._lifted |= self.held
+        qpos = self._world.data.qpos
+        height_m = qpos[2] - self._world.description.floor.height_m(qpos)
+        self.fell |= not (height_m > _FALLEN_HEIGHT_M and tilt_rad(qpos[3:7]) < _FALLEN_TILT_RAD)
+        against_robot = self._in_contact_with(_ROBOT)
+        self.touched_table |= _FURNITURE in against_robot
+        for number in against_robot - {_FURNITURE, _FLOOR}:
+            thing = self._things[number]
+            (self._bumped if thing.fixed else self.touched).add(thing.name)
+            if thing.name not in self.lifted and self._is_carried(number, _LIFTED_M):
+                self.lifted.add(thing.name)
 
     @property
     def held(self) -> set[str]:
-        """In the hand, and 50 mm above the table."""
-        return {colour for colour in self._in_contact if self._height_m(colour) >= _LIFTED_M}
+        """Borne by the robot, 50 mm over the table."""
+        in_hand = self._in_contact_with(_ROBOT) - {_FURNITURE, _FLOOR}
+        return {
+            self._things[number].name for number in in_hand if self._is_carried(number, _HELD_M)
+        }
 
     @property
     def placed(self) -> set[str]:
-        """Once held, and now on the tray's floor, clear of the hand."""
-        body = self._world.data.body
-        return {
-            colour
-            for colour in self._lifted - self._in_contact
-            if abs(self._height_m(colour)) < _RESTING_M
-            and np.abs(body(colour).xpos[:2] - TRAY_CENTRE_M).max() < TRAY_INSIDE_M / 2
-        }
+        """Once lifted, and now at rest in or on another object, clear of the hand."""
+        return {found.name for found in self.relations() if found.relation in ("in", "on")}
 
-    def _height_m(self, colour: str) -> float:
-        return float(self._world.data.body(colour).xpos[2]) - BLOCK_SIZE_M / 2 - TABLE_TOP_M
+    def relations(self) -> list[Relation]:
+        """Where each object rests that the robot has lifted and let go."""
+        return [
+            relation
+            for number, name in enumerate(self._names())
+            if name in self.lifted and self._is_at_rest(number)
+            for relation in self._relations_of(number)
+        ]
+
+    def outcome(self) -> Outcome:
+        """How things stand now."""
+        dropped = filter(self._is_near_floor, set(self._names()) - self._started_low)
+        return Outcome(
+            fell=self.fell,
+            touched_table=self.touched_table,
+            touched=tuple(sorted(self.touched)),
+            bumped=tuple(sorted(self._bumped)),
+            lifted=tuple(sorted(self.lifted)),
+            held=tuple(sorted(self.held)),
+            placed=tuple(sorted(self.placed)),
+            dropped=tuple(sorted(set(dropped) - self.held)),
+            relations=tuple(self.relations()),
+        )
+
+    def _relations_of(self, number: int) -> list[Relation]:
+        name, neighbours = self._things[number].name, self._in_contact_with(number)
+        points_m = self._world.object_points_m(name)
+        centre_m, bottom_m = self._world.object_position_m(name), points_m[:, 2].min()
+        found = [Relation(name, "down")] if _FURNITURE in neighbours else []
+        for other in set(self._names()) - {name}:
+            other_m = self._world.object_points_m(other)
+            low_m, high_m = other_m[:, 2].min(), other_m[:, 2].max()
+            if neighbours & {_FURNITURE, _FLOOR}:
+                is_near = not are_apart(points_m[:, :2], other_m[:, :2], _BESIDE_M)
+                if is_near and abs(bottom_m - low_m) < _LIFTED_M:
+                    found.append(Relation(name, "beside", other))
+            elif bottom_m > low_m and not are_apart(centre_m[None, :2], other_m[:, :2], 0.0):
+                found.append(Relation(name, "on", other))
+                if bottom_m < high_m - 0.002:
+                    found.append(Relation(name, "in", other))
+        return sorted(found, key=repr)
+
+    def _names(self) -> list[str]:
+        return [thing.name for thing in self._things]
+
+    def _in_contact_with(self, owner: int) -> set[int]:
+        pairs = self._owner[self._world.data.contact.geom]
+        return set(pairs[pairs[:, ::-1] == owner].tolist()) - {owner}
+
+    def _is_at_rest(self, number: int) -> bool:
+        neighbours = self._in_contact_with(number)
+        twist = self._world.data.body(OBJECT_PREFIX + self._things[number].name).cvel
+        is_still = np.linalg.norm(twist[3:]) < _RESTING_M_S
+        return bool(neighbours and _ROBOT not in neighbours and is_still)
+
+    def _is_carried(self, number: int, height_m: float) -> bool:
+        if self._in_contact_with(number) != {_ROBOT}:
+            return False
+        points_m = self._world.object_points_m(self._things[number].name)
+        lowest_m = points_m[points_m[:, 2].argmin()]
+        return bool(lowest_m[2] - self._world.height_under_m(lowest_m) >= height_m)
+
+    def _is_near_floor(self, name: str) -> bool:
+        points_m = self._world.object_points_m(name)
+        floor_m = self._world.description.floor.height_m(points_m[0])
+        return bool(points_m[:, 2].min() < floor_m + _HELD_M)
 
 
 def is_achieved(instruction: str, score: Score) -> bool:
     """Whether the named block, and no other, was touched, is held or was placed, as asked."""
     words = set(re.findall(r"[a-z]+", instruction.lower()))
-    named = words & BLOCK_COLOURS.keys()
+    named = words & set(BLOCK_COLOURS)
     done = score.placed if "tray" in words else score.held if words & _PICK_WORDS else score.touched
     return len(named) == 1 and set(done) == named

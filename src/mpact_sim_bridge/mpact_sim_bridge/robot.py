@@ -8,6 +8,7 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
 from mpact_core.description import joint_limits, urdf
+from mpact_sim_bridge.light_meshes import lighten_meshes
 
 PHYSICS_STEP_S = 0.005
 HEAD_CAMERA = "head"
@@ -31,15 +32,22 @@ _KEEP_VISUALS_AND_FRAMES = '<mujoco><compiler discardvisual="false" fusestatic="
 
 
 def robot_spec(
-    hands: g1.Hands, body: str = STOCK_BODY, camera_mount: tuple[float, ...] = STOCK_CAMERA_MOUNT
+    hands: g1.Hands,
+    body: str = STOCK_BODY,
+    camera_mount: tuple[float, ...] = STOCK_CAMERA_MOUNT,
+    *,
+    detailed: bool = True,
 ) -> mujoco.MjSpec:
     """A free G1 with an IMU, the head camera, and one actuator for each of g1.joint_names.
 
     An actuator's force is its control plus its bias terms, which `World` sets to the PD gains.
+    Unless `detailed`, it is drawn with a tenth of the triangles, and collides just the same.
     """
     spec = mujoco.MjSpec.from_string(
         urdf(hands, body, camera_mount).replace("</robot>", f"{_KEEP_VISUALS_AND_FRAMES}</robot>")
     )
+    if not detailed:
+        lighten_meshes(spec)
     spec.option.timestep = PHYSICS_STEP_S
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC

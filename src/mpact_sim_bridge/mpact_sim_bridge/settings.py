@@ -12,8 +12,8 @@ from mpact_policy.settings import TrackerBundleSettings
 SETTLED_NS = 500_000_000  # when a robot that was just put down is standing still
 WORLD_PERIOD_NS = 2 * g1.TICK_NS
 
-SceneName = Literal["flat", "tabletop"]
-SCENES: tuple[SceneName, ...] = ("flat", "tabletop")
+SceneName = Literal["flat", "tabletop", "everyday", "random"]
+SCENES: tuple[SceneName, ...] = ("flat", "tabletop", "everyday", "random")
 
 
 @dataclass(frozen=True)

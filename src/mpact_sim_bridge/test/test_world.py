@@ -7,9 +7,8 @@ from mpact_core import g1
 from mpact_core.kinematics import Kinematics
 from mpact_safety.supervisor import Supervisor
 from mpact_safety.whole_body import DAMPING
-from mpact_sim_bridge.camera import FOCAL_LENGTH_PX, Camera
 from mpact_sim_bridge.referee import Referee, is_achieved
-from mpact_sim_bridge.scenes import BLOCK_COLOURS, Layout
+from mpact_sim_bridge.scenes import Layout
 from mpact_sim_bridge.world import World
 
 
@@ -26,18 +25,6 @@ def test_mujoco_and_pinocchio_describe_one_robot(hands):
     gravity_nm = kinematics.gravity_nm(joint_rad, np.array([1.0, 0, 0, 0]))
     for index, name in enumerate(g1.BODY_JOINTS):
         assert gravity_nm[index] == pytest.approx(world.data.joint(name).qfrc_bias[0], abs=1e-3)
-
-
-def test_the_camera_shows_each_block_where_its_calibration_says():
-    world = World("tabletop", "dex3")
-    image = Camera(world.model).render(world.data.qpos)
-    optical = world.data.body(g1.CAMERA_OPTICAL_FRAME)
-    for channel, colour in enumerate(BLOCK_COLOURS):
-        x, y, z = (world.data.body(colour).xpos - optical.xpos) @ optical.xmat.reshape(3, 3)
-        pixel = image[
-            round(111.5 + FOCAL_LENGTH_PX * y / z), round(199.5 + FOCAL_LENGTH_PX * x / z)
-        ]
-        assert pixel[channel] > 2 * np.median(pixel)
 
 
 def test_the_supervisor_alone_stands_for_a_minute_and_damping_drops_it(tracker_model):

@@ -31,7 +31,7 @@ class Expert:
 
     def __init__(self, hand: Puppet, colour: str, sloppiness: float = 1.0) -> None:
         self._hand, self._rng, self._sloppiness = hand, hand.rng, sloppiness
-        self._block = hand.rig.world.data.body(colour)
+        self._block = hand.rig.world.data.body(f"object/{colour}")
 
     def touch(self) -> None:
         top_m = self._block.xpos + BLOCK_SIZE_M / 2 * _UP - _TIPS_M

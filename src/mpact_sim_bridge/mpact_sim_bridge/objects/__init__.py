@@ -1,0 +1,1 @@
+"""The things in a scene: generated everyday objects, and users' meshes."""
