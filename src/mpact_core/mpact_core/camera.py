@@ -2,17 +2,31 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from mpact_core.arrays import Floats, RgbImage
 
 
 @dataclass(frozen=True)
 class Intrinsics:
-    """A pinhole camera, in pixels."""
+    """A pinhole camera, in pixels. The centre of the top left pixel is at 0, 0."""
 
     fx: float
     fy: float
     cx: float
     cy: float
+
+    def project(self, points_m: Floats) -> Floats:
+        """The (points, 2) columns and rows at which points in front of the camera appear."""
+        pixels: Floats = points_m[:, :2] / points_m[:, 2:] * (self.fx, self.fy) + (self.cx, self.cy)
+        return pixels
+
+    def rays(self, height: int, width: int) -> Floats:
+        """For each pixel, the point that it shows at a depth of one metre."""
+        rays = np.ones((height, width, 3), np.float32)
+        rays[..., 0] = (np.arange(width) - self.cx) / self.fx
+        rays[..., 1] = (np.arange(height)[:, None] - self.cy) / self.fy
+        return rays
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,3 +38,10 @@ class CameraFrame:
     intrinsics: Intrinsics | None = None
     odom_from_camera: Floats | None = None  # (4, 4); a saved frame may have no pose
     stamp_ns: int = 0
+
+
+def transformed(new_from_old: Floats, points_m: Floats) -> Floats:
+    """Points of any leading shape in another frame, by a (4, 4) transform."""
+    matrix = new_from_old.astype(points_m.dtype)
+    moved: Floats = points_m @ matrix[:3, :3].T + matrix[:3, 3]
+    return moved

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from tokenizers import CompiledTokenizer, Tokenizer
 
 from mpact_core.arrays import Floats, RgbImage
 from mpact_core.bundle import Bundle, Graph
@@ -19,6 +18,7 @@ from mpact_core.errors import InputError, SetupError
 from mpact_core.files import atomic_path, cache_folder, file_digest
 from mpact_core.instruction import checked_instruction
 from mpact_perception.settings import SHIPPED_CLIP
+from mpact_perception.tokenizer import Tokenizer
 
 HUB_MODEL = "timm/vit_base_patch32_clip_224.openai"
 WEIGHTS_FILE, TOKENIZER_FILE = "open_clip_model.safetensors", "tokenizer.json"
@@ -36,7 +36,7 @@ class Clip:
     def __init__(self, weights_folder: str = "", provider: str = "cpu") -> None:
         self._bundle = Bundle.load(SHIPPED_CLIP, "clip")
         self._weights_folder, self._provider = weights_folder, provider
-        self._cache = cache_folder() / f"clip-{self._bundle.id}"
+        self.cache = cache_folder() / f"clip-{self._bundle.id}"
         self.text_features = lru_cache(maxsize=1024)(self._text_features)
 
     def load(self) -> None:
@@ -53,20 +53,20 @@ class Clip:
         return features
 
     def _text_features(self, instruction: str) -> Floats:
-        ids = self._tokenizer.encode(checked_instruction(instruction)).ids
+        ids = self._tokenizer.encode(checked_instruction(instruction))
         if len(ids) > TEXT_TOKENS:
             raise InputError(f"the instruction is longer than CLIP's {TEXT_TOKENS} tokens")
         features: Floats = self._text(token_ids=np.array([ids], np.int64))[0][0]
         return features
 
     @cached_property
-    def _tokenizer(self) -> CompiledTokenizer:
-        path = self._cache / TOKENIZER_FILE
+    def _tokenizer(self) -> Tokenizer:
+        path = self.cache / TOKENIZER_FILE
         if not path.exists():
             source = self._source(TOKENIZER_FILE)
             with atomic_path(path) as draft:
                 shutil.copyfile(source, draft)
-        return Tokenizer.from_file(path).compile()
+        return Tokenizer(path)
 
     @cached_property
     def _text(self) -> Graph:
@@ -81,7 +81,7 @@ class Clip:
         return self._graph("pooled")
 
     def _graph(self, name: str) -> Graph:
-        path = self._cache / name / "graph.onnx"
+        path = self.cache / name / "graph.onnx"
         if not path.exists():
             from mpact_perception.filling import fill_graph  # only the first use pays for onnx
 

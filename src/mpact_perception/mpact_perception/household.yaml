@@ -1,0 +1,111 @@
+# Names that compete for each thing that the camera sees (model-written). A row's first name is a
+# kind of thing, and the others are of that kind. Names that are not listed are found as well.
+- cup, mug, coffee mug, teacup, paper cup, plastic cup, tumbler, beaker
+- glass, drinking glass, wine glass, tumbler
+- bowl, cereal bowl, salad bowl, mixing bowl
+- plate, saucer, dish
+- dish, bowl, plate
+- tray, baking tray, shallow box
+- basket, bin, crate
+- pan, frying pan, skillet, saucepan
+- pot, saucepan, cooking pot
+- bottle, water bottle, wine bottle, beer bottle, soda bottle, ketchup bottle, mustard bottle, shampoo bottle, spray bottle, detergent bottle, pill bottle, flask
+- can, tin, tin can, soda can, soup can, tuna can, coffee can, canned meat, cylinder
+- box, cardboard box, carton, cereal box, cracker box, tissue box, tea box, gift box, package
+- carton, milk carton, juice carton
+- block, cube, wooden block, toy block, brick
+- brick, toy brick, lego brick
+- ball, sphere, tennis ball, baseball, golf ball, soccer ball, rubber ball
+- jar, jam jar, spice jar
+- jug, pitcher
+- container, food container, tub, lunch box
+- fruit, apple, banana, orange, lemon, lime, pear, peach, plum, strawberry, grapes, kiwi, mango, pineapple, melon, cherry, avocado
+- vegetable, tomato, potato, onion, carrot, cucumber, bell pepper, broccoli, garlic, corn, mushroom, eggplant
+- bread, bread roll, bagel, croissant, sandwich
+- cake, muffin, doughnut, cookie
+- snack, bag of chips, chocolate bar, candy
+- toy, toy car, toy airplane, toy robot, toy animal, doll, teddy bear, rubber duck, puzzle cube, dice
+- tool, hammer, screwdriver, wrench, pliers, power drill, clamp, saw, tape measure
+- cutlery, fork, knife, spoon
+- utensil, spatula, whisk, ladle, peeler, grater, tongs
+- pen, marker, pencil, crayon
+- phone, smartphone
+- remote, remote control
+- tape, roll of tape
+- shaker, salt shaker, pepper shaker
+- cloth, towel, napkin
+- shoe, sneaker, slipper
+- glasses, sunglasses
+- book, notebook
+- plant, potted plant, flower
+- bag, paper bag, plastic bag
+- brush, hairbrush, toothbrush, paintbrush
+- paper, envelope, card
+- egg
+- cheese
+- sausage
+- pizza
+- kettle
+- teapot
+- toaster
+- blender
+- cutting board
+- lid
+- coaster
+- vase
+- candle
+- lamp
+- light bulb
+- flashlight
+- battery
+- charger
+- cable
+- computer mouse
+- keyboard
+- laptop
+- tablet
+- monitor
+- headphones
+- speaker
+- camera
+- game controller
+- calculator
+- clock
+- watch
+- keys
+- padlock
+- wallet
+- coin
+- scissors
+- stapler
+- eraser
+- ruler
+- glue stick
+- sponge
+- soap
+- toothpaste
+- comb
+- razor
+- deodorant
+- toilet roll
+- hat
+- glove
+- sock
+- umbrella
+- bucket
+- watering can
+- funnel
+- cone
+- ring
+- stone
+- screw
+- rope
+- picture frame
+- figurine
+- robot hand
+- human hand
+- table leg
+- chair
+- wall
+- cabinet
+- shadow

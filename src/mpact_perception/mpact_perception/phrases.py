@@ -1,0 +1,161 @@
+"""What a name says: a kind of thing, its colour, and which of several it means."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from mpact_core.arrays import Floats, RgbImage
+from mpact_core.errors import InputError
+from mpact_core.scene import SeenObject
+
+MAX_NAME_CHARACTERS = 100
+COLOURS = (
+    "red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "grey", "white",
+)  # fmt: skip
+_OTHER_COLOUR_WORDS = {
+    "gray": "grey", "silver": "grey", "violet": "purple", "magenta": "pink", "navy": "blue",
+    "cyan": "blue", "turquoise": "blue", "teal": "green", "golden": "yellow", "beige": "brown",
+}  # fmt: skip
+# Where each hue ends, in degrees.
+_HUES = {14: "red", 42: "orange", 70: "yellow", 170: "green", 255: "blue", 300: "purple"} | {
+    342: "pink",
+    361: "red",
+}
+# Light and shade turn a colour into these, and people disagree on the borders.
+_NEIGHBOURS = {
+    "red": ("orange", "pink", "brown"),
+    "orange": ("brown", "red", "yellow"),
+    "yellow": ("orange",),
+    "purple": ("pink", "blue"),
+    "pink": ("purple", "red"),
+    "brown": ("orange",),
+    "black": ("grey",),
+    "grey": ("white", "black"),
+    "white": ("grey",),
+}
+_CHOOSER_WORDS = {
+    "left": "left|leftmost|left-most|left-hand",
+    "right": "right|rightmost|right-most|right-hand",
+    "middle": "middle|centre|center|central",
+    "nearest": "nearest|nearer|near|closest|closer|front",
+    "farthest": "farthest|farther|furthest|further|far|back|rear",
+    "biggest": "biggest|bigger|big|largest|larger|large",
+    "smallest": "smallest|smaller|small|little|tiny",
+    "tallest": "tallest|taller|tall",
+    "shortest": "shortest|shorter|short",
+}
+_RELATION_WORDS = {
+    "left": "(?:on |to )?(?:the )?left of",
+    "right": "(?:on |to )?(?:the )?right of",
+    "nearest": "in front of",
+    "farthest": "behind",
+    "beside": "next to|beside|near|by|(?:nearest|closest)(?: to)?",
+    "on": "inside(?: of)?|in|on top of|on|from",
+}
+_ANY_THING = ("one", "thing", "object", "item", "")
+_TABLES = ("table", "tabletop", "table top", "desk", "counter", "countertop", "bench", "workbench")
+_FLOORS = ("floor", "ground")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A name taken apart, as in "left red cup" or "cup next to the bowl"."""
+
+    text: str  # as it was given
+    noun: str  # with its colour; empty where any thing will do, as in "the left one"
+    colour: str = ""  # one of COLOURS
+    kind: str = ""  # the noun without its colour
+    chooser: str = ""
+    relation: str = ""  # to the landmark
+    landmark: "Phrase | None" = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Phrase":
+        """Raises an InputError for a name that is empty or too long."""
+        if len(text) > MAX_NAME_CHARACTERS:
+            raise InputError(f"a name has at most {MAX_NAME_CHARACTERS} characters")
+        words = " ".join(text.lower().replace("_", " ").split()).strip(" .,!?\"'")
+        if not any(letter.isalnum() for letter in words) or not words.isprintable():
+            raise InputError(f'{text!r} is not a name; give one such as "red cup"')
+        words = re.sub(r"^(?:the|an?|my|that|this) | (?:that|which) is(?= )", "", words)
+        words, chooser = _without_chooser(words)
+        relation, landmark = "", None
+        for meaning, pattern in _RELATION_WORDS.items():
+            if match := re.fullmatch(rf"(.+?) (?:{pattern}) ((?:the|an?|my) \w.*)", words):
+                words, relation, landmark = match[1], meaning, cls.parse(match[2])
+                break
+        coloured = re.fullmatch(
+            r"(?:(?:dark|light|pale|bright) )?(\w+) (?!juice|pepper$)(.+)", words
+        )
+        colour = _OTHER_COLOUR_WORDS.get(coloured[1], coloured[1]) if coloured else ""
+        colour, kind = (colour, coloured[2]) if coloured and colour in COLOURS else ("", words)
+        if kind in _ANY_THING:
+            words = kind = ""
+        return cls(text, words, colour, kind, chooser, relation, landmark)
+
+    @property
+    def means_table(self) -> bool:
+        """Whether it names a table or the like, as "kitchen table" does."""
+        return any(f" {self.kind}".endswith(f" {word}") for word in _TABLES)
+
+    @property
+    def means_floor(self) -> bool:
+        """Whether it names the floor."""
+        return self.kind in _FLOORS
+
+
+def _without_chooser(words: str) -> tuple[str, str]:
+    for chooser, pattern in _CHOOSER_WORDS.items():
+        after = rf"(.+?) (?:(?:on|to|at|in) (?:the |your )?(?:far )?)?(?:{pattern})"
+        for form in (rf"(?:far )?(?:{pattern}) (.+)", rf"{after}(?: side| (?:to )?(?:you|me))?"):
+            if match := re.fullmatch(form, words):
+                return match[1], chooser
+    return words, ""
+
+
+def colour_shares(pixels: RgbImage) -> dict[str, float]:
+    """How much of (pixels, 3) has each colour. A neighbouring colour counts a little."""
+    hue, saturation, value = cv2.cvtColor(pixels[None] / np.float32(255), cv2.COLOR_RGB2HSV)[0].T
+    names = np.array(list(_HUES.values()), "U6")[np.searchsorted(list(_HUES), hue, "right")]
+    names[(names == "red") & (saturation < 0.45) & (value > 0.6)] = "pink"
+    names[(names == "orange") & ((value < 0.45) | (saturation < 0.5))] = "brown"
+    is_plain = (saturation < 0.22) | (saturation * value < 0.07)
+    greys = np.array(["black", "grey", "white"])[np.searchsorted((0.25, 0.6), value)]
+    names = np.where(is_plain, greys, names)
+    own = {colour: float((names == colour).mean()) for colour in COLOURS}
+    return {
+        colour: own[colour] + 0.3 * sum(own[other] for other in _NEIGHBOURS.get(colour, ()))
+        for colour in COLOURS
+    }
+
+
+def ranking(chooser: str, odom_from_camera: Floats) -> Callable[[SeenObject], float]:
+    """A length by which the thing that a chooser means is the greatest, as the robot sees it."""
+    left = -odom_from_camera[:3, 0] * (1, 1, 0)
+
+    def leftward_m(thing: SeenObject) -> float:
+        return float(thing.centre_m @ left)
+
+    def distance_m(thing: SeenObject) -> float:
+        return float(np.linalg.norm((thing.centre_m - odom_from_camera[:3, 3])[:2]))
+
+    def size_m(thing: SeenObject) -> float:
+        return float(np.linalg.norm(np.ptp(thing.points_m, axis=0)))
+
+    def height_m(thing: SeenObject) -> float:
+        return thing.top_m - thing.base_m
+
+    measure, sign = {
+        "left": (leftward_m, 1),
+        "right": (leftward_m, -1),
+        "farthest": (distance_m, 1),
+        "nearest": (distance_m, -1),
+        "biggest": (size_m, 1),
+        "smallest": (size_m, -1),
+        "tallest": (height_m, 1),
+        "shortest": (height_m, -1),
+    }[chooser]
+    return lambda thing: sign * measure(thing)

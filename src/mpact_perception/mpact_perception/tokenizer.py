@@ -1,0 +1,46 @@
+"""CLIP's byte-pair tokenizer.
+
+The `tokenizers` library changed its interface at version 1, and other projects pin it on either
+side of that. These few lines let mpact install beside both.
+"""
+
+import json
+import re
+import unicodedata
+from itertools import pairwise
+from pathlib import Path
+
+_WORD = re.compile(r"'s|'t|'re|'ve|'m|'ll|'d|[^\W\d_]+|\d|(?:[^\s\w]|_)+")
+_END_OF_WORD = "</w>"
+# The vocabulary spells a printable byte as itself, and the others as the letters from 256 on.
+_PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_LETTER_OF_BYTE = {byte: chr(byte) for byte in _PRINTABLE} | {
+    byte: chr(256 + index) for index, byte in enumerate(sorted({*range(256)} - {*_PRINTABLE}))
+}
+
+
+class Tokenizer:
+    """Turns text into the ids of a `tokenizer.json`."""
+
+    def __init__(self, path: Path) -> None:
+        model = json.loads(path.read_bytes())["model"]
+        self._ids: dict[str, int] = model["vocab"]
+        self._ranks = {tuple(pair): rank for rank, pair in enumerate(model["merges"])}
+
+    def encode(self, text: str) -> list[int]:
+        """The ids of a text, between those of its start and its end."""
+        words = _WORD.findall(unicodedata.normalize("NFC", text).lower())
+        pieces = [piece for word in words for piece in self._pieces(word)]
+        return [self._ids[piece] for piece in ("<|startoftext|>", *pieces, "<|endoftext|>")]
+
+    def _pieces(self, word: str) -> list[str]:
+        pieces = [_LETTER_OF_BYTE[byte] for byte in word.encode(errors="replace")]
+        pieces[-1] += _END_OF_WORD
+        while merges := [
+            (self._ranks[pair], index)
+            for index, pair in enumerate(pairwise(pieces))
+            if pair in self._ranks
+        ]:
+            _, index = min(merges)
+            pieces[index : index + 2] = [pieces[index] + pieces[index + 1]]
+        return pieces
