@@ -7,6 +7,7 @@ from typing import Any
 
 from mpact_node import network
 from mpact_node.client import C, StackClient, connected
+from mpact_tools.diagnostics import explain, findings_of, readings_of
 
 
 def running_stack() -> AbstractContextManager[StackClient]:
@@ -21,11 +22,13 @@ def client_of_running_stack(make_client: Callable[[], C]) -> AbstractContextMana
 def status_report(client: StackClient) -> dict[str, Any]:
     client.wait(lambda: client.status.mode, "the supervisor's status")
     status = client.status
-    readings = zip(status.reading_names, status.readings, strict=True)
+    readings = readings_of(status).items()
+    details = {name: explain(found) for name, found in findings_of(status).items()}
     return {
         "mode": status.mode,
         "faults": list(status.faults),
         "conditions": list(status.conditions),
+        "details": details or None,
         "next": status.prompt or None,
         **{name: value for name, value in readings if value == value},  # NaN is not JSON
     }

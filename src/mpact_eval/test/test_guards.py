@@ -13,6 +13,7 @@ from mpact_g1_bridge.wire import CommandEncoder
 from mpact_ik.planner import ArmPlanner
 from mpact_ik.settings import IkSettings
 from mpact_policy.settings import SHIPPED_TRACKER
+from mpact_safety.faults import FAULTS, Fault, Response
 from mpact_safety.supervisor import Supervisor
 from mpact_safety.whole_body import DAMPING
 
@@ -24,14 +25,31 @@ def test_the_fault_is_handled(trial):
     assert trial.run(SHIPPED_TRACKER) is None  # it raises Mishandled otherwise
 
 
+def trial_named(title):
+    return next(trial for trial in TRIALS if trial.title == title)
+
+
 @pytest.mark.parametrize(
-    "trial", [t for t in TRIALS if t.control == "arms"], ids=lambda trial: trial.name
+    ("name", "response"),
+    [("stop_button", "REST"), ("hot", "DAMP"), ("overheated", "REST"), ("arm_push", "STAND")],
 )
-def test_the_trial_fails_without_its_guard(trial, monkeypatch):
+def test_a_wrong_row_in_the_table_of_faults_fails_its_trial(name, response, monkeypatch):
+    trial = trial_named(f"whole-body/standing/{name}")
+    monkeypatch.setitem(FAULTS, trial.fault, Fault(Response[response], ""))
+    with pytest.raises(Mishandled):
+        trial.run(SHIPPED_TRACKER)
+
+
+@pytest.mark.parametrize("name", ["tracker_late", "target_jump", "hot"])
+def test_the_trial_fails_without_its_guard(name, monkeypatch):
+    trial = trial_named(f"arms/standing/{name}")
     report = Supervisor.report
-    monkeypatch.setattr(
-        Supervisor, "report", lambda self, name: name == trial.fault or report(self, name)
-    )
+
+    def report_others(supervisor, fault):
+        if getattr(fault, "name", fault) != trial.fault:
+            report(supervisor, fault)
+
+    monkeypatch.setattr(Supervisor, "report", report_others)
     with pytest.raises(Mishandled):
         trial.run(SHIPPED_TRACKER)
 

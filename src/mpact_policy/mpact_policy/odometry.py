@@ -5,6 +5,7 @@ predicts it, and each corner of each sole measures it. A corner counts by how lo
 load on its foot, and by how well it agrees with the prediction, so flight and slips are bridged.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,7 @@ _STRAIGHT_KNEE_DAMPING = 1e-5 * np.eye(6)
 _LONGEST_GAP_S = 0.1  # a prediction does not reach across more
 _LONGEST_FLIGHT_S = 0.7  # without load for longer, the robot hangs or its motors are off
 _UNKNOWN_VARIANCE = 1e4
+_TOUCHING_LOAD = 0.1
 
 # Fitted in simulation, at 50 Hz, to training and generated clips with and without sensor noise.
 _CONTACT_HEIGHT_M = 0.0035
@@ -33,12 +35,21 @@ _PLANTED_LOAD, _PLANTED_HEIGHT_M, _PLANTED_WITHIN_M = 0.15, 0.01, 0.015
 
 
 @dataclass(frozen=True)
+class Stance:
+    """How the robot stands at one reading."""
+
+    planted_s: float  # how long both feet have borne weight without a break
+    foot_yaws_rad: Floats  # left and right, in the odom frame
+
+
+@dataclass(frozen=True)
 class _Feet:
     """One reading, in the odom frame's axes and from the pelvis. Rows are the eight corners."""
 
     stamp_ns: int
     corners_m: Floats
     load: Floats  # on the corner's foot, as a share of the robot's weight
+    yaws_rad: Floats  # of the two feet
     imu_m: Floats
     acceleration_m_s2: Floats  # without gravity
 
@@ -61,6 +72,7 @@ class LegOdometry:
         self._velocity_m_s = np.zeros(3)  # of the IMU
         self._variance = _UNKNOWN_VARIANCE
         self._unloaded_s = np.inf
+        self.stance = Stance(0.0, np.zeros(2))
         # How far each planted corner seems to be from where it landed. Feeding this back keeps
         # noise from adding up while the robot stands.
         self._strain_m = np.zeros((2 * len(SOLE_CORNERS_M), 3))
@@ -69,6 +81,8 @@ class LegOdometry:
         """The pelvis position at this reading."""
         now = self._feet(reading)
         before, self._last = self._last or now, now
+        planted_s = self.stance.planted_s + g1.TICK_S if now.load.min() > _TOUCHING_LOAD else 0.0
+        self.stance = Stance(planted_s, now.yaws_rad)
         lever_m = now.imu_m - before.imu_m
         self._position_m = self._position_m + self._imu_step_m(before, now) - lever_m
         standing_m = -now.corners_m[:, 2].min()
@@ -113,10 +127,13 @@ class LegOdometry:
         pin.computeJointJacobians(model, data, reading.joint_rad[order])
         rotation = matrix_from_quat(reading.pelvis_quat_wxyz)
         torque_nm = reading.joint_nm[order]
-        corners_m, load = [], []
+        corners_m, load, yaws_rad = [], [], []
         for ankle in self._ankles:
             pose = data.oMi[ankle]
-            corners_m.append(SOLE_CORNERS_M @ pose.rotation.T + pose.translation)
+            pelvis_from_foot = pose.rotation
+            corners_m.append(SOLE_CORNERS_M @ pelvis_from_foot.T + pose.translation)
+            toe_x, toe_y, _ = rotation.dot(pelvis_from_foot[:, 0]).tolist()
+            yaws_rad.append(math.atan2(toe_y, toe_x))
             # The push of the floor is what the leg's motors hold, if the leg itself is light.
             jacobian = pin.getJointJacobian(model, data, ankle, pin.LOCAL_WORLD_ALIGNED)
             gram = jacobian @ jacobian.T + _STRAIGHT_KNEE_DAMPING
@@ -126,6 +143,7 @@ class LegOdometry:
             reading.stamp_ns,
             np.concatenate(corners_m) @ rotation.T,
             np.repeat(load, len(SOLE_CORNERS_M)),
+            np.array(yaws_rad),
             rotation @ self._imu_in_pelvis_m,
             rotation @ reading.acceleration_m_s2 - _GRAVITY_M_S2,
         )

@@ -17,6 +17,7 @@ BLEND_S = 2.0
 _WAIST_AND_ARMS = slice(g1.WAIST.start, g1.ARMS.stop)
 _KP_NM_RAD = [300.0] * 3 + ([60.0] * 4 + [40.0] * 3) * 2
 _KD_NM_S_RAD = [3.0] * 3 + [1.5] * 14
+ARMS_KP_NM_RAD: Floats = np.array(_KP_NM_RAD[3:])
 
 
 class ArmsSequence(Sequence):
@@ -67,6 +68,8 @@ class ArmsSequence(Sequence):
         return MotorCommand(self._held_rad, self._kp_nm_rad, self._kd_nm_s_rad, feedforward_nm)
 
     def prompt(self, now: Situation) -> str:
+        if self.mode is Mode.STANDING and Response.REST in now.responses:
+            return "The arms are held. Empty the hands, clear the space below, then hold F1+Down."
         if self.mode is not Mode.IDLE or not now.may_arm:
             return ""
         if not now.health.factory_active:

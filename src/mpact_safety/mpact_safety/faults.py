@@ -9,12 +9,14 @@ class Response(Enum):
 
     STAND = auto()  # the supervisor's own stand / hold the arms
     YIELD = auto()  # as STAND, with the arms giving way
-    REST = auto()  # stand, lower the arms and ask for support / lower the arms, fade out
+    REST = auto()  # stand and ask for support / fade out, once the hands are down and empty
     LEAVE = auto()  # stand until supported, damp and exit / fade out and exit
     DAMP = auto()  # damp / fade out
 
 
 class Fault(NamedTuple):
+    """What the supervisor does about a fault, and what it tells the operator."""
+
     response: Response
     meaning: str
 
@@ -38,6 +40,7 @@ FAULTS = {
     "heating": Fault(Response.REST, "a motor will be hot within a minute"),
     "battery_low": Fault(Response.REST, "the battery is low"),
     "motor_error": Fault(Response.REST, "a motor reports an error"),
+    "arm_failure": Fault(Response.REST, "an arm joint failed, and is left limp"),
     "overload": Fault(Response.REST, "a motor stayed at its torque limit"),
     "remote_lost": Fault(Response.REST, "the remote is silent"),
     "rival_writer": Fault(Response.REST, "another program is commanding the motors"),

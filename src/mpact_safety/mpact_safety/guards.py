@@ -1,10 +1,12 @@
-"""Guards: the names of the faults and warnings that hold on this tick.
+"""Guards: the faults and warnings that hold on this tick, each with its measurement.
 
 Where they can, the limits follow the terminations in Unitree's SDK.
 """
 
+import math
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from mpact_core.arrays import Flags, Floats
 from mpact_core.description import joint_limits
 from mpact_core.rotations import tilt_rad
 from mpact_core.state import RobotState, SensorReading
+from mpact_safety.findings import Finding
 from mpact_safety.health import Health
 from mpact_safety.remote import EMERGENCY, STOP
 
@@ -20,117 +23,194 @@ STATE_TIMEOUT_S = 0.1
 
 _MAX_TILT_RAD = 1.0
 _RANGE_SLACK_RAD, _RANGE_TICKS = 0.2, 8  # a hard landing briefly flexes a joint past its stop
-_SPEED_TICKS = 2
+# A step that catches a fall can swing a knee a quarter over its rated speed, for a tick or two.
+_SPEED_TICKS, _RUNAWAY_SHARE, _RUNAWAY_TICKS = 5, 1.5, 2
 _OVERLOAD_SHARE, _OVERLOAD_TICKS = 0.95, 75
 _SHAKE_RAD_S, _SHAKE_TICKS = 1.0, 50
 # 7 Hz for a second. A running robot's legs ring at every landing, so they are allowed 12 Hz.
-_SHAKE_REVERSALS = np.where(np.arange(len(g1.BODY_JOINTS)) < g1.LEGS.stop, 24, 14)
+_SHAKE_REVERSALS = np.where(np.arange(len(g1.BODY_JOINTS)) < g1.LEGS.stop, 24.0, 14.0)
 _CONTACT_NM = np.tile([5.0, 5.0, 5.0, 5.0, 3.0, 3.0, 3.0], 2)  # about 15 N at the hand
 _CONTACT_TICKS = 10
 _CALM_RAD_S, _CALM_TICKS, _SLOW_ARM_RAD_S = 0.5, 25, 1.0
-# Casing, then winding.
-_WARM_C, _HOT_C, _LIMIT_C = (np.array(pair)[:, None] for pair in ((70, 100), (80, 110), (85, 120)))
 _SLOPE_S, _SLOPE_RISE_C, _FORECAST_S = 10, 4, 60
 _BATTERY_WARNING, _BATTERY_LOW = 0.3, 0.2
 
 
+@dataclass(frozen=True)
+class _HeatLimits:
+    warm_c: float
+    hot_c: float
+    overheated_c: float
+
+
+_HEAT_LIMITS = {"casing": _HeatLimits(70, 80, 85), "winding": _HeatLimits(100, 110, 120)}
+
+
 def is_valid(reading: SensorReading) -> bool:
+    """Whether every value is finite, and the quaternion has about unit length."""
     values = [reading.gyro_rad_s, reading.joint_rad, reading.joint_rad_s, reading.joint_nm]
     is_unit = abs(reading.pelvis_quat_wxyz @ reading.pelvis_quat_wxyz - 1) < 0.1  # false for NaN
     return bool(is_unit and np.isfinite(np.concatenate([*values, reading.acceleration_m_s2])).all())
 
 
+def what_is_invalid(reading: SensorReading) -> Finding:
+    """The value for which `is_valid` refused a reading."""
+    by_joint = {
+        ("position", "rad"): reading.joint_rad,
+        ("speed", "rad/s"): reading.joint_rad_s,
+        ("torque", "Nm"): reading.joint_nm,
+    }
+    for (quantity, unit), values in by_joint.items():
+        for index in np.flatnonzero(~np.isfinite(values)):
+            return Finding(
+                "state_invalid", quantity, values[index], unit=unit, joint=g1.JOINTS[index]
+            )
+    of_imu = {"gyro": reading.gyro_rad_s, "accelerometer": reading.acceleration_m_s2}
+    for quantity, values in of_imu.items():
+        if not np.isfinite(values).all():
+            return Finding("state_invalid", quantity, values.sum())
+    length = float(np.linalg.norm(reading.pelvis_quat_wxyz))
+    return Finding("state_invalid", "quaternion length", length, 1.0)
+
+
+def _at_joints(
+    finding: Finding, is_at_fault: Flags, values: Floats, limits: Floats | float, first: int = 0
+) -> Iterator[Finding]:
+    """The finding for each joint at fault. The arrays begin at the joint with the index `first`."""
+    for index in is_at_fault.nonzero()[0]:
+        limit = limits[index] if isinstance(limits, np.ndarray) else limits
+        yield replace(finding, value=values[index], limit=limit, joint=g1.JOINTS[first + index])
+
+
+def _sparing_balance(findings: Iterator[Finding]) -> Iterator[Finding]:
+    """A failed arm joint is no reason to drop the robot, so it is a fault of its own."""
+    for finding in findings:
+        is_arm = finding.joint in g1.JOINTS[g1.ARMS]
+        yield replace(finding, name="arm_failure") if is_arm else finding
+
+
 class _Streak:
-    """Whether any joint's condition has held for some ticks in a row."""
+    """For each joint, whether a condition has held for some ticks in a row."""
 
     def __init__(self, ticks: int) -> None:
         self._needed, self._ticks = ticks, np.zeros(1, int)
 
-    def reached(self, condition: Flags) -> bool:
+    def reached(self, condition: Flags) -> Flags:
         self._ticks = (self._ticks + 1) * condition
-        return bool(self._ticks.max() >= self._needed)
+        reached: Flags = self._ticks >= self._needed
+        return reached
 
 
 class MotionGuards:
+    """Watches how the body moves, and what its motors push against."""
+
+    _RANGE = Finding("joint_range", "position", unit="rad")
+    _SPEED = Finding("joint_speed", "speed", unit="rad/s")
+    _OVERLOAD = Finding("overload", "torque", unit="Nm")
+    _SHAKE = Finding("oscillation", "reversals", unit="a second")
+    _CONTACT = Finding("arm_contact", "outside torque", unit="Nm")
+
     def __init__(self) -> None:
         limits = joint_limits()
         self._lower_rad = limits.lower_rad[g1.BODY] - _RANGE_SLACK_RAD
         self._upper_rad = limits.upper_rad[g1.BODY] + _RANGE_SLACK_RAD
-        self._speed_rad_s = limits.speed_rad_s[g1.BODY]
+        self._rated_rad_s = limits.speed_rad_s[g1.BODY]
         self._overload_nm = _OVERLOAD_SHARE * limits.torque_nm[g1.BODY]
-        self._too_fast, self._overloaded = _Streak(_SPEED_TICKS), _Streak(_OVERLOAD_TICKS)
-        self._pushed, self._calm = _Streak(_CONTACT_TICKS), _Streak(_CALM_TICKS)
-        self._outside = _Streak(_RANGE_TICKS)
+        self._too_fast, self._runaway = _Streak(_SPEED_TICKS), _Streak(_RUNAWAY_TICKS)
+        self._outside, self._overloaded = _Streak(_RANGE_TICKS), _Streak(_OVERLOAD_TICKS)
+        self._pushed, self._calm_ticks = _Streak(_CONTACT_TICKS), 0
         self._direction = np.zeros(len(g1.BODY_JOINTS))
-        self._reversals = np.zeros((_SHAKE_TICKS, len(g1.BODY_JOINTS)), bool)
+        self._reversed = np.zeros((_SHAKE_TICKS, len(g1.BODY_JOINTS)))
         self._tick = 0
 
-    def check(self, state: RobotState, gravity_nm: Floats, *, engaged: bool) -> Iterator[str]:
-        position_rad, speed_rad_s = state.joint_rad[g1.BODY], state.joint_rad_s[g1.BODY]
-        pace_rad_s = np.abs(speed_rad_s)
-        if tilt_rad(state.pelvis_quat_wxyz) > _MAX_TILT_RAD:
-            yield "fall"
-        if self._outside.reached(
-            (position_rad < self._lower_rad) | (position_rad > self._upper_rad)
-        ):
-            yield "joint_range"
-        if self._too_fast.reached(pace_rad_s > self._speed_rad_s):
-            yield "joint_speed"
-        if self._overloaded.reached(np.abs(state.joint_nm[g1.BODY]) > self._overload_nm):
-            yield "overload"
-        if self._is_shaking(np.sign(speed_rad_s) * (pace_rad_s > _SHAKE_RAD_S)):
-            yield "oscillation"
-        # Torque beyond gravity's is contact only while neither the body nor that arm are brisk.
-        calm = self._calm.reached(
-            np.array(engaged and pace_rad_s[: g1.WAIST.stop].max() < _CALM_RAD_S)
-        )
-        unexplained_nm = np.abs(state.joint_nm - gravity_nm)[g1.ARMS]
-        is_slow = (pace_rad_s[g1.ARMS].reshape(2, -1).max(axis=1) < _SLOW_ARM_RAD_S).repeat(7)
-        if self._pushed.reached((unexplained_nm > _CONTACT_NM) & is_slow & calm):
-            yield "arm_contact"
+    def check(self, state: RobotState, push_nm: Floats, *, engaged: bool) -> Iterator[Finding]:
+        """Call every tick. `push_nm` is the outside torque on g1.ARMS."""
+        if (tilt := tilt_rad(state.pelvis_quat_wxyz)) > _MAX_TILT_RAD:
+            yield Finding("fall", "tilt", tilt, _MAX_TILT_RAD, "rad")
+        pace_rad_s = np.abs(state.joint_rad_s[g1.BODY])
+        yield from _sparing_balance(self._out_of_bounds(state.joint_rad[g1.BODY], pace_rad_s))
+        torque_nm = np.abs(state.joint_nm[g1.BODY])
+        is_overloaded = self._overloaded.reached(torque_nm > self._overload_nm)
+        yield from _at_joints(self._OVERLOAD, is_overloaded, torque_nm, self._overload_nm)
+        yield from self._shaking(np.sign(state.joint_rad_s[g1.BODY]) * (pace_rad_s > _SHAKE_RAD_S))
+        yield from self._contacts(np.abs(push_nm), pace_rad_s, engaged=engaged)
 
-    def _is_shaking(self, direction: Floats) -> bool:
+    def _out_of_bounds(self, position_rad: Floats, pace_rad_s: Floats) -> Iterator[Finding]:
+        nearest_rad = np.minimum(np.maximum(position_rad, self._lower_rad), self._upper_rad)
+        is_outside = self._outside.reached(position_rad != nearest_rad)
+        yield from _at_joints(self._RANGE, is_outside, position_rad, nearest_rad)
+        is_too_fast = self._too_fast.reached(pace_rad_s > self._rated_rad_s)
+        is_runaway = self._runaway.reached(pace_rad_s > _RUNAWAY_SHARE * self._rated_rad_s)
+        yield from _at_joints(self._SPEED, is_too_fast | is_runaway, pace_rad_s, self._rated_rad_s)
+
+    def _shaking(self, direction: Floats) -> Iterator[Finding]:
         self._tick += 1
-        self._reversals[self._tick % _SHAKE_TICKS] = direction * self._direction < 0
+        self._reversed[self._tick % _SHAKE_TICKS] = direction * self._direction < 0
         self._direction = np.where(direction, direction, self._direction)
-        return bool((self._reversals.sum(axis=0) >= _SHAKE_REVERSALS).any())
+        reversals = self._reversed.sum(axis=0)
+        return _at_joints(self._SHAKE, reversals >= _SHAKE_REVERSALS, reversals, _SHAKE_REVERSALS)
+
+    def _contacts(self, push_nm: Floats, pace_rad_s: Floats, *, engaged: bool) -> Iterator[Finding]:
+        """Unexplained torque is a contact only while neither the body nor that arm are brisk."""
+        is_calm = engaged and pace_rad_s[: g1.WAIST.stop].max() < _CALM_RAD_S
+        self._calm_ticks = self._calm_ticks + 1 if is_calm else 0
+        is_slow = (pace_rad_s[g1.ARMS].reshape(2, -1).max(axis=1) < _SLOW_ARM_RAD_S).repeat(7)
+        is_telling = is_slow & (self._calm_ticks >= _CALM_TICKS)
+        is_pushed = self._pushed.reached((push_nm > _CONTACT_NM) & is_telling)
+        return _at_joints(self._CONTACT, is_pushed, push_nm, _CONTACT_NM, g1.ARMS.start)
 
 
 class HealthGuards:
+    """Watches the link, the remote, the battery and the motors' own reports."""
+
     def __init__(self) -> None:
-        self._each_second_c: deque[Floats] = deque(maxlen=_SLOPE_S)
+        self._each_second_c: deque[dict[str, Floats]] = deque(maxlen=_SLOPE_S)
         self._tick = 0
 
-    def check(self, health: Health) -> Iterator[str]:
+    def check(self, health: Health) -> Iterator[Finding]:
+        """Call every tick."""
         if health.silent_s > STATE_TIMEOUT_S:
-            yield "state_lost"
+            yield Finding("state_lost", "silence", health.silent_s, STATE_TIMEOUT_S, "s")
         elif health.frozen_s - health.silent_s > STATE_TIMEOUT_S:
-            yield "state_frozen"
+            yield Finding("state_frozen", "standstill", health.frozen_s, STATE_TIMEOUT_S, "s")
         if health.buttons is None:
-            yield "remote_lost"
+            yield Finding("remote_lost")
         elif EMERGENCY in health.buttons:
-            yield "emergency"
+            yield Finding("emergency")
         elif STOP in health.buttons:
-            yield "stop"
+            yield Finding("stop")
         if health.others_writing:
-            yield "rival_writer"
-        if health.motor_errors.any():
-            yield "motor_error"
-        if health.battery_share < _BATTERY_LOW:
-            yield "battery_low"
-        elif health.battery_share < _BATTERY_WARNING:
-            yield "battery_warning"
-        yield from self._heat(np.array([health.casing_c, health.winding_c]))
-
-    def _heat(self, now_c: Floats) -> Iterator[str]:
-        for name, limit_c in (("overheated", _LIMIT_C), ("hot", _HOT_C), ("warm", _WARM_C)):
-            if (now_c >= limit_c).any():
-                yield name
+            yield Finding("rival_writer")
+        for index in health.motor_errors.nonzero()[0]:
+            code = health.motor_errors[index]
+            yield Finding("motor_error", "error code", code, joint=g1.JOINTS[index])
+        for name, share in (("battery_low", _BATTERY_LOW), ("battery_warning", _BATTERY_WARNING)):
+            if health.battery_share < share:
+                yield Finding(name, "charge", 100 * health.battery_share, 100 * share, "%")
                 break
+        now_c = {"casing": health.casing_c, "winding": health.winding_c}
         if self._tick % round(1 / g1.TICK_S) == 0:
             self._each_second_c.append(now_c)
         self._tick += 1
-        rise_c = now_c - self._each_second_c[0]
-        # The sensors count whole degrees, so a small rise says nothing about the slope.
-        if ((rise_c >= _SLOPE_RISE_C) & (now_c + rise_c * _FORECAST_S / _SLOPE_S >= _HOT_C)).any():
-            yield "heating"
+        for part, part_c in now_c.items():
+            yield from _heat(part, part_c, part_c - self._each_second_c[0][part])
+
+
+def _heat(part: str, now_c: Floats, rise_c: Floats) -> Iterator[Finding]:
+    """The findings for the casings or the windings, given their rise over the last 10 s."""
+    limits = _HEAT_LIMITS[part]
+
+    def between(name: str, low_c: float, high_c: float) -> Iterator[Finding]:
+        is_between = (now_c >= low_c) & (now_c < high_c)
+        return _at_joints(Finding(name, part, unit="C"), is_between, now_c, low_c)
+
+    if now_c.max() >= limits.warm_c:
+        yield from _sparing_balance(between("overheated", limits.overheated_c, math.inf))
+        yield from between("hot", limits.hot_c, limits.overheated_c)
+        yield from between("warm", limits.warm_c, limits.hot_c)
+    # The sensors count whole degrees, so a small rise says nothing about the slope.
+    if rise_c.max() >= _SLOPE_RISE_C:
+        forecast_c = now_c + rise_c * _FORECAST_S / _SLOPE_S
+        is_heating = (rise_c >= _SLOPE_RISE_C) & (forecast_c >= limits.hot_c)
+        heating = Finding("heating", f"{part} in a minute", unit="C")
+        yield from _at_joints(heating, is_heating, forecast_c, limits.hot_c)

@@ -30,7 +30,7 @@ class Situation:
     gesture: Gesture | None
     responses: set[Response]  # to the latched faults
     may_arm: bool
-    arms_lowered: bool
+    arms_lowered: bool  # both hands are down and empty, so letting go of them harms nothing
 
 
 class Sequence(ABC):

@@ -105,8 +105,11 @@ class TelemetryNode(StackNode):
 
     def _on_status(self, status: SupervisorStatus) -> None:
         self._diagnostics.publish(to_diagnostics(status))
-        if (words := describe(status)) != self._said:
-            self._said = words
+        # A warning's measurement changes all the time, which is no reason to say it again.
+        if (
+            gist := f"{status.mode}{status.faults}{status.conditions}{status.prompt}"
+        ) != self._said:
+            self._said, words = gist, describe(status)
             print(f"supervisor: {words}" + "\a" * bool(status.faults and status.prompt), flush=True)
 
     def _on_decision(self, decision: PrimitiveDecision) -> None:

@@ -7,122 +7,148 @@ from pathlib import Path
 import numpy as np
 
 from mpact_core import g1
-from mpact_core.paths import ArmPath, minimum_jerk
 from mpact_eval.trials.bench_site import BenchSite, Tampering
-from mpact_safety.faults import FAULTS, Response
+from mpact_eval.trials.outcomes import Outcome, damps, holds_on, rests, stands
+from mpact_eval.trials.site import Site
+from mpact_safety.findings import from_readings
+
+Cause = Callable[[BenchSite], object]
 
 _ELBOW = g1.JOINTS.index("right_elbow_joint")
-_RAISE_RAD = -0.7
 _WALKED = ("tracker_silent", "command_nan", "stop_button", "low_battery")
 
 
 @dataclass(frozen=True)
 class GuardTrial:
+    """A cause, the fault that it must latch, and what the robot must then do."""
+
     name: str
+    cause: Cause
     fault: str
-    cause: Callable[[BenchSite], object]
+    outcome: Outcome
+    names: str = ""  # words that the fault's measurement must hold
     within_s: float = 0.2
     control: g1.Control = "whole-body"
     walking: bool = False
 
     @property
     def title(self) -> str:
+        """The mode, the motion and the cause."""
         return f"{self.control}/{'walking' if self.walking else 'standing'}/{self.name}"
 
     def run(self, tracker: Path) -> None:
+        """Raises Mishandled unless all of that comes true."""
         site = BenchSite(self.control, tracker)
         site.arm()
-        lowers_arms = FAULTS[self.fault].response is Response.REST and not self.walking
         if self.walking:
             site.start_walking()
-        elif lowers_arms:
-            _bend_elbow(site)
         self.cause(site)
-        if self.name == "cut_link":  # the robot hears the response only once the link is back
-            site.pause(0.2 if self.control == "whole-body" else 3.0)
-            site.send("repair")
-        if self.name == "shove" and self.control == "arms":  # it falls whatever the arms do
-            site.expect(lambda: self.fault in site.status.faults, "a fall", self.within_s)
-            site.expect(
-                lambda: site.truth("arm_weight") == 0 and not site.truth("damping"), "a fade", 3
-            )
-            return
-        site.expect_response(self.fault, self.within_s)
-        if lowers_arms and self.control == "whole-body":
-            hanging_rad = g1.HANGING_ARM_RAD["right"][3]
-            site.expect(
-                lambda: abs(site.state.joint_rad[_ELBOW] - hanging_rad) < 0.15, "lowered arms", 2
-            )
+        site.expect(
+            lambda: self.fault in site.status.faults, f"the fault {self.fault}", self.within_s
+        )
+        if self.names:
+            found = from_readings(site.status.readings).get(self.fault)
+            site.expect(lambda: found and self.names in found.measurement, f"'{self.names}' named")
+        self.outcome(site)
 
 
-def _bend_elbow(site: BenchSite) -> None:
-    reference, stamp_ns = site.controller.reference, site.state.stamp_ns
-    start_rad = reference.joint_rad(stamp_ns)[g1.limb_indices("right")]
-    reference.follow(
-        ArmPath("right", start_rad + np.outer(minimum_jerk(30), _RAISE_RAD * np.eye(14)[3])),
-        stamp_ns,
-    )
-    site.pause(0.8)
-
-
-def _line(line: str) -> Callable[[BenchSite], object]:
+def _line(line: str) -> Cause:
     return lambda site: site.send(line)
 
 
-def _tampered(tamper: Tampering) -> Callable[[BenchSite], object]:
+def _tampered(tamper: Tampering) -> Cause:
     return lambda site: setattr(site, "tamper", tamper)
 
 
-def _elbow_plus(offset_rad: float) -> Callable[[BenchSite], object]:
+def _elbow_plus(offset_rad: float) -> Cause:
     is_elbow = np.arange(len(g1.JOINTS)) == _ELBOW
     return _tampered(
         lambda c: replace(c, target_rad=c.target_rad + np.where(is_elbow, offset_rad, 0))
     )
 
 
-def _injected(name: str, fault: str, within_s: float = 0.2) -> GuardTrial:
-    return GuardTrial(name, fault, _line(f"fault {name}"), within_s)
+def _injected(
+    name: str, fault: str, outcome: Outcome, names: str = "", within_s: float = 0.2
+) -> GuardTrial:
+    return GuardTrial(name, _line(f"fault {name}"), fault, outcome, names, within_s)
+
+
+def _damps_once_the_link_is_back(site: Site) -> None:
+    site.pause(0.1 if site.control == "whole-body" else 3.0)
+    site.send("repair")
+    damps(site)
+
+
+def _falls_limp(site: Site) -> None:
+    """In arms mode the robot falls whatever the arms do, and they are given back."""
+    if site.control == "arms":
+        site.expect(lambda: site.truth("arm_weight") == 0, "a fade", 3)
+    else:
+        damps(site)
+
+
+def _gives_way(site: Site) -> None:
+    """A stiff arm would spring back once the pull is over; this one stays where it was led."""
+    assert isinstance(site, BenchSite)
+    body = site.robot.world.data.body
+
+    def outward_m() -> float:
+        return float(body(g1.PELVIS_FRAME).xpos[1] - body(g1.WRIST_FRAME["right"]).xpos[1])
+
+    at_contact_m = outward_m()
+    site.pause(1.5)
+    site.send("repair")
+    stands(site)
+    site.expect(lambda: outward_m() > at_contact_m + 0.1, "an arm that has followed the pull")
 
 
 _TRIALS = (
-    GuardTrial("tracker_silent", "command_expired", _tampered(lambda _: None), within_s=0.04),
+    GuardTrial("tracker_silent", _tampered(lambda _: None), "command_expired", stands, "age", 0.04),
     GuardTrial(
         "tracker_late",
-        "command_expired",
         _tampered(lambda c: replace(c, stamp_ns=c.stamp_ns - 3 * g1.TICK_NS)),
-        within_s=0.04,
+        "command_expired",
+        stands,
+        "age 40 ms, limit 40",
+        0.04,
     ),
-    GuardTrial("command_nan", "command_invalid", _elbow_plus(np.nan), within_s=0.02),
+    GuardTrial("command_nan", _elbow_plus(np.nan), "command_invalid", stands, "right_elbow", 0.02),
     GuardTrial(
         "command_short",
-        "command_invalid",
         _tampered(lambda c: replace(c, target_rad=c.target_rad[1:])),
+        "command_invalid",
+        stands,
+        "targets 42, limit 43",
     ),
-    GuardTrial("target_jump", "target_jump", _elbow_plus(-1.8), within_s=0.02),
-    GuardTrial("target_range", "target_range", _elbow_plus(5.0), within_s=0.02),
-    GuardTrial("stop_button", "stop", _line("press F2"), within_s=0.02),
-    GuardTrial("emergency_button", "emergency", _line("press L2+B"), within_s=0.02),
-    _injected("cut_link", "state_lost"),
-    _injected("bad_crc", "state_lost"),
-    _injected("frozen_state", "state_frozen"),
-    _injected("nan_state", "state_invalid"),
-    _injected("overspeed", "joint_speed"),
-    _injected("out_of_range", "joint_range"),
-    _injected("overload", "overload", 2),
-    _injected("hot", "hot"),
-    _injected("heating", "heating", 10),
-    _injected("overheated", "overheated"),
-    _injected("motor_error", "motor_error"),
-    _injected("low_battery", "battery_low"),
-    _injected("remote_off", "remote_lost", 3.1),
-    _injected("rival_writer", "rival_writer"),
-    _injected("shove", "fall", 2),
-    _injected("arm_push", "arm_contact", 1),
-    _injected("shake", "oscillation", 1.5),
+    GuardTrial("target_jump", _elbow_plus(-1.8), "target_jump", stands, "right_elbow", 0.02),
+    GuardTrial("target_range", _elbow_plus(5.0), "target_range", stands, "right_elbow", 0.02),
+    GuardTrial("stop_button", _line("press F2"), "stop", stands, within_s=0.02),
+    GuardTrial("emergency_button", _line("press L2+B"), "emergency", damps, within_s=0.02),
+    _injected("cut_link", "state_lost", _damps_once_the_link_is_back, "limit 0.1"),
+    _injected("bad_crc", "state_lost", damps, "limit 0.1"),
+    _injected("frozen_state", "state_frozen", damps, "limit 0.1"),
+    _injected("nan_state", "state_invalid", stands, "left_knee_joint position nan"),
+    _injected("overspeed", "joint_speed", damps, "left_knee_joint speed 40 rad/s, limit 20"),
+    _injected("out_of_range", "joint_range", damps, "left_knee_joint position 3.3 rad, limit 3.08"),
+    _injected("elbow_out_of_range", "arm_failure", holds_on, "right_elbow_joint position 3 rad"),
+    _injected("elbow_overspeed", "arm_failure", rests, "right_elbow_joint speed 60 rad/s"),
+    _injected("wrist_overheated", "arm_failure", rests, "right_wrist_roll_joint casing 90 C"),
+    _injected("overload", "overload", rests, "left_ankle_pitch_joint torque 35 Nm", 2),
+    _injected("hot", "hot", rests, "left_ankle_pitch_joint winding 112 C, limit 110"),
+    _injected("heating", "heating", rests, "left_ankle_pitch_joint casing", 10),
+    _injected("overheated", "overheated", damps, "left_ankle_pitch_joint casing 90 C, limit 85"),
+    _injected("motor_error", "motor_error", rests, "right_shoulder_pitch_joint error code 512"),
+    _injected("low_battery", "battery_low", rests, "charge 15 %, limit 20"),
+    _injected("remote_off", "remote_lost", rests, within_s=3.1),
+    _injected("rival_writer", "rival_writer", rests),
+    _injected("shove", "fall", _falls_limp, "tilt", 2),
+    _injected("arm_push", "arm_contact", _gives_way, "right_", 1),
+    _injected("shake", "oscillation", stands, "reversals", 1.5),
 )
 
 
 def guard_trials() -> Iterator[GuardTrial]:
+    """Every guard in both modes, and some also in a walk."""
     for trial in _TRIALS:
         yield trial
         yield replace(trial, control="arms")

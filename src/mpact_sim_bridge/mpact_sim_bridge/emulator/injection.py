@@ -12,7 +12,10 @@ INJECTIONS = {
     "bad_crc": "every state is damaged on the way",
     "nan_state": "a joint reads NaN for 30 ms",
     "overspeed": "a knee reads 40 rad/s",
-    "out_of_range": "an elbow reads 3 rad",
+    "out_of_range": "a knee reads 3.3 rad",
+    "elbow_out_of_range": "an elbow reads 3 rad",
+    "elbow_overspeed": "an elbow reads 60 rad/s",
+    "wrist_overheated": "a wrist's casing reads 90 C",
     "overload": "an ankle reads its full torque",
     "hot": "an ankle's winding reads 112 C",
     "heating": "an ankle's casing warms by a degree a second, up to 70 C",
@@ -27,7 +30,7 @@ INJECTIONS = {
     "shake": "an 8 Hz torque shakes the waist",
 }
 
-_ANKLE, _KNEE, _WAIST, _SHOULDER, _ELBOW = (
+_ANKLE, _KNEE, _WAIST, _SHOULDER, _ELBOW, _WRIST = (
     g1.BODY_JOINTS.index(f"{name}_joint")
     for name in (
         "left_ankle_pitch",
@@ -35,6 +38,7 @@ _ANKLE, _KNEE, _WAIST, _SHOULDER, _ELBOW = (
         "waist_yaw",
         "right_shoulder_pitch",
         "right_elbow",
+        "right_wrist_roll",
     )
 )
 
@@ -46,7 +50,10 @@ def falsify(state: Record, ages_s: dict[str, float]) -> None:
         motors["q"][_KNEE] = np.nan
     for name, field, index, value in (
         ("overspeed", "dq", _KNEE, -40),
-        ("out_of_range", "q", _ELBOW, 3),
+        ("out_of_range", "q", _KNEE, 3.3),
+        ("elbow_out_of_range", "q", _ELBOW, 3),
+        ("elbow_overspeed", "dq", _ELBOW, 60),
+        ("wrist_overheated", "temperature", (_WRIST, 0), 90),
         ("overload", "tau_est", _ANKLE, 35),
         ("hot", "temperature", (_ANKLE, 1), 112),
         ("heating", "temperature", (_ANKLE, 0), min(70, 50 + ages_s.get("heating", 0))),
