@@ -1,14 +1,16 @@
 """Offscreen pictures of a model: through the robot's head camera, or as an onlooker sees it."""
 
 import math
+import os
 import weakref
+from importlib import import_module
+from typing import Any
 
 import mujoco
 import numpy as np
 
 from mpact_core.arrays import Floats, Ints, RgbImage
-from mpact_sim_bridge.robot import HEAD_CAMERA, IMAGE_HEIGHT, IMAGE_WIDTH
-from mpact_sim_bridge.scene_model import HIDDEN_GROUP
+from mpact_sim_bridge.robot import HEAD_CAMERA, HIDDEN_GROUP, IMAGE_HEIGHT, IMAGE_WIDTH
 
 
 class Camera:
@@ -30,7 +32,8 @@ class Camera:
         model.vis.quality.offsamples = model.vis.quality.shadowsize = 0
         model.vis.global_.offwidth, model.vis.global_.offheight = size_px
         self._viewport = mujoco.MjrRect(0, 0, *size_px)
-        self._gl = mujoco.GLContext(*size_px)
+        # Not mujoco.GLContext: a program that imported mujoco before mpact has GLFW's there.
+        self._gl = import_module(f"mujoco.{os.environ['MUJOCO_GL']}").GLContext(*size_px)
         self._gl.make_current()
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
@@ -102,7 +105,7 @@ class Camera:
         return colour[::-1].copy()
 
 
-def _free(gl: "mujoco.GLContext", context: mujoco.MjrContext) -> None:
+def _free(gl: Any, context: mujoco.MjrContext) -> None:
     gl.make_current()
     context.free()
     gl.free()

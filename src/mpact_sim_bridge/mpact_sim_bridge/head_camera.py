@@ -11,7 +11,6 @@ from mpact_core.arrays import Flags, Floats, RgbImage
 from mpact_core.camera import CameraFrame, Intrinsics
 from mpact_sim_bridge.camera import Camera
 from mpact_sim_bridge.robot import HEAD_CAMERA, VERTICAL_FIELD_OF_VIEW_RAD
-from mpact_sim_bridge.scene_model import OBJECT_PREFIX
 from mpact_sim_bridge.world import World
 
 WIDTH_PX, HEIGHT_PX = 640, 360
@@ -56,11 +55,9 @@ class HeadCamera:
 
     def object_masks(self) -> dict[str, Flags]:
         """Ground truth: the pixels that show each object, by its name."""
-        bodies, model = self._renderer().render_bodies(self._world.data.qpos), self._world.model
-        return {
-            thing.name: bodies == model.body(OBJECT_PREFIX + thing.name).id
-            for thing in self._world.description.objects
-        }
+        bodies = self._renderer().render_bodies(self._world.data.qpos)
+        roots = self._world.model.body_rootid[bodies]
+        return {name: roots == body for name, body in self._world.object_bodies.items()}
 
     def _renderer(self) -> Camera:
         model: mujoco.MjModel = self._world.model

@@ -127,9 +127,10 @@ def are_confusable(name: str, other: str) -> bool:
 
 
 def is_in_reach(point_m: Floats, height_m: float, hand: g1.Side) -> bool:
-    """Whether a hand of the upright robot can grasp from above at a point of a table."""
+    """Whether a hand can grasp from above at a point of a table."""
     shoulder_y_m = _SHOULDER_Y_M[hand]
-    reach_m = np.interp(height_m, [0.65, 0.78], [0.385, 0.43])
+    # Under 0.65 m the camera sees nothing so near, and the robot has to crouch and lean.
+    reach_m = np.interp(height_m, [0.45, 0.65, 0.78], [0.5, 0.385, 0.43])
     is_on_its_side = point_m[1] * np.sign(shoulder_y_m) > -_ACROSS_M
     return bool(is_on_its_side and np.hypot(point_m[0], point_m[1] - shoulder_y_m) <= reach_m)
 

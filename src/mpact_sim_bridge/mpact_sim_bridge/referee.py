@@ -10,7 +10,6 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.rotations import tilt_rad
 from mpact_sim_bridge.random_scenes import are_apart
-from mpact_sim_bridge.scene_model import OBJECT_PREFIX
 from mpact_sim_bridge.scenes import BLOCK_COLOURS
 from mpact_sim_bridge.world import World
 
@@ -65,15 +64,15 @@ class Referee:
         self.touched: set[str] = set()
         self.lifted: set[str] = set()
         self._bumped: set[str] = set()
-        self._world, self._things = world, world.description.objects
+        self._world, self._names = world, list(world.object_bodies)
         model = world.model
         owner = np.full(model.nbody, _FURNITURE)
         owner[model.body_rootid == model.body(g1.PELVIS_FRAME).id] = _ROBOT
-        for number, thing in enumerate(self._things):
-            owner[model.body_rootid == model.body(OBJECT_PREFIX + thing.name).id] = number
+        for number, body in enumerate(world.object_bodies.values()):
+            owner[model.body_rootid == body] = number
         self._owner = owner[model.geom_bodyid]
         self._owner[model.geom("floor").id] = _FLOOR
-        self._started_low = {name for name in self._names() if self._is_near_floor(name)}
+        self._started_low = {name for name in self._names if self._is_near_floor(name)}
 
     def watch(self) -> None:
         """Call after every tick."""
@@ -83,18 +82,16 @@ class Referee:
         against_robot = self._in_contact_with(_ROBOT)
         self.touched_table |= _FURNITURE in against_robot
         for number in against_robot - {_FURNITURE, _FLOOR}:
-            thing = self._things[number]
-            (self._bumped if thing.fixed else self.touched).add(thing.name)
-            if thing.name not in self.lifted and self._is_carried(number, _LIFTED_M):
-                self.lifted.add(thing.name)
+            name = self._names[number]
+            (self.touched if self._world.is_loose(name) else self._bumped).add(name)
+            if name not in self.lifted and self._is_carried(number, _LIFTED_M):
+                self.lifted.add(name)
 
     @property
     def held(self) -> set[str]:
         """Borne by the robot, 50 mm over the table."""
         in_hand = self._in_contact_with(_ROBOT) - {_FURNITURE, _FLOOR}
-        return {
-            self._things[number].name for number in in_hand if self._is_carried(number, _HELD_M)
-        }
+        return {self._names[number] for number in in_hand if self._is_carried(number, _HELD_M)}
 
     @property
     def placed(self) -> set[str]:
@@ -105,14 +102,14 @@ class Referee:
         """Where each object rests that the robot has lifted and let go."""
         return [
             relation
-            for number, name in enumerate(self._names())
+            for number, name in enumerate(self._names)
             if name in self.lifted and self._is_at_rest(number)
             for relation in self._relations_of(number)
         ]
 
     def outcome(self) -> Outcome:
         """How things stand now."""
-        dropped = filter(self._is_near_floor, set(self._names()) - self._started_low)
+        dropped = filter(self._is_near_floor, set(self._names) - self._started_low)
         return Outcome(
             fell=self.fell,
             touched_table=self.touched_table,
@@ -126,11 +123,11 @@ class Referee:
         )
 
     def _relations_of(self, number: int) -> list[Relation]:
-        name, neighbours = self._things[number].name, self._in_contact_with(number)
+        name, neighbours = self._names[number], self._in_contact_with(number)
         points_m = self._world.object_points_m(name)
         centre_m, bottom_m = self._world.object_position_m(name), points_m[:, 2].min()
         found = [Relation(name, "down")] if _FURNITURE in neighbours else []
-        for other in set(self._names()) - {name}:
+        for other in set(self._names) - {name}:
             other_m = self._world.object_points_m(other)
             low_m, high_m = other_m[:, 2].min(), other_m[:, 2].max()
             if neighbours & {_FURNITURE, _FLOOR}:
@@ -143,23 +140,20 @@ class Referee:
                     found.append(Relation(name, "in", other))
         return sorted(found, key=repr)
 
-    def _names(self) -> list[str]:
-        return [thing.name for thing in self._things]
-
     def _in_contact_with(self, owner: int) -> set[int]:
         pairs = self._owner[self._world.data.contact.geom]
         return set(pairs[pairs[:, ::-1] == owner].tolist()) - {owner}
 
     def _is_at_rest(self, number: int) -> bool:
         neighbours = self._in_contact_with(number)
-        twist = self._world.data.body(OBJECT_PREFIX + self._things[number].name).cvel
+        twist = self._world.data.cvel[self._world.object_bodies[self._names[number]]]
         is_still = np.linalg.norm(twist[3:]) < _RESTING_M_S
         return bool(neighbours and _ROBOT not in neighbours and is_still)
 
     def _is_carried(self, number: int, height_m: float) -> bool:
         if self._in_contact_with(number) != {_ROBOT}:
             return False
-        points_m = self._world.object_points_m(self._things[number].name)
+        points_m = self._world.object_points_m(self._names[number])
         lowest_m = points_m[points_m[:, 2].argmin()]
         return bool(lowest_m[2] - self._world.height_under_m(lowest_m) >= height_m)
 

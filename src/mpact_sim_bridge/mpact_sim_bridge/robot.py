@@ -12,6 +12,8 @@ from mpact_sim_bridge.light_meshes import lighten_meshes
 
 PHYSICS_STEP_S = 0.005
 HEAD_CAMERA = "head"
+# Groups of shapes. MuJoCo's URDF reader uses the first two; furniture is drawn and holds things up.
+HIDDEN_GROUP, DRAWN_GROUP, FURNITURE_GROUP = 0, 1, 2
 IMAGE_WIDTH, IMAGE_HEIGHT = 400, 224
 VERTICAL_FIELD_OF_VIEW_RAD = math.radians(42.0)  # the D435's colour sensor
 

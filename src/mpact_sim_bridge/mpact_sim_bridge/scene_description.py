@@ -21,7 +21,7 @@ _Name = Annotated[str, Meta(min_length=1, max_length=60)]
 _Coordinate = Annotated[float, Meta(ge=-50, le=50)]
 _Length = Annotated[float, Meta(ge=0.002, le=10)]
 _Angle = Annotated[float, Meta(ge=-360, le=360)]
-_Slope = Annotated[float, Meta(ge=-20, le=20)]
+_Slope = Annotated[float, Meta(ge=-15, le=15)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _Offset = Annotated[float, Meta(ge=-3.2, le=3.2)]
 
@@ -42,7 +42,6 @@ class Table(_Entry, frozen=True):
     yaw_deg: _Angle = 0.0
     colour: Colour = (0.76, 0.66, 0.52)
     grain: _Share = 0.0  # how strongly the top is streaked, as wood is
-    name: _Name = "table"
 
     def covers(self, point_m: Floats | tuple[float, ...]) -> bool:
         """Whether a point lies over or under the top."""

@@ -1,5 +1,7 @@
 """From a scene's description to a MuJoCo model with the robot in it."""
 
+from pathlib import Path
+
 import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -7,11 +9,18 @@ from scipy.spatial.transform import Rotation
 from mpact_core import g1
 from mpact_core.arrays import Floats, RgbImage
 from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
+from mpact_core.errors import InputError
 from mpact_core.rotations import quat_from_matrix
 from mpact_sim_bridge.objects.catalogue import mass_of, shape_of
 from mpact_sim_bridge.objects.pictures import mottled
 from mpact_sim_bridge.objects.shape import Mesh, carton, rgb_of
-from mpact_sim_bridge.robot import HEAD_CAMERA, robot_spec
+from mpact_sim_bridge.robot import (
+    DRAWN_GROUP,
+    FURNITURE_GROUP,
+    HEAD_CAMERA,
+    HIDDEN_GROUP,
+    robot_spec,
+)
 from mpact_sim_bridge.scene_description import (
     TABLE_THICKNESS_M,
     Floor,
@@ -22,10 +31,9 @@ from mpact_sim_bridge.scene_description import (
     Table,
     turn_about_z,
 )
+from mpact_sim_bridge.user_mjcf import attach_mjcf
 
 OBJECT_PREFIX, TABLE_PREFIX = "object/", "table/"  # of their bodies' names
-HIDDEN_GROUP = 0  # of shapes that only collide, as MuJoCo's URDF reader has it
-_DRAWN_GROUP, FURNITURE_GROUP = 1, 2
 _LEG_M = 0.04
 _MAX_HULL_CORNERS = 128
 
@@ -48,9 +56,28 @@ def describe_to_mujoco(
         _add_table(spec, f"{TABLE_PREFIX}{number}", table, scene.floor)
     for thing in scene.objects:
         _add_object(spec, thing, object_qpos(scene, thing))
+    if scene.mjcf:
+        attach_mjcf(spec, Path(scene.mjcf), OBJECT_PREFIX)
     # The near plane is a share of the extent, which would otherwise grow with the scene.
     spec.stat.extent = 2.0
     return spec
+
+
+def compile_scene(
+    scene: SceneDescription,
+    hands: g1.Hands,
+    body: str = STOCK_BODY,
+    camera_mount: tuple[float, ...] = STOCK_CAMERA_MOUNT,
+    *,
+    detailed: bool = False,
+) -> mujoco.MjModel:
+    """As `describe_to_mujoco`, compiled."""
+    spec = describe_to_mujoco(scene, hands, body, camera_mount, detailed=detailed)
+    try:
+        return spec.compile()
+    except ValueError as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"MuJoCo cannot build {scene.mjcf or 'the scene'}: {cause}") from error
 
 
 def object_qpos(scene: SceneDescription, thing: SceneObject) -> Floats:
@@ -151,7 +178,7 @@ def _add_object(spec: mujoco.MjSpec, thing: SceneObject, qpos: Floats) -> None:
     body.inertia = mass_kg / 12 * (squares_m2.sum() - squares_m2)
     for cuboid in shape.cuboids:
         geom = _add_cuboid(body, cuboid.corners_m, cuboid.colour)
-        geom.group, geom.condim = _DRAWN_GROUP, 4
+        geom.group, geom.condim = DRAWN_GROUP, 4
     for number, hull_m in enumerate(shape.hulls_m):
         spec.add_mesh(
             name=f"{name}/hull{number}",
@@ -189,7 +216,7 @@ def _add_drawn_mesh(spec: mujoco.MjSpec, body: mujoco.MjsBody, name: str, mesh: 
         inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
     )
     geom = body.add_geom(
-        type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, contype=0, conaffinity=0, group=_DRAWN_GROUP
+        type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, contype=0, conaffinity=0, group=DRAWN_GROUP
     )
     if isinstance(mesh.paint, tuple):
         geom.rgba = [*mesh.paint, 1]

@@ -1,6 +1,7 @@
 """The scenes that have names, and how the robot stands in them at the start."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -9,9 +10,11 @@ from msgspec.structs import replace
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
-from mpact_core.errors import require_choice
+from mpact_core.errors import InputError
+from mpact_sim_bridge.objects.catalogue import BUILTIN, open_catalogue
 from mpact_sim_bridge.random_scenes import random_scene, scene_rng
 from mpact_sim_bridge.scene_description import SceneDescription, SceneObject, Table
+from mpact_sim_bridge.scene_file import read_scene_file
 from mpact_sim_bridge.scene_model import describe_to_mujoco
 from mpact_sim_bridge.settings import SCENES
 
@@ -24,7 +27,7 @@ _OUT_OF_SIGHT_M = -20.0
 TRAY_CENTRE_M = (0.30, 0.07)
 _TRAY_FLOOR_M = 0.002
 
-_STANDING_HEIGHT_M = 0.757
+_STANDING_HEIGHT_M, _HALF_STANCE_M = 0.757, 0.12
 _STANDING_LEG_RAD = (-0.312, 0.0, 0.0, 0.669, -0.363, 0.0)
 # Palm down above the table's right side, clear of the blocks.
 _RAISED_RIGHT_ARM_RAD = (-0.664, -1.273, 0.188, 0.691, -0.226, -0.76, 0.744)
@@ -98,16 +101,19 @@ def _everyday(seed: int) -> SceneDescription:
     return SceneDescription((Table(height_m=0.76, grain=0.2),), tuple(shifted))
 
 
-def open_scene(scene: str, seed: int = 0) -> SceneDescription:
-    """The scene of this name, as the seed lays it out."""
-    require_choice("scene", scene, SCENES)
+def open_scene(scene: str, seed: int = 0, objects: str = BUILTIN) -> SceneDescription:
+    """The scene of this name as the seed lays it out, or the scene in this file."""
     if scene == "tabletop":
         return Layout.random(seed).scene()
     if scene == "everyday":
         return _everyday(seed)
     if scene == "random":
-        return random_scene(seed).scene
-    return SceneDescription()
+        return random_scene(seed, open_catalogue(objects)).scene
+    if scene == "flat":
+        return SceneDescription()
+    if not Path(scene).is_file():
+        raise InputError(f"unknown scene {scene!r}; give a file, or one of: {', '.join(SCENES)}")
+    return read_scene_file(Path(scene))
 
 
 def standing_qpos(scene: str | SceneDescription) -> Floats:
@@ -119,7 +125,11 @@ def standing_qpos(scene: str | SceneDescription) -> Floats:
         joint_rad[g1.ARM[side]] = g1.HANGING_ARM_RAD[side]
     if scene.right_arm == "raised":
         joint_rad[g1.limb_indices("right")] = _RAISED_RIGHT_ARM_RAD + g1.OPEN_PINCH_RAD
-    return np.concatenate([[0, 0, _STANDING_HEIGHT_M, 1, 0, 0, 0], joint_rad])
+    # The soles lie flat on a slope, and the uphill foot starts on it.
+    ahead_rad, left_rad = np.radians(scene.floor.slope_deg)
+    joint_rad[g1.LEGS] += (0.0, 0.0, 0.0, 0.0, -ahead_rad, left_rad) * 2
+    height_m = _STANDING_HEIGHT_M + _HALF_STANCE_M * abs(np.tan(left_rad))
+    return np.concatenate([[0, 0, height_m, 1, 0, 0, 0], joint_rad])
 
 
 def scene_spec(

@@ -18,7 +18,7 @@ SCENES: tuple[SceneName, ...] = ("flat", "tabletop", "everyday", "random")
 
 @dataclass(frozen=True)
 class SceneSettings(RobotSettings):
-    scene: SceneName = setting("tabletop", "The scene.", choices=SCENES)
+    scene: str = setting("tabletop", f"A YAML or MJCF file, or one of {', '.join(SCENES)}.")
 
 
 @dataclass(frozen=True)

@@ -7,20 +7,17 @@ from msgspec.structs import replace
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
+from mpact_core.errors import InputError, require_choice
 from mpact_core.state import MotorCommand, SensorReading
-from mpact_sim_bridge.objects.catalogue import shape_of
-from mpact_sim_bridge.robot import PHYSICS_STEP_S
+from mpact_sim_bridge.robot import FURNITURE_GROUP, PHYSICS_STEP_S
 from mpact_sim_bridge.scene_description import SceneDescription
-from mpact_sim_bridge.scene_model import (
-    FURNITURE_GROUP,
-    OBJECT_PREFIX,
-    describe_to_mujoco,
-    object_qpos,
-)
+from mpact_sim_bridge.scene_model import OBJECT_PREFIX, TABLE_PREFIX, compile_scene, object_qpos
 from mpact_sim_bridge.scenes import Layout, open_scene, standing_qpos
 
 STEPS_PER_TICK = round(g1.TICK_S / PHYSICS_STEP_S)
 _STEP_NS = g1.TICK_NS // STEPS_PER_TICK
+_OVERLAP_M = 0.005  # shapes that start deeper in each other than this would fly apart
+_BOX_CORNERS = 2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1
 
 
 class World:
@@ -32,12 +29,13 @@ class World:
         hands: g1.Hands,
         body: str = STOCK_BODY,
         camera_mount: tuple[float, ...] = STOCK_CAMERA_MOUNT,
+        seed: int = 0,
     ) -> None:
         self.scene = scene
         self.hands = hands
         self._build = hands, body, camera_mount
         self._compiled: SceneDescription | None = None
-        self.reset()
+        self.reset(seed)
 
     def reset(self, seed: int = 0, layout: Layout | None = None) -> None:
         """Begin again at time zero. The scene is as the seed has it, or the blocks lie as given."""
@@ -51,35 +49,62 @@ class World:
         """Stand the robot at the origin of a scene, while time goes on.
 
         `model` and `data` are new ones, unless only the loose objects' poses have changed.
+        A scene that cannot be used raises an InputError, and leaves the world as it was.
         """
-        if (unposed := _without_poses(description)) != self._compiled:
-            self._compile(description)
-            self._compiled = unposed
-        self.description = description
-        mujoco.mj_resetData(self.model, self.data)
-        self._command: MotorCommand | None = None
+        unposed = _without_poses(description)
+        model = (
+            self.model if unposed == self._compiled else compile_scene(description, *self._build)
+        )
+        joints = [model.joint(name) for name in g1.joint_names(self.hands)]
+        qpos_index = np.array([*range(7), *(joint.qposadr[0] for joint in joints)])
+        data = mujoco.MjData(model)
+        data.qpos[qpos_index] = standing_qpos(description)[: len(qpos_index)]
         for thing in description.objects:
             if not thing.fixed:
-                self.data.joint(OBJECT_PREFIX + thing.name).qpos = object_qpos(description, thing)
-        self.place_robot(standing_qpos(description)[: len(self._qpos_index)])
+                data.joint(OBJECT_PREFIX + thing.name).qpos = object_qpos(description, thing)
+        mujoco.mj_forward(model, data)
+        _require_no_overlap(model, data)
 
-    def _compile(self, description: SceneDescription) -> None:
-        self.model = describe_to_mujoco(description, *self._build).compile()
-        self.data = mujoco.MjData(self.model)
-        joints = [self.model.joint(name) for name in g1.joint_names(self.hands)]
+        if unposed == self._compiled:
+            mujoco.mj_copyData(self.data, model, data)
+        else:
+            self.model: mujoco.MjModel = model
+            self.data: mujoco.MjData = data
+        self.description, self._compiled = description, unposed
+        self.object_bodies = _object_bodies(model, description)
+        self._command: MotorCommand | None = None
         self._present = slice(len(joints))
-        self._qpos_index = np.array([*range(7), *(joint.qposadr[0] for joint in joints)])
+        self._qpos_index = qpos_index
         self._qvel_index = np.array([*range(6), *(joint.dofadr[0] for joint in joints)])
 
     def object_position_m(self, name: str) -> Floats:
-        """Where the middle of the box round an object is."""
-        return np.array(self.data.body(OBJECT_PREFIX + name).xpos)
+        """Where an object's body is: for all but an MJCF's, the middle of the box round it."""
+        require_choice("object", name, self.object_bodies)
+        return np.array(self.data.xpos[self.object_bodies[name]])
 
     def object_points_m(self, name: str) -> Floats:
-        """Where the corners of an object's convex pieces are."""
-        body = self.data.body(OBJECT_PREFIX + name)
-        own_m = shape_of(self.description.object(name)).points_m
-        return np.asarray(own_m @ body.xmat.reshape(3, 3).T + body.xpos)
+        """Where the corners of an object's colliding shapes are."""
+        model, data = self.model, self.data
+        is_part = model.body_rootid[model.geom_bodyid] == self.object_bodies[name]
+        collides = (model.geom_contype | model.geom_conaffinity) > 0
+        points_m = (
+            [data.xpos[self.object_bodies[name]][None]] if not any(is_part & collides) else []
+        )
+        for geom in np.flatnonzero(is_part & collides):
+            if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH:
+                mesh = model.geom_dataid[geom]
+                own_m = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+            else:
+                own_m = _BOX_CORNERS * model.geom_aabb[geom, 3:]
+            if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_SPHERE:  # whichever way it has rolled
+                points_m.append(own_m + data.geom_xpos[geom])
+            else:
+                points_m.append(own_m @ data.geom_xmat[geom].reshape(3, 3).T + data.geom_xpos[geom])
+        return np.concatenate(points_m)
+
+    def is_loose(self, name: str) -> bool:
+        """Whether an object can be picked up."""
+        return bool(self.model.body_dofnum[self.object_bodies[name]])
 
     def height_under_m(self, point_m: Floats) -> float:
         """The height of the furniture or the floor straight under a point."""
@@ -90,7 +115,8 @@ class World:
 
     def shift_object(self, name: str, offset_m: Floats) -> None:
         """Move a loose object at once, as a person at the table might."""
-        self.data.joint(OBJECT_PREFIX + name).qpos[:3] += offset_m
+        require_choice("loose object", name, filter(self.is_loose, self.object_bodies))
+        self.data.joint(self.model.body_jntadr[self.object_bodies[name]]).qpos[:3] += offset_m
         mujoco.mj_forward(self.model, self.data)
 
     def place_robot(self, qpos: Floats, qvel: Floats | None = None) -> None:
@@ -135,6 +161,35 @@ class World:
             self.data.ctrl = pull_nm[present]
         mujoco.mj_step(self.model, self.data, steps)
         self.stamp_ns += steps * _STEP_NS
+
+
+def _object_bodies(model: mujoco.MjModel, description: SceneDescription) -> dict[str, int]:
+    """The ids of the described objects, and of an MJCF's free bodies, by name."""
+    described = [model.body(OBJECT_PREFIX + thing.name).id for thing in description.objects]
+    free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE][1:].tolist()
+    return {model.body(body).name.removeprefix(OBJECT_PREFIX): body for body in described + free}
+
+
+def _require_no_overlap(model: mujoco.MjModel, data: mujoco.MjData) -> None:
+    def called(body: int) -> str:
+        name = str(model.body(body).name)
+        if name.startswith(TABLE_PREFIX):
+            return "a table"
+        return {g1.PELVIS_FRAME: "the robot", "world": "the furniture"}.get(
+            name, name.removeprefix(OBJECT_PREFIX)
+        )
+
+    floor = model.geom("floor").id
+    for contact in data.contact:
+        first, second = (
+            called(body) for body in model.body_rootid[model.geom_bodyid[contact.geom]]
+        )
+        deepest_m = 0.0 if "the robot" in (first, second) else _OVERLAP_M
+        if -contact.dist > deepest_m and first != second and floor not in contact.geom:
+            raise InputError(
+                f"{first} and {second} start {-1000 * contact.dist:.0f} mm inside each other; "
+                "move them apart"
+            )
 
 
 def _without_poses(description: SceneDescription) -> SceneDescription:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
+from scipy.spatial import ConvexHull, KDTree, QhullError
 
 from mpact_core.arrays import Floats
 from mpact_core.errors import InputError, require_choice
@@ -15,10 +15,10 @@ from mpact_sim_bridge.objects.shape import Mesh, Shape
 MESH_SUFFIXES = (".obj", ".stl", ".ply", ".glb")
 MAX_MESH_BYTES, MAX_TRIANGLES = 50_000_000, 200_000
 _MAX_PICTURE_PX = 512
-_SURFACE_POINTS = 6000
-# How deep a dent may be filled in, as a share of the longest side, and with how many pieces.
-_SOLID_FIT, _HOLLOW_FIT = (0.1, 8), (0.025, 40)
-_CUT_DIRECTIONS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, -1, 0]])
+_SURFACE_POINTS = 12_000
+# How far a hull may stand off the surface, as a share of the longest side, and how many there are.
+_SOLID_FIT, _HOLLOW_FIT = (0.12, 8), (0.02, 48)
+_MIN_PIECE_POINTS = 40
 
 
 def mesh_shape(path: Path, *, hollow: bool) -> Shape:
@@ -72,32 +72,30 @@ def _painted(mesh: Mesh, visual: Any) -> Mesh:
 class _Piece:
     points: Floats
     corners: Floats
-    volume: float
-    dent: float  # how far its deepest point lies inside its hull
+    misfit: float  # how far its hull stands off the surface
 
     @classmethod
-    def of(cls, points: Floats) -> "_Piece":
+    def of(cls, points: Floats, surface: KDTree) -> "_Piece":
         hull = ConvexHull(points, qhull_options="QJ")
-        outside = points[:: 1 + len(points) // 300] @ hull.equations[:, :3].T + hull.equations[:, 3]
-        return cls(points, points[hull.vertices], hull.volume, -outside.max(axis=1).min())
+        distances, _ = surface.query(points[hull.simplices].mean(axis=1))
+        can_be_cut = len(points) > _MIN_PIECE_POINTS
+        return cls(points, points[hull.vertices], distances.max() if can_be_cut else 0.0)
 
 
 def convex_pieces(surface_points: Floats, *, hollow: bool) -> list[Floats]:
-    """Cut the most dented piece in two, where that frees most room, until the hulls fit."""
-    dent_share, max_pieces = _HOLLOW_FIT if hollow else _SOLID_FIT
-    max_dent = dent_share * np.ptp(surface_points, axis=0).max()
-    pieces = [_Piece.of(surface_points)]
+    """Cut the piece that fits worst across its length, until all the hulls fit."""
+    share, max_pieces = _HOLLOW_FIT if hollow else _SOLID_FIT
+    max_misfit = share * np.ptp(surface_points, axis=0).max()
+    surface = KDTree(surface_points)
+    pieces = [_Piece.of(surface_points, surface)]
     while len(pieces) < max_pieces:
-        worst = max(pieces, key=lambda piece: piece.dent if len(piece.points) > 40 else 0.0)
-        cuts = []
-        for along in _CUT_DIRECTIONS @ worst.points.T if worst.dent > max_dent else ():
-            # The halves overlap a little, so that no crack opens between them.
-            past_middle = (along - along.min()) / np.ptp(along) - 0.5
-            halves = worst.points[past_middle < 0.03], worst.points[past_middle > -0.03]
-            if min(map(len, halves)) >= 10:
-                cuts.append([_Piece.of(half) for half in halves])
-        if not cuts:
+        worst = max(pieces, key=lambda piece: piece.misfit)
+        if worst.misfit <= max_misfit:
             break
+        along = worst.points[:, np.ptp(worst.points, axis=0).argmax()]
+        # The halves overlap a little, so that no crack opens between them.
+        middle, overlap = np.median(along), 0.03 * np.ptp(along)
+        halves = worst.points[along <= middle + overlap], worst.points[along >= middle - overlap]
         pieces.remove(worst)
-        pieces += min(cuts, key=lambda cut: sum(half.volume for half in cut))
+        pieces += [_Piece.of(half, surface) for half in halves]
     return [piece.corners for piece in pieces]

@@ -1,0 +1,78 @@
+"""Reading a user's scene: a YAML file, or a MuJoCo file of their own."""
+
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from mpact_core.errors import InputError
+from mpact_core.yaml_file import reading_yaml
+from mpact_sim_bridge.objects.catalogue import shape_of
+from mpact_sim_bridge.objects.generated import KINDS
+from mpact_sim_bridge.objects.shape import PAINTS, rgb_of
+from mpact_sim_bridge.scene_description import SceneDescription, SceneObject
+
+
+def read_scene_file(path: Path) -> SceneDescription:
+    """The scene in a file, with the paths in it made absolute."""
+    if path.suffix.lower() == ".xml":
+        return SceneDescription(mjcf=str(path.resolve()))
+    with reading_yaml(path) as document:
+        return checked_scene(document, path.resolve().parent)
+
+
+def checked_scene(document: object, folder: Path) -> SceneDescription:
+    """A scene from the plain data of a YAML or JSON document, whose files lie in a folder."""
+    try:
+        scene = msgspec.convert(_without_empty_keys(document), SceneDescription, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{error}; docs/scenes.md lists the fields") from error
+    scene = replace(
+        scene,
+        objects=tuple(_completed(thing, folder) for thing in scene.objects),
+        mjcf=scene.mjcf and _beside(folder, scene.mjcf),
+    )
+    names = Counter(thing.name for thing in scene.objects)
+    if repeated := [name for name, count in names.items() if count > 1]:
+        raise InputError(f"two objects are called {repeated[0]}; give each its own name")
+    if max(map(abs, scene.light.direction)) < 0.01:
+        raise InputError("the light's direction cannot be zero")
+    for painted in (scene.floor, scene.light, *scene.tables):
+        if painted.colour is not None:
+            rgb_of(painted.colour)
+    for thing in scene.objects:
+        shape_of(thing)
+    return scene
+
+
+def _completed(thing: SceneObject, folder: Path) -> SceneObject:
+    """A name such as "red cup" says the shape and the colour that are not given."""
+    if not thing.name.isprintable():
+        raise InputError(f"the name {thing.name!r} holds a character that cannot be printed")
+    if thing.mesh is not None:
+        if thing.shape is not None:
+            raise InputError(f"{thing.name} has both a shape and a mesh; give one")
+        return replace(thing, mesh=_beside(folder, thing.mesh))
+    words = f" {thing.name.lower().replace('_', ' ')} "
+    shape = thing.shape or max(
+        (kind for kind in KINDS if f" {kind} " in words), key=len, default=""
+    )
+    if not shape:
+        raise InputError(f"{thing.name} needs a mesh, or one of the shapes: {', '.join(KINDS)}")
+    other_words = words.replace(f" {shape} ", " ").split()
+    colour = next((word for word in other_words if word in PAINTS), None)
+    return replace(thing, shape=shape.lower(), colour=thing.colour or colour)
+
+
+def _beside(folder: Path, path: str) -> str:
+    if not path.isprintable() or len(path) > 250:
+        raise InputError(f"{path[:60]!r} is not a file's name")
+    return str(folder / Path(path.replace("\\", "/")))
+
+
+def _without_empty_keys(document: object) -> object:
+    """`objects:` with nothing under it means none."""
+    if not isinstance(document, dict):
+        return document
+    return {key: value for key, value in document.items() if value is not None}
