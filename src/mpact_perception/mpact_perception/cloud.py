@@ -74,6 +74,15 @@ class Cloud:
         in_view = is_ahead & (column >= 0) & (column < width) & (row >= 0) & (row < height)
         return np.where(in_view, row * width + column, 0), in_view
 
+    def hidden_edge_share(self, pixels: Ints) -> float:
+        """How much of a region's edge lies at the image's border, or behind something nearer."""
+        region = np.zeros(self.depth_m.shape, np.uint8)
+        region.ravel()[pixels] = 1
+        is_edge = region > cv2.erode(region, None, borderValue=0)
+        outside_m = np.where(self.has_depth & (region == 0), self.depth_m, np.inf)
+        nearest_m = cv2.erode(outside_m, np.ones((5, 5), np.uint8), borderValue=0)
+        return float((nearest_m[is_edge] < self.depth_m[is_edge] - 0.025).mean())
+
     def box_of(self, pixels: Ints) -> PixelBox:
         """The box, in the full frame, round flat indices of this grid."""
         rows, columns = np.divmod(pixels, self.depth_m.shape[1])

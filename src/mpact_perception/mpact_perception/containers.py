@@ -26,25 +26,59 @@ def find_hollow(points_m: Floats, base_m: float) -> Hollow | None:
 
 def _hollow_under(rim_m: float, points_m: Floats, base_m: float) -> Hollow | None:
     band_m = np.clip(0.25 * (rim_m - base_m), 0.005, 0.015)
-    is_rim = np.abs(points_m[:, 2] - rim_m) < band_m
-    outline_m = outline_of(points_m[is_rim])
-    width_m, _ = sides_m(outline_m)
-    if width_m < _MIN_OPENING_M:
+    is_low = points_m[:, 2] < rim_m - band_m
+    edge_m = points_m[np.abs(points_m[:, 2] - rim_m) < band_m, :2]
+    hull_m = outline_of(edge_m)
+    if sides_m(hull_m)[0] < _MIN_OPENING_M:
         return None
+    # A circle leaves out a handle, and completes a rim that is partly out of view.
+    outline_m = _circle_through(edge_m)
+    if outline_m is None:
+        if _share_of_directions(edge_m, hull_m) < 0.7:
+            return None
+        outline_m = hull_m
+    width_m, _ = sides_m(outline_m)
     inset_m = depth_inside_m(outline_m, points_m)
     is_central = inset_m > 0.25 * width_m
-    is_low = points_m[:, 2] < rim_m - band_m
-    centre_m = (outline_m.min(axis=0) + outline_m.max(axis=0)) / 2
-    across, along = (points_m[is_rim, :2] - centre_m).T
-    sectors = np.unique(np.floor(np.arctan2(across, along) / (2 * np.pi) * _SECTORS))
-    if len(sectors) < 0.7 * _SECTORS or (is_central & ~is_low).sum() > 0.04 * (~is_low).sum():
+    if width_m < _MIN_OPENING_M or (is_central & ~is_low).sum() > 0.04 * (~is_low).sum():
         return None
-    inside_m = points_m[is_low & (inset_m > 0.1 * width_m), 2]
     # A deep container hides its floor, and a plate's may be too thin to tell from the table.
-    is_floor_seen = (is_central & is_low).sum() > 0.1 * len(points_m)
-    floor_m = float(np.quantile(inside_m, 0.1)) if is_floor_seen else base_m
-    opening_m = centre_m + (outline_m - centre_m) * (1 - 2 * _WALL_M / width_m)
-    return Hollow(opening_m, max(floor_m, base_m), rim_m)
+    floor_m = base_m
+    if (is_central & is_low).sum() > 0.1 * len(points_m):
+        floor_m = max(float(np.quantile(points_m[is_central & is_low, 2], 0.2)), base_m)
+    centre_m = (outline_m.min(axis=0) + outline_m.max(axis=0)) / 2
+    return Hollow(centre_m + (outline_m - centre_m) * (1 - 2 * _WALL_M / width_m), floor_m, rim_m)
+
+
+def _circle_through(points_m: Floats) -> Floats | None:
+    """The circle, as a polygon, on which most points lie for over half a turn; by RANSAC."""
+    points_m = points_m[:: 1 + len(points_m) // 200].astype(float)
+    terms, squares_m2 = np.insert(2 * points_m, 2, 1.0, axis=1), (points_m**2).sum(axis=1)
+    picks = np.random.default_rng(0).integers(len(points_m), size=(24, 3))
+    circles = np.linalg.solve(terms[picks] + 1e-9 * np.eye(3), squares_m2[picks][..., None])[..., 0]
+    radii_m = np.sqrt((circles[:, 2] + (circles[:, :2] ** 2).sum(axis=1)).clip(0))
+    gaps_m = np.linalg.norm(points_m - circles[:, None, :2], axis=2) - radii_m[:, None]
+    is_on = np.abs(gaps_m) < 0.003 + 0.04 * radii_m[:, None].clip(max=0.15)
+    chosen = is_on[is_on.sum(axis=1).argmax()]
+    if chosen.mean() < 0.5:
+        return None
+    centre_m = np.linalg.lstsq(terms[chosen], squares_m2[chosen])[0][:2]
+    distances_m = np.linalg.norm(points_m - centre_m, axis=1)
+    angles_rad = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    radius_m = np.quantile(distances_m[chosen], 0.9)
+    circle_m: Floats = centre_m + radius_m * np.stack([np.cos(angles_rad), np.sin(angles_rad)], 1)
+    # A handle sticks out on one side, and the corners of a box on several.
+    corners_m = points_m[distances_m > radius_m + 0.005]
+    if _share_of_directions(corners_m, circle_m) > 0.25:
+        return None
+    return circle_m if _share_of_directions(points_m[chosen], circle_m) > 0.5 else None
+
+
+def _share_of_directions(points_m: Floats, outline_m: Floats) -> float:
+    """In how much of a full turn round the middle of an outline some point lies."""
+    across_m, along_m = (points_m - (outline_m.min(axis=0) + outline_m.max(axis=0)) / 2).T
+    sectors = np.floor(np.arctan2(across_m, along_m) / (2 * np.pi) * _SECTORS)
+    return len(np.unique(sectors)) / _SECTORS
 
 
 def with_supports(objects: list[SeenObject]) -> list[SeenObject]:

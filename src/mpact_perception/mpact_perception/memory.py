@@ -167,7 +167,7 @@ def _follow(track: Track, segments: list[Segment], view: Viewpoint) -> list[Segm
     track.segment = None
     if is_hidden.mean() > 0.12 and not has_moved:
         # What still shows of it would give a worse shape than the one that is remembered.
-        pieces = [piece for piece in here if not (old.hollow and piece.is_mound)]
+        pieces = [piece for piece in here if not _is_content(piece, old)]
         track.object = replace(old, is_hidden=True)
         if pieces:
             track.seen_ns, track.segment = view.stamp_ns, max(pieces, key=lambda p: len(p.pixels))
@@ -181,6 +181,13 @@ def _follow(track: Track, segments: list[Segment], view: Viewpoint) -> list[Segm
     if not has_moved and not track.object.hollow:  # what was put in may hide the rim
         track.object = replace(track.object, hollow=old.hollow)
     return [segment]
+
+
+def _is_content(segment: Segment, container: SeenObject) -> bool:
+    if not container.hollow:
+        return False
+    is_inside = depth_inside_m(container.hollow.outline_m, segment.outline_m).min() > -0.005
+    return bool(is_inside and segment.is_mound)
 
 
 def _renew(track: Track, segment: Segment, view: Viewpoint) -> None:

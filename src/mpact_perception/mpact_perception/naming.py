@@ -8,11 +8,9 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import cv2
 import numpy as np
-import yaml
 from scipy.special import logsumexp
 
 from mpact_core.arrays import Floats, Ints, RgbImage
@@ -21,13 +19,14 @@ from mpact_core.files import atomic_path
 from mpact_core.scene import Answer, Scene, SeenObject, Surface
 from mpact_perception.clip import Clip
 from mpact_perception.cloud import Cloud, grown
+from mpact_perception.household import Household, Shape
 from mpact_perception.phrases import Phrase, colour_shares, ranking
 
-HOUSEHOLD_NAMES = Path(__file__).with_name("household.yaml")
 _PROMPTS = ("a photo of a {}", "a {} on a table")
 _SHARPNESS = 100.0  # CLIP's own factor from cosines to logits
-_MIN_FIT = -5.0  # the log odds of a name against all its rivals
+_MIN_FIT = -3.0  # the log odds of a name against all its rivals
 _CLEAR_LEAD = 2.0
+_UNKNOWN_PRIOR = -1.5
 _MIN_COLOUR_SHARE = 0.2
 _CROP_MARGIN = 1.2
 _BESIDE_M, _TELLING_M = 0.3, 0.008
@@ -38,7 +37,8 @@ class Appearance:
     """What a thing looked like."""
 
     embedding: Floats
-    rival_logits: Floats  # for each household name
+    priors: Floats  # for each household name, from the shape and the colour
+    logits: Floats  # for each household name, from those and the picture together
     name: str
     colour_shares: Mapping[str, float]
     stamp_ns: int
@@ -49,21 +49,24 @@ class Namer:
 
     def __init__(self, clip: Clip) -> None:
         self._clip = clip
-        # Each row is a kind of thing, and the names in it may stand for each other.
-        self._kinds = [row.split(", ") for row in yaml.safe_load(HOUSEHOLD_NAMES.read_text())]
-        self._names = sorted({name for kind in self._kinds for name in kind})
+        self._household = Household()
+        self._names = self._household.names
 
     def load(self) -> None:
         """Load the model and the household names."""
         self._rivals @ self._clip.image_features(np.zeros((8, 8, 3), np.uint8), pooled=True)
         self._embedded("thing")
 
-    def study(self, frame: CameraFrame, cloud: Cloud, own: Ints, others: list[Ints]) -> Appearance:
+    def study(
+        self, frame: CameraFrame, cloud: Cloud, own: Ints, others: list[Ints], shape: Shape
+    ) -> Appearance:
         """Look at some pixels of a cloud, with those of other things painted over."""
         embedding = self._clip.image_features(_cut_out(frame, cloud, own, others), pooled=True)
-        logits = _SHARPNESS * self._rivals @ embedding
         colours = colour_shares(cloud.colour.reshape(-1, 3)[own[:: 1 + len(own) // 500]])
-        return Appearance(embedding, logits, self._names[logits.argmax()], colours, frame.stamp_ns)
+        priors = self._household.shape_fits(shape) + self._household.colour_fits(colours)
+        logits = _SHARPNESS * self._rivals @ embedding + priors
+        name = self._names[logits.argmax()]
+        return Appearance(embedding, priors, logits, name, colours, frame.stamp_ns)
 
     def answer(
         self,
@@ -105,20 +108,19 @@ class Namer:
             share = look.colour_shares[phrase.colour]
             if share < _MIN_COLOUR_SHARE:
                 return -np.inf
-            colour_fit = 3 * float(np.log(min(share / 0.6, 1.0)))
+            colour_fit = float(np.interp(share, (0.2, 0.35, 0.6), (-3.0, -1.5, 1.5)))
         if not phrase.kind:
             return colour_fit
-        synonyms = self._synonyms(phrase.kind)
-        is_rival = np.array([not _shares_a_word(name, phrase.kind) for name in self._names])
-        is_synonym = np.isin(self._names, synonyms)
-        own_logit = _SHARPNESS * self._embedded(phrase.kind) @ look.embedding
-        in_favour = logsumexp([own_logit, *(look.rival_logits[is_synonym] - 1)])
-        return float(in_favour - logsumexp(look.rival_logits[is_rival & ~is_synonym])) + colour_fit
-
-    def _synonyms(self, kind: str) -> list[str]:
-        """The first name of a row stands for all in it, and the others for the first."""
-        below = [name for row in self._kinds if row[0] == kind for name in row[1:]]
-        return below + [row[0] for row in self._kinds if kind in row[1:]]
+        meant, wider = (
+            self._household.meant_by(phrase.kind),
+            self._household.wider_than(phrase.kind),
+        )
+        # A name that is not listed takes the shape of its kind, as "can of beans" that of cans.
+        alike = meant if meant.any() else self._household.meant_by_any(wider)
+        prior = look.priors[alike].max() if alike.any() else _UNKNOWN_PRIOR
+        own_logit = _SHARPNESS * self._embedded(phrase.kind) @ look.embedding + prior
+        in_favour = logsumexp([own_logit, *look.logits[meant]])
+        return float(in_favour - logsumexp(look.logits[~meant & ~wider])) + colour_fit
 
     def _embedded(self, name: str) -> Floats:
         total = np.sum([self._clip.text_features(prompt.format(name)) for prompt in _PROMPTS], 0)
@@ -134,12 +136,6 @@ class Namer:
                 np.save(draft, [self._embedded(name) for name in self._names])
         embeddings: Floats = np.load(path)
         return embeddings
-
-
-def _shares_a_word(first: str, second: str) -> bool:
-    """Whether one name is the other with more words, as "soup can" is of "can"."""
-    first_words, second_words = set(first.split()), set(second.split())
-    return first_words <= second_words or second_words <= first_words
 
 
 def _cut_out(frame: CameraFrame, cloud: Cloud, own: Ints, others: list[Ints]) -> RgbImage:

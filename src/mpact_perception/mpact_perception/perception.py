@@ -9,11 +9,12 @@ from mpact_core.arrays import Flags, Floats
 from mpact_core.bodies import RobotSettings
 from mpact_core.camera import CameraFrame, transformed
 from mpact_core.errors import InputError
-from mpact_core.scene import Look, Scene, depth_inside_m
+from mpact_core.scene import Look, Scene, SeenObject, depth_inside_m
 from mpact_perception.arms import ArmMask, ArmModel, PosedArms, fit_arms, mask_arms, turn_between
 from mpact_perception.clip import Clip
 from mpact_perception.cloud import Cloud, grown, opened, sides_m
 from mpact_perception.containers import with_supports
+from mpact_perception.household import Shape
 from mpact_perception.memory import Memory, Viewpoint
 from mpact_perception.naming import Namer
 from mpact_perception.phrases import Phrase
@@ -84,7 +85,7 @@ class Perception:
         tracks = self._memory.tracks
         objects = with_supports([track.object for track in tracks])
         if name_all or any(phrase.noun for phrase in phrases):
-            self._study_new_things(frame, cloud)
+            self._study_new_things(frame, cloud, objects)
         looks = {t.object.id: t.appearance for t in tracks if t.appearance}
         objects = [replace(o, name=looks[o.id].name) if o.id in looks else o for o in objects]
         surfaces = [with_unseen_part(s, cloud, odom_from_camera) for s in self._memory.surfaces]
@@ -156,15 +157,20 @@ class Perception:
             return mask_within(_UNALIGNED_MARGIN_M)
         return mask_within(_ALIGNED_MARGIN_M) if fit else mask
 
-    def _study_new_things(self, frame: CameraFrame, cloud: Cloud) -> None:
+    def _study_new_things(
+        self, frame: CameraFrame, cloud: Cloud, objects: list[SeenObject]
+    ) -> None:
         """Show the model each thing that it has not seen, or not for a while."""
+        bases_m = {thing.id: thing.base_m for thing in objects}
         shown = [(track, track.segment) for track in self._memory.tracks if track.segment]
         for track, segment in shown:
             known = track.appearance
             is_stale = known and frame.stamp_ns - known.stamp_ns > _APPEARANCE_KEPT_NS
             if not known or (is_stale and not track.object.is_hidden):
                 others = [other.pixels for _, other in shown if other is not segment]
-                track.appearance = self._namer.study(frame, cloud, segment.pixels, others)
+                is_whole = cloud.hidden_edge_share(segment.pixels) < 0.12
+                shape = Shape.of(segment, bases_m[track.object.id], is_whole=is_whole)
+                track.appearance = self._namer.study(frame, cloud, segment.pixels, others, shape)
 
 
 def _cloud_of(frame: CameraFrame) -> Cloud:
@@ -227,7 +233,7 @@ def _is_thing(segment: Segment, support: Support) -> bool:
     inset_m = depth_inside_m(support.surface.outline_m, segment.outline_m).max()
     return bool(
         len(segment.pixels) >= 25
-        and width_m > 0.006
+        and (width_m > 0.006 or top_m > 0.04)
         and length_m < _MAX_OBJECT_LENGTH_M
         and 1.6 * noise_m < top_m < MAX_OBJECT_HEIGHT_M
         and inset_m > -0.03

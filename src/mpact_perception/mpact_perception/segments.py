@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from mpact_core.arrays import Flags, Floats, Ints
-from mpact_core.scene import Hollow
+from mpact_core.scene import Hollow, depth_inside_m
 from mpact_perception.cloud import (
     Cloud,
     area_m2,
@@ -87,6 +87,12 @@ class Segment:
         central_m = np.median(self.points_m[is_central, 2]) - self.base_m
         return bool(central_m > bottom_m + 0.6 * (top_m - bottom_m))
 
+    @property
+    def flatness(self) -> float:
+        """The share of its outline that its top covers: near 1 for a box, and 0.3 for a ball."""
+        is_top = self.points_m[:, 2] > self.base_m + self.heights_m[1] - 0.005
+        return area_m2(outline_of(self.points_m[is_top])) / max(area_m2(self.outline_m), 1e-6)
+
     def joined(self, other: "Segment") -> "Segment":
         """Both as one."""
         return Segment(
@@ -139,7 +145,30 @@ def find_segments(
                 contacts[owner] += contacts[index]
                 contacts[:, owner] += contacts[:, index]
                 contacts[index] = contacts[:, index] = contacts[owner, owner] = 0
-    return list(things.values())
+    return _with_pieces_joined(list(things.values()))
+
+
+def _with_pieces_joined(segments: list[Segment]) -> list[Segment]:
+    """Join the pieces of a container's wall that a shadow or a thing in front has parted."""
+    whole: list[Segment] = []
+    for piece in sorted(segments, key=lambda segment: -area_m2(segment.outline_m)):
+        for index, other in enumerate(whole):
+            if _is_piece_of(piece, other):
+                whole[index] = other.joined(piece)
+                break
+        else:
+            whole.append(piece)
+    return whole
+
+
+def _is_piece_of(piece: Segment, other: Segment) -> bool:
+    inset_m = depth_inside_m(other.outline_m, piece.outline_m)
+    if inset_m.max() < -0.035 or colour_distance(piece.lab, other.lab) > OTHER_COLOUR:
+        return False
+    is_wall = not (piece.is_mound and piece.width_m > 0.02) and not piece.hollow
+    is_as_high = abs(piece.heights_m[1] - other.heights_m[1]) < 0.01
+    is_container = other.width_m > 0.05 and not other.is_mound
+    return is_wall and is_container and (is_as_high or inset_m.min() > -0.01)
 
 
 def _label_parts(cloud: Cloud, raised: Flags, edges: Flags) -> Ints:
@@ -175,19 +204,31 @@ def _count_contacts(parts: list[Segment]) -> Ints:
 
 
 def _belong_together(first: Segment, second: Segment) -> bool:
+    """Whether the first of two parts that touch should join the second."""
     small, large = sorted((first, second), key=lambda part: area_m2(part.outline_m))
-    if len(small.pixels) < 25 or small.width_m < 0.01:
+    bottom_m, top_m = small.heights_m
+    if len(small.pixels) < 25 or (small.width_m < 0.012 and len(small.pixels) < 300):
         return small is first
-    is_alike = colour_distance(small.lab, large.lab) < OTHER_COLOUR
+    is_alike = bool(colour_distance(small.lab, large.lab) < OTHER_COLOUR)
     if overlap(small.outline_m, large.outline_m) < 0.5:  # side by side
         if is_alike:
             is_whole = all(part.is_mound or part.hollow for part in (small, large))
-            return not (is_whole and small.width_m > 0.028)
-        return small is first and not small.is_grounded and not small.is_mound
-    bottom_m, top_m = small.heights_m
+            return not (is_whole and small.is_grounded and small.width_m > 0.028)
+        is_handle = not small.is_grounded and (not small.is_mound or small.width_m < 0.035)
+        return small is first and is_handle
+    is_raised_inside = top_m - bottom_m > 0.012 and area_m2(small.outline_m) < 0.6 * area_m2(
+        large.outline_m
+    )
+    if large.hollow and is_raised_inside and not is_alike:
+        return bool(depth_inside_m(large.hollow.outline_m, small.points_m.mean(axis=0)) < 0.005)
     if not (small.is_mound or (small.hollow and bottom_m < top_m - 0.02)):
         return not (large.is_mound and small.is_grounded and not is_alike)
     if large.hollow:
-        return bool(is_alike and small.width_m < 0.025)
-    is_cap = large.heights_m[1] > 1.4 * large.width_m and bottom_m > 0.7 * large.heights_m[1]
-    return bool(is_alike or is_cap)
+        return is_alike and small.width_m < 0.025
+    if is_alike:
+        return True
+    if small.is_grounded and small.width_m > 0.025:  # in a container whose rim it hides
+        return False
+    # A thing may stand on a flat top. What sits on a tall or a round thing is its cap or stem.
+    is_squat = large.heights_m[1] < 1.4 * large.width_m
+    return not (is_squat and (large.flatness > 0.65 or small.width_m > 0.75 * large.width_m))

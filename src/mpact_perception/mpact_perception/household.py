@@ -1,0 +1,123 @@
+"""What everyday things are called, and what size and shape each usually has.
+
+CLIP cannot tell a yellow plate from a lemon in a tight crop, but depth can. `household.csv` is
+model-written. A row has a name, the wider kinds that it is of, its usual sides, its form, how much
+such things vary in size, and their colours if they have few. A name that is not listed is
+found too, by its picture alone.
+"""
+
+import csv
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mpact_core.arrays import Flags, Floats
+from mpact_perception.cloud import area_m2, sides_m
+from mpact_perception.segments import Segment
+
+_LIST = Path(__file__).with_name("household.csv")
+_BLUR_M = 0.015  # added to each side, so that depth's noise does not weigh on thin things
+_SIZE_SPREAD, _PROPORTION_SPREAD = 0.22, 0.16  # of the logarithms
+_WORST_SIZE_FIT = -7.0  # toys and parts of things come in any size
+_WRONG_FORM = -3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """What depth says of a thing."""
+
+    sides_m: Floats  # longest first
+    is_whole: bool  # or else it may be larger, and of another form
+    is_open: bool
+    squareness: float  # from above: 0.79 for a disc, 1 for a rectangle
+    flatness: float  # the share of its outline that its top covers
+
+    @classmethod
+    def of(cls, segment: Segment, base_m: float, *, is_whole: bool) -> "Shape":
+        """The shape of a segment that stands at the height `base_m`."""
+        width_m, length_m = sides_m(segment.outline_m)
+        top_m = segment.base_m + segment.heights_m[1]
+        return cls(
+            np.sort([width_m, length_m, max(top_m - base_m, 0.0)])[::-1],
+            is_whole and segment.is_measured,
+            segment.hollow is not None,
+            area_m2(segment.outline_m) / max(width_m * length_m, 1e-6),
+            segment.flatness,
+        )
+
+
+class Household:
+    """The list of everyday things."""
+
+    def __init__(self) -> None:
+        rows = list(csv.DictReader(_LIST.read_text().splitlines()))
+        self.names = [row["name"] for row in rows]
+        self._kinds = [set(row["kinds"].split()) for row in rows]
+        self._colours = [row["colours"].split() for row in rows]
+        self._forms = np.array([row["form"] for row in rows])
+        self._varieties = np.array([float(row["variety"]) for row in rows])
+        sides_cm = [[float(row[f"{s}_cm"]) for s in ("long", "middle", "short")] for row in rows]
+        self._log_sides = np.log(np.array(sides_cm) / 100 + _BLUR_M)
+
+    def shape_fits(self, shape: Shape) -> Floats:
+        """For each name, the log of how likely such a thing is to have this shape; at most 0."""
+        excess = np.log(shape.sides_m + _BLUR_M) - self._log_sides
+        if not shape.is_whole:
+            excess = np.where(excess < 0, 0.4 * excess, excess)
+        size = excess.mean(axis=1)
+        surprise = (size / _SIZE_SPREAD) ** 2 + 2 * excess.var(axis=1) / _PROPORTION_SPREAD**2
+        size_fits = np.maximum(-0.5 * surprise / self._varieties**2, _WORST_SIZE_FIT)
+
+        def has_form(*forms: str) -> Flags:
+            return np.isin(self._forms, forms)
+
+        wrongness = 1.5 * has_form("solid", "box", "ball") * shape.is_open
+        if shape.is_whole:
+            wrongness += has_form("open", "dish", "crate") * (not shape.is_open)
+            wrongness += has_form("box", "crate") * np.interp(shape.squareness, (0.8, 0.88), (1, 0))
+            wrongness += has_form("ball", "dish") * np.interp(
+                shape.squareness, (0.85, 0.93), (0, 1)
+            )
+            wrongness += has_form("ball") * np.interp(shape.flatness, (0.55, 0.75), (0, 1))
+        fits: Floats = size_fits - np.log(self._varieties) + _WRONG_FORM * wrongness
+        return fits
+
+    def colour_fits(self, shares: Mapping[str, float]) -> Floats:
+        """For each name, the log odds that its usual colours add to it."""
+        return np.array(
+            [
+                np.interp(sum(shares[c] for c in colours), (0.15, 0.6), (-4, 1)) if colours else 0
+                for colours in self._colours
+            ]
+        )
+
+    def meant_by(self, noun: str) -> Flags:
+        """The names of things that may be called so: "mug" and "paper cup" for "cup"."""
+        words = set(noun.split()) - {"of"}
+        return np.array(
+            [
+                noun in kinds or (words <= set(name.split()) and _head(name) in words)
+                for name, kinds in zip(self.names, self._kinds, strict=True)
+            ]
+        )
+
+    def meant_by_any(self, chosen: Flags) -> Flags:
+        """The chosen names, and all that are of their kinds."""
+        nouns = {name for name, is_chosen in zip(self.names, chosen, strict=True) if is_chosen}
+        either: Flags = chosen | np.array([bool(kinds & nouns) for kinds in self._kinds])
+        return either
+
+    def wider_than(self, noun: str) -> Flags:
+        """The names that such a thing also has: "can" and "tin" for "can of beans"."""
+        kinds = {_head(noun)}
+        for name, its_kinds in zip(self.names, self._kinds, strict=True):
+            if name in (noun, _head(noun)):
+                kinds |= its_kinds
+        return np.isin(self.names, list(kinds))
+
+
+def _head(noun: str) -> str:
+    """The word that says what a thing is: "can" in "soup can" and in "can of soup"."""
+    return noun.split(" of ")[0].split()[-1]
