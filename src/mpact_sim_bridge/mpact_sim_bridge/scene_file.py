@@ -38,9 +38,9 @@ def checked_scene(document: object, folder: Path) -> SceneDescription:
         raise InputError(f"two objects are called {repeated[0]}; give each its own name")
     if max(map(abs, scene.light.direction)) < 0.01:
         raise InputError("the light's direction cannot be zero")
-    for painted in (scene.floor, scene.light, *scene.tables):
-        if painted.colour is not None:
-            rgb_of(painted.colour)
+    for colour in (scene.floor.colour, scene.light.colour, *(top.colour for top in scene.tables)):
+        if colour is not None:
+            rgb_of(colour)
     for thing in scene.objects:
         shape_of(thing)
     return scene
@@ -48,6 +48,7 @@ def checked_scene(document: object, folder: Path) -> SceneDescription:
 
 def _completed(thing: SceneObject, folder: Path) -> SceneObject:
     """A name such as "red cup" says the shape and the colour that are not given."""
+    thing = replace(thing, name=" ".join(thing.name.split()))
     if not thing.name.isprintable():
         raise InputError(f"the name {thing.name!r} holds a character that cannot be printed")
     if thing.mesh is not None:

@@ -115,7 +115,8 @@ class World:
 
     def shift_object(self, name: str, offset_m: Floats) -> None:
         """Move a loose object at once, as a person at the table might."""
-        require_choice("loose object", name, filter(self.is_loose, self.object_bodies))
+        loose = [other for other in self.object_bodies if self.is_loose(other)]
+        require_choice("loose object", name, loose)
         self.data.joint(self.model.body_jntadr[self.object_bodies[name]]).qpos[:3] += offset_m
         mujoco.mj_forward(self.model, self.data)
 

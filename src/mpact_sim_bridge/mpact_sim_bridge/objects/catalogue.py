@@ -142,7 +142,7 @@ def _read_index(path: Path) -> list[_IndexRow]:
                     filled = (cells for cells in table if "".join(cells).strip())
                     if rows := [_index_row(header, cells) for cells in filled]:
                         return rows
-    except (ValueError, csv.Error, msgspec.ValidationError) as error:
+    except (ValueError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from error
     raise InputError(f"{path} needs the columns {', '.join(columns)}, and a row under them")
 
@@ -150,7 +150,10 @@ def _read_index(path: Path) -> list[_IndexRow]:
 def _index_row(header: list[str], cells: list[str]) -> _IndexRow:
     if "".join(cells[len(header) :]).strip():
         raise ValueError(f"the row of {cells[0]} has more cells than the header")
-    row = dict(zip(header, map(str.strip, cells), strict=False))
+    row = {column: " ".join(cell.split()) for column, cell in zip(header, cells, strict=False)}
     row["role"] = row.get("role", "").lower()
     row["mass_kg"] = row.get("mass_kg", "").replace(",", ".")
-    return msgspec.convert(row, _IndexRow, strict=False)
+    try:
+        return msgspec.convert(row, _IndexRow, strict=False)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"in the row {cells!r:.120}: {error}") from error
