@@ -1,0 +1,35 @@
+"""Show the steps that a sentence means. It needs no stack, and nothing moves."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from mpact_bringup import arguments
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("text", metavar="TEXT", help='such as "put the apple in the bowl"')
+    arguments.add_library(parser)
+    parser.add_argument(
+        "--predictor", type=Path, metavar="BUNDLE", help="your own, whose instructions are tasks"
+    )
+
+
+def run(options: Namespace) -> dict[str, Any]:
+    import msgspec
+
+    from mpact_core.steps import describe
+    from mpact_planner.known_names import known_names
+    from mpact_planner.sentences import Declined, parse
+    from mpact_policy.settings import OWN_SKILLS
+
+    try:
+        steps = parse(
+            options.text, known_names(options.library, OWN_SKILLS, options.predictor)
+        ).steps
+    except Declined as declined:
+        return {"understood": False, "reason": str(declined), "steps": []}
+    if options.json:
+        return {"understood": True, "reason": "", "steps": msgspec.to_builtins(steps)}
+    numbered = {str(number): describe(step) for number, step in enumerate(steps, start=1)}
+    return {"understood": True, "steps": numbered}

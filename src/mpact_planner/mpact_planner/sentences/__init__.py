@@ -1,0 +1,33 @@
+"""From a sentence to steps. Every word is accounted for, or the sentence is declined."""
+
+from mpact_core.errors import InputError
+from mpact_core.instruction import checked_instruction
+from mpact_planner.sentences.declining import explain, nearest_example
+from mpact_planner.sentences.meaning import Unclear
+from mpact_planner.sentences.parser import Known, NotUnderstood, Order, read_order
+from mpact_planner.sentences.words import Sentence
+
+__all__ = ["Declined", "Known", "Order", "parse"]
+
+
+class Declined(InputError):
+    """A sentence was not understood. The message says which part, and what would be."""
+
+    def __init__(self, why: str, instead: str = "") -> None:
+        super().__init__(f'{why}. Try "{instead}"' if instead else why)
+        self.instead = instead
+
+
+def parse(text: str, known: Known) -> Order:
+    """What `text` asks for, given the names that it may use. Raises Declined."""
+    try:
+        checked_instruction(text)
+    except InputError as error:
+        raise Declined(str(error)) from None
+    sentence = Sentence.split(text)
+    try:
+        return read_order(sentence, known)
+    except NotUnderstood as stuck:
+        raise Declined(*explain(sentence, stuck.index, known)) from None
+    except Unclear as unclear:
+        raise Declined(str(unclear), unclear.instead or nearest_example(sentence, known)) from None

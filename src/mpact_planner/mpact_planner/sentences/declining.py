@@ -1,0 +1,86 @@
+"""Saying why a sentence is declined, and finding the nearest one that would be understood.
+
+Nothing here moves the robot: a suggestion is only shown.
+"""
+
+import difflib
+from collections.abc import Iterator
+
+from mpact_core.errors import InputError
+from mpact_planner.sentences import quantities
+from mpact_planner.sentences.parser import GRAMMAR_WORDS, Known, read_order
+from mpact_planner.sentences.patterns import Matcher, compile_lines
+from mpact_planner.sentences.words import Sentence, read_data
+
+_DATA = read_data("declining.yaml")
+_SIGNS = {kind["why"]: compile_lines(kind["signs"]) for kind in _DATA["kinds"]}
+_INSTEAD = {kind["why"]: kind.get("instead", "") for kind in _DATA["kinds"]}
+_EXAMPLES: list[str] = _DATA["examples"]
+_SPELLINGS = sorted({*GRAMMAR_WORDS, *quantities.METRES, *quantities.DEGREES, *quantities.SECONDS})
+_CLAUSE_ENDS = (",", ".", ";", "!", "?", "and", "then")
+
+
+def explain(sentence: Sentence, index: int, known: Known) -> tuple[str, str]:
+    """Why reading stopped at the word at `index`, and a sentence to say instead."""
+    words = sentence.words
+    signs = Matcher(_SIGNS, {"count": lambda start: quantities.count(words, start)}, words)
+    for why, instead in _INSTEAD.items():
+        for start in range(len(words)):
+            for end, tags in sorted(signs.fits(why, start), key=lambda fit: -fit[0]):
+                if start == 0 or ("first", "yes") not in tags:
+                    reason = f'"{sentence.quote(start, end)}" {why}'
+                    return reason, instead or _repaired(sentence, start, known)
+    for start in range(max(index - 4, 0), min(index + 1, len(words))):
+        for end, _ in quantities.number(words, start):
+            for unit in ("m", "degrees", "seconds"):
+                text = " ".join([*words[:end], unit, *words[end:]])
+                if _is_understood(text, known):
+                    return f'"{sentence.quote(start, end)}" has no unit', text
+    if index >= len(words):
+        return "it is not a whole order", nearest_example(sentence, known)
+    part = sentence.quote(index, _clause_end(sentence, index))
+    return f'"{part}" was not understood', _repaired(sentence, index, known)
+
+
+def nearest_example(sentence: Sentence, known: Known) -> str:
+    """The example, or name of the user's, that looks most like the sentence."""
+    own = [name.replace("_", " ") for name in (*known.skills, *known.tasks)]
+    choices = [*_EXAMPLES, *own, *(f"go to the {place}" for place in known.places)]
+
+    def likeness(choice: str) -> float:
+        shared = set(choice.split()) & set(sentence.words) - {"the", "a", "to", "your", "it"}
+        return len(shared) + 2 * difflib.SequenceMatcher(None, choice, sentence.text).ratio()
+
+    return max(choices, key=likeness)
+
+
+def _repaired(sentence: Sentence, index: int, known: Known) -> str:
+    understood = (text for text in _repairs(sentence, index, known) if _is_understood(text, known))
+    return next(understood, "") or nearest_example(sentence, known)
+
+
+def _repairs(sentence: Sentence, index: int, known: Known) -> Iterator[str]:
+    """The sentence with one word spelled differently, and then with less and less of it."""
+    words = sentence.words
+    own = [word for name in (*known.skills, *known.tasks) for word in Sentence.split(name).words]
+    before, after = sentence.text[: sentence.spans[index][0]], sentence.spans[index][1]
+    if words[index] not in _SPELLINGS:
+        for spelling in difflib.get_close_matches(words[index], _SPELLINGS + own, cutoff=0.75):
+            yield before + spelling + sentence.text[after:]
+    if index + 1 < len(words) and words[index].endswith("ly"):
+        yield before + sentence.text[after:].lstrip()
+    for end in range(index, max(index - 6, 0), -1):
+        yield sentence.quote(0, end).rstrip(" ,")
+
+
+def _clause_end(sentence: Sentence, start: int) -> int:
+    ends = (i for i, word in enumerate(sentence.words) if i > start and word in _CLAUSE_ENDS)
+    return next(ends, len(sentence.words))
+
+
+def _is_understood(text: str, known: Known) -> bool:
+    try:
+        read_order(Sentence.split(text), known)
+    except InputError:
+        return False
+    return True
