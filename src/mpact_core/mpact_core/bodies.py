@@ -13,6 +13,19 @@ _WRISTS = tuple(f"{side}_wrist_{axis}_joint" for side in g1.SIDES for axis in ("
 
 
 @dataclass(frozen=True)
+class Motor:
+    """A motor with its gear, as its joint feels it."""
+
+    torque_nm: float
+    speed_rad_s: float
+    armature_kg_m2: float
+
+
+# Geared 22.5 to 1 like the knee, in place of 14.3 to 1.
+STRONG_HIP_PITCH = Motor(139.0, 20.0, 0.025102)
+
+
+@dataclass(frozen=True)
 class Body:
     """How a body differs from the stock one. A joint that it lacks counts as locked at zero."""
 

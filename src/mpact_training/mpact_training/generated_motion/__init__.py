@@ -13,6 +13,7 @@ from mpact_data.motions.cleaning import FASTEST_JOINT_RAD_S
 from mpact_training.generated_motion import moves
 from mpact_training.generated_motion.arms import with_fast_arms
 from mpact_training.generated_motion.body import realise
+from mpact_training.generated_motion.splicing import Splicer
 
 CLIP_S = 12
 _PLANNERS = {
@@ -23,8 +24,18 @@ _PLANNERS = {
     "fight": moves.fight,
     "squat": moves.squat,
     "stand": moves.stand,
+    "dash": moves.dash,
+    "spin": moves.spin,
+    "hop": moves.hop,
+    "kick": moves.kick,
 }
-KINDS = (*_PLANNERS, "arms")
+# A kind's place seeds its clips, so new kinds go at the end.
+KINDS = (
+    "walk", "run", "sprint", "jump", "fight", "squat", "stand", "arms",
+    "dash", "spin", "hop", "kick",
+)  # fmt: skip
+SPLICED = "spliced"  # a further kind, which needs recordings
+_ALL_KINDS = (*KINDS, SPLICED)
 
 
 def generate_clips(
@@ -33,27 +44,33 @@ def generate_clips(
     """Clips of each kind in turn. Naming a kind twice doubles its share.
 
     "arms" is fast arm motion on stretches of the clips `over`, or else on generated gaits.
+    "spliced" is cut together from the lively stretches of `over`.
     A clip depends on its seed, its kind and its number alone, so more minutes only add clips.
     """
     for kind in kinds:
-        require_choice("kind of motion", kind, KINDS)
+        require_choice("kind of motion", kind, _ALL_KINDS)
+    splicer = Splicer(over) if SPLICED in kinds else None
     clips: list[MotionClip] = []
     made: Counter[str] = Counter()
     frames, wanted = 0, minutes * 60 * RATE_HZ
     with tqdm(total=wanted, desc="generating", unit="frame", disable=None, leave=False) as progress:
         while frames < wanted:
             kind = kinds[len(clips) % len(kinds)]
-            clips.append(_clip(kind, seed, made[kind], over))
+            clips.append(_clip(kind, seed, made[kind], over, splicer))
             made[kind] += 1
             frames += len(clips[-1])
             progress.update(len(clips[-1]))
     return clips
 
 
-def _clip(kind: str, seed: int, number: int, over: Sequence[MotionClip]) -> MotionClip:
-    rng = np.random.default_rng([seed, KINDS.index(kind), number])
+def _clip(
+    kind: str, seed: int, number: int, over: Sequence[MotionClip], splicer: Splicer | None
+) -> MotionClip:
+    rng = np.random.default_rng([seed, _ALL_KINDS.index(kind), number])
     frames, label = CLIP_S * RATE_HZ, f"{seed}_{number:03}"
     name = f"generated/{kind}_{label}"
+    if splicer and kind == SPLICED:
+        return MotionClip(name, kind, splicer.draw(rng, frames))
     if kind != "arms":
         return MotionClip(name, kind, _drawn(rng, kind, frames))
     if over:

@@ -11,7 +11,6 @@ from mpact_training.generated_motion.arms import CALM_RAD_S, FAST_RAD_S, random_
 from mpact_training.generated_motion.plan import STANDING_HEIGHT_M, Plan
 
 _REST_TICKS = 30  # at each end of a clip
-_ACCELERATION_M_S2 = 1.7  # on average over a change of speed, and sideways in a curve
 
 
 def stand(rng: np.random.Generator, frames: int) -> Plan:
@@ -26,6 +25,7 @@ def stand(rng: np.random.Generator, frames: int) -> Plan:
 
 
 def squat(rng: np.random.Generator, frames: int) -> Plan:
+    """Crouches of up to 0.33 m, with the arms reaching."""
     plan = Plan.standing(rng, frames)
     plan.half_width_m += rng.uniform(0.02, 0.1)
     plan.toe_out_rad += rng.uniform(0.0, 0.25)
@@ -50,27 +50,60 @@ def walk(rng: np.random.Generator, frames: int) -> Plan:
 
 
 def run(rng: np.random.Generator, frames: int) -> Plan:
+    """Jogs and runs along curves, and now and then backwards."""
     forward_m_s = (-1.6, 1.2) if rng.random() < 0.25 else (0.8, 2.8)
     return _gait(rng, _commands(rng, frames, forward_m_s, 0.6, 2.2), rng.uniform(0.2, 1.1))
 
 
 def sprint(rng: np.random.Generator, frames: int) -> Plan:
+    """Up to 4.5 m/s, nearly straight."""
     return _gait(rng, _commands(rng, frames, (2.6, 4.5), 0.2, 1.5), rng.uniform(0.6, 1.2))
 
 
-def jump(rng: np.random.Generator, frames: int) -> Plan:
+def dash(rng: np.random.Generator, frames: int) -> Plan:
+    """Running with sharp starts, turns and stops, and also sideways and backwards."""
+    forward_m_s = (-2.0, 2.0) if rng.random() < 0.4 else (-0.5, 3.6)
+    velocity = _commands(rng, frames, forward_m_s, 1.1, 3.2, rng.uniform(2.2, 3.6), (0.2, 1.3))
+    return _gait(rng, velocity, rng.uniform(0.2, 1.0))
+
+
+def spin(rng: np.random.Generator, frames: int) -> Plan:
+    """Quick steps round and round, under moving arms."""
+    velocity = _commands(rng, frames, (-0.4, 0.7), 0.4, 5.0, 3.0, (0.3, 1.5), turning_share=0.95)
+    plan = _gait(rng, velocity, runs_above_m_s=rng.choice([-1.0, np.inf], p=[0.7, 0.3]))
+    plan.arm_rad = random_arms(rng, frames, (2.0, 9.0))
+    return plan
+
+
+def hop(rng: np.random.Generator, frames: int) -> Plan:
+    """Long bouts of hops, mostly on one foot, that travel and turn."""
+    return jump(rng, frames, one_legged_share=0.7, longest_bout=12, travel_scale=1.6)
+
+
+def kick(rng: np.random.Generator, frames: int) -> Plan:
+    """Kicks up to the height of the chest, between quick steps."""
+    return fight(rng, frames, kick_share=0.65, kick_height_m=(0.5, 0.95))
+
+
+def jump(
+    rng: np.random.Generator,
+    frames: int,
+    one_legged_share: float = 0.35,
+    longest_bout: int = 6,
+    travel_scale: float = 1.0,
+) -> Plan:
     """Bouts of jumps on both feet or hops on one: on the spot, in any direction, and turning."""
     plan = Plan.standing(rng, frames)
     plan.height_m[:] = rng.uniform(0.74, 0.775)
     at = _REST_TICKS
     while True:
-        one_legged = rng.random() < 0.35
+        one_legged = rng.random() < one_legged_share
         flight = ticks(rng, (0.1, 0.24) if one_legged else (0.16, 0.44))
         period = flight + ticks(rng, (0.24, 0.34)) + flight // 3
         room = (frames - 2 * _REST_TICKS - at) // period
         if room < 1:
             break
-        stop = at + period * min(room, int(rng.integers(1, 7)))
+        stop = at + period * min(room, int(rng.integers(1, longest_bout + 1)))
         take_offs = np.arange(at, stop, period) + (period - flight) // 2
         for take_off in take_offs:
             plan.contact[take_off : take_off + flight] = False
@@ -79,7 +112,7 @@ def jump(rng: np.random.Generator, frames: int) -> Plan:
             plan.contact[at - 12 : stop + 12, rng.integers(2)] = False
             plan.swing_m[at - 12] = -0.1, -0.02, rng.uniform(0.18, 0.3)
         travel = rng.uniform([-0.5, -0.4, -1.5], [1.2, 0.4, 1.5]) * (rng.random(3) < 0.6)
-        plan.velocity[at:stop] = travel * (0.7 if one_legged else 1.0)
+        plan.velocity[at:stop] = travel_scale * travel * (0.7 if one_legged else 1.0)
         at = stop + ticks(rng, (0.7, 1.3))
     plan.velocity = gaussian_filter1d(plan.velocity, 3, axis=0)
     plan.pelvis_rad[:, 1] = rng.uniform(0.05, 0.25)
@@ -88,17 +121,22 @@ def jump(rng: np.random.Generator, frames: int) -> Plan:
     return plan
 
 
-def fight(rng: np.random.Generator, frames: int) -> Plan:
+def fight(
+    rng: np.random.Generator,
+    frames: int,
+    kick_share: float = 0.4,
+    kick_height_m: Range = (0.25, 0.6),
+) -> Plan:
     """Quick footwork with kicks, under fast arms and a twisting trunk."""
     plan = Plan.standing(rng, frames)
     plan.height_m -= rng.uniform(0.0, 0.06)
     at, side = _REST_TICKS, int(rng.integers(2))
     while at < frames - 3 * _REST_TICKS:
-        if rng.random() < 0.4:
+        if rng.random() < kick_share:
             stop = at + ticks(rng, (0.65, 1.0))
             bearing_rad, reach_m = rng.uniform(0.0, 1.3), rng.uniform(0.3, 0.5)
             aim_m = reach_m * np.cos(bearing_rad), reach_m * np.sin(bearing_rad)
-            plan.swing_m[at] = *aim_m, rng.uniform(0.25, 0.6)
+            plan.swing_m[at] = *aim_m, rng.uniform(*kick_height_m)
             plan.contact[at:stop, side] = False
             lean = np.sin(np.linspace(0, np.pi, stop - at)) ** 2
             plan.pelvis_rad[at:stop, :2] = np.outer(
@@ -126,7 +164,14 @@ def _sway(rng: np.random.Generator, plan: Plan, amount: float, move_s: Range) ->
 
 
 def _commands(
-    rng: np.random.Generator, frames: int, forward_m_s: Range, left_m_s: float, turn_rad_s: float
+    rng: np.random.Generator,
+    frames: int,
+    forward_m_s: Range,
+    left_m_s: float,
+    turn_rad_s: float,
+    acceleration_m_s2: float = 1.7,  # on average over a change of speed, and sideways in a curve
+    hold_s: Range = (0.5, 2.5),
+    turning_share: float = 0.6,
 ) -> Floats:
     """Velocities that are held for a while each, from rest to rest."""
     parts: list[Floats] = [np.zeros((_REST_TICKS, 3))]
@@ -134,15 +179,15 @@ def _commands(
         goal = rng.uniform(
             [forward_m_s[0], -left_m_s, -turn_rad_s], [forward_m_s[1], left_m_s, turn_rad_s]
         )
-        goal *= rng.random(3) < (0.9, 0.4, 0.6)
-        change_s = max(0.6, abs(goal[0] - parts[-1][-1, 0]) / _ACCELERATION_M_S2)
+        goal *= rng.random(3) < (0.9, 0.4, turning_share)
+        change_s = max(0.6, abs(goal[0] - parts[-1][-1, 0]) / acceleration_m_s2)
         parts.append(glide(parts[-1][-1], goal, ticks(rng, (change_s, 1.5 * change_s))))
-        parts.append(np.tile(goal, (ticks(rng, (0.5, 2.5)), 1)))
+        parts.append(np.tile(goal, (ticks(rng, hold_s), 1)))
     velocity = np.concatenate(parts)[:frames]
-    braking_s = max(0.6, np.abs(velocity[:, 0]).max() / _ACCELERATION_M_S2)
+    braking_s = max(0.6, np.abs(velocity[:, 0]).max() / acceleration_m_s2)
     ticks_left = np.arange(frames)[::-1] - 2 * _REST_TICKS
     velocity *= smoothstep(ticks_left / (braking_s * RATE_HZ))[:, None]
-    sharpest_rad_s = _ACCELERATION_M_S2 / np.abs(velocity[:, 0]).clip(0.1)
+    sharpest_rad_s = acceleration_m_s2 / np.abs(velocity[:, 0]).clip(0.1)
     velocity[:, 2] = velocity[:, 2].clip(-sharpest_rad_s, sharpest_rad_s)
     return velocity
 

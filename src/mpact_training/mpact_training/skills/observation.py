@@ -21,6 +21,20 @@ def matrix_from_quat(quat_wxyz: Tensor) -> Tensor:
     return 2 * torch.stack(halves, -1).view(*w.shape, 3, 3)
 
 
+def quat_product(quat_wxyz: Tensor, by_wxyz: Tensor) -> Tensor:
+    """The first rotation, turned about its own axes by the second."""
+    (w, x, y, z), (a, b, c, d) = quat_wxyz.unbind(-1), by_wxyz.unbind(-1)
+    return torch.stack(
+        [
+            w * a - x * b - y * c - z * d,
+            w * b + x * a + y * d - z * c,
+            w * c - x * d + y * a + z * b,
+            w * d + x * c - y * b + z * a,
+        ],
+        -1,
+    )
+
+
 def heading(quat_wxyz: Tensor) -> Tensor:
     """The cosine and sine of the twist about z."""
     w, z = quat_wxyz[..., 0], quat_wxyz[..., 3]

@@ -7,31 +7,18 @@ from mpact_core import g1
 from mpact_core.motion import JOINTS, POSITION, QUAT
 from mpact_training.runs.layers import LinearPlusMlp, start_at_zero
 from mpact_training.skills.frames import JOINT_SPEEDS, QVEL, TURN_RATE, VELOCITY
-from mpact_training.skills.observation import matrix_from_quat
+from mpact_training.skills.observation import matrix_from_quat, quat_product
 from mpact_training.tracking.policy import JOINT_COUNT
 from mpact_training.tracking.robots import BUILD_SIZE, Robots
 from mpact_training.tracking.task import Task
 
-_INPUTS = 10 + 4 * JOINT_COUNT + 32 + BUILD_SIZE
+_INPUTS = 13 + 4 * JOINT_COUNT + 32 + BUILD_SIZE
 # Four semi-implicit Euler steps of a steady force move by this share of the velocity they add.
 _GAIN_SHARE = 0.625
 # A typical size of each output: changes of velocity, then corrections to the movement.
 _CHANGE_SCALE = (*[0.1] * 3, *[0.5] * 3, *[1.0] * 29, *[5e-4] * 3, *[3e-3] * 3, *[5e-3] * 29)
 # An error that matters, along a state.
 STATE_SCALE = (*[0.003] * 3, *[0.004] * 4, *[0.012] * 29, *[0.04] * 3, *[0.25] * 3, *[0.8] * 29)
-
-
-def _turned(quat_wxyz: Tensor, by_wxyz: Tensor) -> Tensor:
-    (w, x, y, z), (a, b, c, d) = quat_wxyz.unbind(-1), by_wxyz.unbind(-1)
-    return torch.stack(
-        [
-            w * a - x * b - y * c - z * d,
-            w * b + x * a + y * d - z * c,
-            w * c - x * d + y * a + z * b,
-            w * d + x * c - y * b + z * a,
-        ],
-        -1,
-    )
 
 
 def _into_pelvis(rotation: Tensor, vector: Tensor) -> Tensor:
@@ -62,6 +49,7 @@ class Dynamics(nn.Module):
         """The predicted change."""
         rotation = matrix_from_quat(state[:, QUAT])
         up, joint_rad, joint_rad_s = rotation[:, 2], state[:, JOINTS], state[:, JOINT_SPEEDS]
+        floor_up = _into_pelvis(rotation, robots.floor_normal)
         limit_nm = self._task.torque_limit_nm
         pull, old_pull = (
             (robots.pull_nm(target, joint_rad, joint_rad_s) / limit_nm).clamp(-1.5, 1.5)
@@ -70,13 +58,14 @@ class Dynamics(nn.Module):
         inputs = [
             (state[:, 2:3] - 0.75) / 0.1,
             up / 0.3,
+            (floor_up - up) / 0.05,
             _into_pelvis(rotation, state[:, VELOCITY]),
             state[:, TURN_RATE] / 1.5,
             joint_rad / 0.5,
             joint_rad_s / 3,
             pull * 5,
-            (pull - old_pull) * robots.delay_share * 10,
-            self._contact_features(state, up),
+            (pull - old_pull) * robots.delay_share.clamp(max=1) * 10,
+            self._contact_features(state, floor_up),
             robots.build,
         ]
         change: Tensor = self.network(torch.cat(inputs, -1).clamp(-10, 10))
@@ -105,7 +94,7 @@ class Dynamics(nn.Module):
             for part in (gain, extra)
         )
         moved = g1.TICK_S * state[:, QVEL] + extra
-        quat = _turned(state[:, QUAT], nn.functional.pad(moved[:, 3:6] / 2, (1, 0), value=1.0))
+        quat = quat_product(state[:, QUAT], nn.functional.pad(moved[:, 3:6] / 2, (1, 0), value=1.0))
         parts = [
             state[:, POSITION] + moved[:, :3],
             quat * quat.square().sum(-1, keepdim=True).rsqrt(),
@@ -118,7 +107,7 @@ class Dynamics(nn.Module):
         """The inverse of `apply_change`."""
         rotation, difference = matrix_from_quat(state[:, QUAT]), after - state
         inverse_wxyz = torch.cat([state[:, 3:4], -state[:, 4:7]], -1)
-        turn = _turned(inverse_wxyz, after[:, QUAT])
+        turn = quat_product(inverse_wxyz, after[:, QUAT])
         moved = [difference[:, POSITION], 2 * turn[:, 1:] / turn[:, :1], difference[:, JOINTS]]
         gain, extra = (
             torch.cat([_into_pelvis(rotation, part[:, :3]), part[:, 3:]], -1)

@@ -1,10 +1,13 @@
 """Simulated robots that follow the clips, episode after episode."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor
 
 from mpact_core import g1
-from mpact_core.motion import JOINTS, QUAT
+from mpact_core.motion import JOINTS, QUAT, MotionClip
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import HISTORY_ROWS, WINDOW_FRAMES
 from mpact_sim_bridge.world import STEPS_PER_TICK
@@ -17,6 +20,7 @@ from mpact_training.skills.observation import (
     history_row,
     seen_from,
 )
+from mpact_training.tracking.floor import onto_level_floor, onto_slope
 from mpact_training.tracking.physics import Physics, ThreadedPhysics
 from mpact_training.tracking.policy import Policy
 from mpact_training.tracking.robots import Robots, draw_robots, training_model
@@ -24,14 +28,19 @@ from mpact_training.tracking.settings import TrackerSettings
 from mpact_training.tracking.task import Standing, Task
 
 # Mean times between things that happen to a robot at random.
-_EPISODE_S, _PUSH_S, _SWITCH_S = 8.0, 5.0, 30.0
+_EPISODE_S, _PUSH_S, _SWITCH_S, _STOP_S = 6.0, 5.0, 25.0, 25.0
+_MAX_SWITCH_M_S, _MAX_STOP_M_S = 1.5, 2.5  # a greater jump in the reference's velocity just falls
+_STAND_TICKS = 100  # from a stop to the episode's end
+# Leg odometry misjudges each tick's travel by this share, which adds up to 1.5% in a second.
+_ODOMETRY_ERROR = 0.1
+_FOOT_REACH_M = 0.2
 _MAX_PUSH_M_S = 0.6
 _MAX_UNSEEN_DRIFT_M = 0.2
 # The largest deviations of a start from its reference, along a state.
 _START_NOISE = (0.05, 0.05, 0, *[0.015] * 4, *[0.03] * 29, *[0.1] * 3, *[0.2] * 3, *[0.3] * 29)
 _STRETCH_FRAMES = 50
-_HARD_STRETCH_WEIGHT = 8.0
-_MEMORY = 0.9995  # of the failure counts, for each step
+_HARD_STRETCH_WEIGHT = 16.0
+_MEMORY = 0.9999  # of the failure counts, for each step
 _STARTS_DRAWN_AHEAD = 4096
 
 
@@ -65,6 +74,12 @@ def moved_onto(state: Tensor, reference: Tensor, shifted: Tensor, turned: Tensor
     back = torch.cat([yaw_rad.cos(), -yaw_rad.sin()], 1)
     result[:, VELOCITY] = seen_from(back, state[:, VELOCITY])
     return result
+
+
+def _stand(servos: TrackerModel) -> MotionClip:
+    """What a robot follows when it is told to stop."""
+    qpos = [0, 0, servos.standing_height_m, 1, 0, 0, 0, *servos.default_pose_rad]
+    return MotionClip("stand", "stand", np.tile(qpos, (_STAND_TICKS, 1)))
 
 
 class Starts:
@@ -101,14 +116,16 @@ class Environment:
 
     def __init__(
         self,
-        frames: Frames,
+        clips: Sequence[MotionClip],
         encoder: Encoder,
         policy: Policy,
         servos: TrackerModel,
         settings: TrackerSettings,
     ) -> None:
-        self.frames, self.encoder, self.policy = frames, encoder, policy
-        self.device = device = frames.states.device
+        self.encoder, self.policy = encoder, policy
+        self.device = device = policy.default_pose_rad.device
+        self.frames = frames = Frames([*clips, _stand(servos)], device)
+        self._stand_frame = len(frames) - _STAND_TICKS
         self.count = count = settings.robots
         self._randomisation = settings.randomisation
         model = training_model(settings.self_collision)
@@ -124,8 +141,8 @@ class Environment:
         self._start_noise = torch.tensor(_START_NOISE, device=device)
         self.starts = Starts(frames)
         self.frame = self.starts.draw(count)
-        self.state = self._start_states(self.frame)
-        self.target_rad = self.state[:, JOINTS].clone()
+        self.state = self._start_states()
+        self.target_rad = self._older_target_rad = self.state[:, JOINTS].clone()
         self.history = self.robots.sensor_bias[:, None].repeat(1, HISTORY_ROWS, 1)
         self._sense(torch.ones_like(self.frame, dtype=torch.bool))
 
@@ -139,13 +156,20 @@ class Environment:
         """Simulate one tick. Each robot keeps its old target for as long as its delay."""
         robots = self.robots
         elapsed = torch.arange(STEPS_PER_TICK, device=self.device) / STEPS_PER_TICK
-        old_nm, new_nm = (
+        late_share = (robots.delay_share - elapsed)[..., None]
+        older_nm, old_nm, new_nm = (
             (robots.kp_nm_rad * robots.motor_target_rad(target))[:, None]
-            for target in (self.target_rad, target_rad)
+            for target in (self._older_target_rad, self.target_rad, target_rad)
         )
-        control_nm = torch.where((elapsed < robots.delay_share)[..., None], old_nm, new_nm)
-        self.state = self._physics.advance(self.state, control_nm)
-        self.target_rad = target_rad
+        control_nm = torch.where(late_share > 0, old_nm, new_nm)
+        control_nm = torch.where(late_share > 1, older_nm, control_nm)
+        level = onto_level_floor(self.state, robots.floor_normal)
+        state = onto_slope(self._physics.advance(level, control_nm), robots.floor_normal)
+        # To the policy, an error of its odometry is the same as being moved without feeling it.
+        travel_m = (state - self.state)[:, :2].norm(dim=1, keepdim=True)
+        error_m = self._randomisation * _ODOMETRY_ERROR * travel_m
+        state[:, :2] += error_m * torch.randn_like(state[:, :2])
+        self.state, self._older_target_rad, self.target_rad = state, self.target_rad, target_rad
         self.frame = (self.frame + 1).minimum(self.frames.last[self.frame])
         return self.task.standing(self.state, self.frames.states[self.frame])
 
@@ -153,13 +177,14 @@ class Environment:
         """Restart, switch and push robots. Returns which were restarted, and which left alone."""
         self.starts.count(self.frame, failed)
         ended = failed | (self.frame == self.frames.last[self.frame]) | self._every(_EPISODE_S)
-        switched = self._every(_SWITCH_S) & ~ended
+        stopped = self._every(_STOP_S) & ~ended
+        switched = (self._every(_SWITCH_S) | stopped) & ~ended
         renewed = ended | switched
         self.frame = self.frame.masked_scatter(renewed, self.starts.draw(int(renewed.sum())))
+        self.frame = self.frame.masked_fill(stopped, self._stand_frame)
         reference = self.frames.states[self.frame]
-        # A skill is switched only to one of a like speed; a jump from a stand to a run just falls.
-        too_unlike = (reference - self.state)[:, VELOCITY].norm(dim=1) > 1.0
-        ended |= switched & too_unlike
+        jump_m_s = (reference - self.state)[:, VELOCITY].norm(dim=1)
+        ended |= switched & (jump_m_s > torch.where(stopped, _MAX_STOP_M_S, _MAX_SWITCH_M_S))
         # What a robot cannot sense it cannot undo, so its drift is forgiven before that ends it.
         drift = (self.state - reference)[:, :2].norm(dim=1) > _MAX_UNSEEN_DRIFT_M
         forgiven = drift & ~self.robots.has_odometry[:, 0]
@@ -168,8 +193,11 @@ class Environment:
         pushed = self._every(_PUSH_S)
         push_m_s = self._randomisation * _MAX_PUSH_M_S * (2 * torch.rand_like(state[:, :2]) - 1)
         state[:, VELOCITY][:, :2] += pushed[:, None] * push_m_s * torch.rand_like(state[:, :1])
-        self.state = state.index_put((ended,), self._start_states(self.frame[ended]))
-        self.target_rad = torch.where(ended[:, None], self.state[:, JOINTS], self.target_rad)
+        self.state = torch.where(ended[:, None], self._start_states(), state)
+        self.target_rad, self._older_target_rad = (
+            torch.where(ended[:, None], self.state[:, JOINTS], target_rad)
+            for target_rad in (self.target_rad, self._older_target_rad)
+        )
         self._sense(ended)
         return ended, ~(renewed | forgiven | pushed)
 
@@ -185,8 +213,9 @@ class Environment:
     def _every(self, mean_s: float) -> Tensor:
         return torch.rand(self.count, device=self.device) < g1.TICK_S / mean_s
 
-    def _start_states(self, frame: Tensor) -> Tensor:
-        state = self.frames.states[frame]
+    def _start_states(self) -> Tensor:
+        state = self.frames.states[self.frame]
+        state[:, 2] += _FOOT_REACH_M * self.robots.floor_normal[:, :2].norm(dim=1)
         size = self._randomisation * torch.rand_like(state[:, :1])
         state = state + size * self._start_noise * torch.randn_like(state)
         state[:, QUAT] /= state[:, QUAT].norm(dim=1, keepdim=True)

@@ -17,7 +17,7 @@ class TrackerSettings(Settings):
     )
     robots: int = setting(512, "simulated robots on each rank", within=(2, 1_000_000))
     randomisation: float = setting(1.0, "how far robots differ from the nominal", within=(0, 1))
-    self_collision: bool = setting(False, "let the links hit each other, not only the floor")
+    self_collision: bool = setting(True, "let the links hit each other, not only the floor")
     actor_width: int = setting(512, "the first hidden layer of a new actor", within=(6, 8192))
     learning_rate: float = setting(1e-3, "the actor's, before it decays", within=_RATE)
     averaging: float = setting(0.99, "the exported actor's moving average", within=(0, 0.9999))

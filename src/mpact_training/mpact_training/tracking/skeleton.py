@@ -19,6 +19,7 @@ from mpact_training.skills.observation import matrix_from_quat
 
 # Where links stand among the 14 that are scored; of each pair the left comes first.
 PELVIS, ANKLES, TORSO, WRISTS = slice(0, 1), slice(5, 7), slice(7, 8), slice(12, 14)
+HIPS, KNEES = slice(1, 3), slice(3, 5)
 _SCORED_IN_LEG = (1, 3, 5)  # hip roll, knee, ankle roll
 _SCORED_IN_ARM = (1, 3, 6)  # shoulder roll, elbow, wrist yaw
 

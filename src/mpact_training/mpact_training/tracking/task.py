@@ -15,6 +15,7 @@ from mpact_core.description import joint_limits
 from mpact_core.motion import JOINTS, POSITION, QUAT
 from mpact_training.skills.frames import JOINT_SPEEDS, TURN_RATE, VELOCITY
 from mpact_training.skills.observation import heading, matrix_from_quat, seen_from
+from mpact_training.tracking.clearance import hand_overlap_m
 from mpact_training.tracking.robots import BUILD_SIZE, Robots
 from mpact_training.tracking.skeleton import ANKLES, PELVIS, TORSO, WRISTS, Links, Skeleton
 
@@ -44,6 +45,8 @@ _COSTS = {
     "beyond_limits_rad": 3.0,
     "feet_too_close_m": 3.0,
 }
+# Just enough to outweigh what the links and the wrists earn by passing through the body.
+_OVERLAP_COST_PER_M = 40.0
 _FULL_REWARD = sum(weight for weight, _ in _REWARDS.values())
 _COST_KNEE = 1.5  # costs grow as a logarithm past this; one that saturates lets chatter grow
 _RETURN_RATE_HZ = 1.0  # moving links aim back at the path by this much of the error
@@ -64,6 +67,10 @@ class Standing(NamedTuple):
 def _length(vectors: Tensor, axis: int = 0, floor: float = 1e-3) -> Tensor:
     """Rounded off near zero, where a norm has no gradient."""
     return (vectors.square().sum(axis) + floor**2).sqrt()
+
+
+def _eased(cost: Tensor) -> Tensor:
+    return _COST_KNEE * torch.log1p(cost / _COST_KNEE)
 
 
 def _turn_error_rad(links: Links, goals: Links) -> Tensor:
@@ -149,7 +156,8 @@ class Task(nn.Module):
         earned = sum(w / (1 + errors[name] / scale) for name, (w, scale) in _REWARDS.items())
         stands = planted.amin(0) * (1 - moving[0])
         cost = self._cost(states, references, targets_rad, robots, links, stands)
-        reward = (earned - 1 - _COST_KNEE * torch.log1p(cost / _COST_KNEE)) / _FULL_REWARD
+        overlap_cost = _OVERLAP_COST_PER_M * hand_overlap_m(links)[1:]
+        reward = (earned - 1 - _eased(cost) - _eased(overlap_cost)) / _FULL_REWARD
         # A product of sigmoids: the logarithm of one that underflows would have a NaN gradient.
         pelvis, left, right = (
             torch.sigmoid((_MAX_HEIGHT_ERROR_M - error_m.abs()) / 0.018)

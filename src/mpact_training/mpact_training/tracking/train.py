@@ -16,7 +16,6 @@ from mpact_training.runs.ranks import Ranks
 from mpact_training.runs.run import Budget, Learner, Run
 from mpact_training.skills.codec import SkillSpace
 from mpact_training.skills.corpus import Corpus
-from mpact_training.skills.frames import Frames
 from mpact_training.tracking.bundle import TrackerNetworks
 from mpact_training.tracking.environment import Environment
 from mpact_training.tracking.settings import TrackerSettings
@@ -108,8 +107,7 @@ def train_tracker(
     encoder = copy.deepcopy(networks.skills.codec.encoder).requires_grad_(False).to(ranks.device)
     policy = copy.deepcopy(networks.policy).requires_grad_(False).to(ranks.device)
     policy.actor.requires_grad_(True)
-    frames = Frames(corpus.training, ranks.device)
-    environment = Environment(frames, encoder, policy, networks.servos, settings)
+    environment = Environment(corpus.training, encoder, policy, networks.servos, settings)
     if not fine_tuning:
         _calibrate(environment, ranks)
     training = _Training(environment, settings, ranks)
@@ -150,7 +148,7 @@ def validate(bundle: Path, corpus: Corpus) -> dict[str, Any]:
     stride = -(-len(corpus.validation) // _VALIDATION_CLIPS)
     clips, _ = scoring.windows(corpus.validation[::stride], [0], _VALIDATION_S)
     policy = SkillPolicy(TrackerModel(bundle))
-    return scoring.figures(scoring.evaluate(policy, clips, Conditions(hands="none")))
+    return scoring.figures(scoring.evaluate(policy, clips, Conditions("legs", "dex3", noise_seed=0)))
 
 
 @torch.no_grad()

@@ -1,6 +1,7 @@
 """Many robots in MuJoCo Warp, which shares torch's GPU memory. It also runs, slowly, on a CPU."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 
 import mujoco
 import mujoco_warp
@@ -28,7 +29,7 @@ class WarpPhysics:
                 model, robots, nconmax=_CONTACTS_PER_ROBOT, njmax=_CONSTRAINTS_PER_ROBOT
             )
             for name, values in fields.items():
-                warp.to_torch(getattr(self._model, name)).copy_(torch.from_numpy(values))
+                warp.to_torch(attrgetter(name)(self._model)).copy_(torch.from_numpy(values))
             if self._device.is_cuda:
                 torch.cuda.synchronize(device)
                 mujoco_warp.step(self._model, self._data)  # kernels cannot load during a capture
