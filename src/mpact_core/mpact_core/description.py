@@ -11,7 +11,14 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.bodies import BODIES, STOCK_BODY, STOCK_CAMERA_MOUNT
+from mpact_core.bodies import (
+    BODIES,
+    NEW_WRIST_EXTENSION_M,
+    NEW_WRIST_EXTRA_KG,
+    STOCK_BODY,
+    STOCK_CAMERA_MOUNT,
+    Body,
+)
 
 _LOCKED_RAD = 1e-4  # MuJoCo reads a range of zero as no limit at all
 
@@ -40,12 +47,7 @@ def urdf(
     text = (share / "example-robot-data/robots/g1_description/urdf" / name).read_text()
     robot = ElementTree.fromstring(text.replace("package://", f"{mesh_scheme}{share}/"))
 
-    for joint in BODIES[body].locked_joints:
-        _of_joint(robot, joint, "limit").update(lower=f"{-_LOCKED_RAD}", upper=f"{_LOCKED_RAD}")
-    for side in g1.SIDES:
-        origin = _of_joint(robot, f"{side}_wrist_yaw_joint", "origin")
-        x_m, y_m, z_m = map(float, origin["xyz"].split())
-        origin["xyz"] = f"{x_m + BODIES[body].wrist_extension_m} {y_m} {z_m}"
+    _change_body(robot, BODIES[body])
     xyz, rpy = (" ".join(map(str, part)) for part in (camera_mount[:3], camera_mount[3:]))
     _of_joint(robot, "d435_joint", "origin").update(xyz=xyz, rpy=rpy)
 
@@ -55,6 +57,21 @@ def urdf(
         for name, (link, xyz) in _FINGERTIPS.items():
             _add_frame(robot, name, link, xyz=xyz)
     return ElementTree.tostring(robot, encoding="unicode")
+
+
+def _change_body(robot: ElementTree.Element, body: Body) -> None:
+    for joint in body.locked_joints:
+        _of_joint(robot, joint, "limit").update(lower=f"{-_LOCKED_RAD}", upper=f"{_LOCKED_RAD}")
+    for joint, motor in body.motors.items():
+        limit = _of_joint(robot, joint, "limit")
+        limit.update(effort=f"{motor.torque_nm}", velocity=f"{motor.speed_rad_s}")
+    if body.has_new_wrists:
+        for side in g1.SIDES:
+            origin = _of_joint(robot, f"{side}_wrist_yaw_joint", "origin")
+            x_m, y_m, z_m = map(float, origin["xyz"].split())
+            origin["xyz"] = f"{x_m + NEW_WRIST_EXTENSION_M} {y_m} {z_m}"
+            (mass,) = robot.findall(f"link[@name='{side}_wrist_pitch_link']/inertial/mass")
+            mass.set("value", f"{float(mass.attrib['value']) + NEW_WRIST_EXTRA_KG}")
 
 
 def _of_joint(robot: ElementTree.Element, joint: str, tag: str) -> dict[str, str]:
@@ -83,8 +100,9 @@ class JointLimits:
 
 
 @cache
-def joint_limits() -> JointLimits:
-    robot = ElementTree.fromstring(urdf("dex3"))
+def joint_limits(body: str = STOCK_BODY) -> JointLimits:
+    """The limits of a body with Dex3 hands."""
+    robot = ElementTree.fromstring(urdf("dex3", body))
     limits = [_of_joint(robot, name, "limit") for name in g1.JOINTS]
     keys = ("lower", "upper", "velocity", "effort")
     return JointLimits(*(np.array([float(limit[key]) for limit in limits]) for key in keys))

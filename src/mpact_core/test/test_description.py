@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mpact_core import g1
-from mpact_core.bodies import BODIES, RobotSettings
+from mpact_core.bodies import BODIES, FULL_BODIES, RobotSettings
 from mpact_core.description import joint_limits
 from mpact_core.errors import InputError
 from mpact_core.kinematics import Kinematics
@@ -26,6 +26,28 @@ def test_a_body_differs_only_as_described(body):
     assert np.allclose(wrists_m[1] - wrists_m[0], [0.005 * ("new_wrist" in body), 0, 0], atol=1e-5)
     moving = (variant.model.upperPositionLimit > 0.01).sum()
     assert moving == (23 if body == "23dof" else 27 if "locked" in body else 29)
+
+
+@pytest.mark.parametrize(
+    ("mode_machine", "hip_pitch", "wrist_pitch", "extra_kg"),
+    [  # (Nm, rad/s) and the mass, from Unitree's URDF of each
+        (5, (88, 32), (5, 22), 0.0),
+        (11, (139, 20), (5, 22), 0.0),
+        (13, (88, 32), (13.4, 27), 0.4),
+        (15, (139, 20), (13.4, 27), 0.4),
+    ],
+)
+def test_each_full_body_has_its_own_motors(mode_machine, hip_pitch, wrist_pitch, extra_kg):
+    body = FULL_BODIES[mode_machine]
+    limits = joint_limits(body)
+    for joint, expected in (("right_hip_pitch", hip_pitch), ("left_wrist_pitch", wrist_pitch)):
+        index = g1.JOINTS.index(f"{joint}_joint")
+        assert (limits.torque_nm[index], limits.speed_rad_s[index]) == expected
+    masses_kg = [
+        sum(link.mass for link in Kinematics("none", name).model.inertias)
+        for name in ("29dof", body)
+    ]
+    assert masses_kg[1] - masses_kg[0] == pytest.approx(extra_kg)
 
 
 def test_the_camera_mount_moves_an_optical_frame_that_looks_along_it():

@@ -4,8 +4,8 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.bodies import BODIES, MODE_MACHINE_OF_VARIANT
-from mpact_core.errors import BundleError, InputError
+from mpact_core.bodies import BODIES
+from mpact_core.errors import InputError
 from mpact_core.state import SensorReading
 from mpact_g1_bridge.settings import G1Settings
 from mpact_g1_bridge.wire import LOW_STATE, MOTORS, Record
@@ -90,15 +90,9 @@ def require_variant(mode_machine: int, settings: G1Settings, model: TrackerModel
         raise InputError(
             f"the robot reports mode_machine {mode_machine}, a body that mpact has no model of"
         )
-    if (
-        settings.control == "whole-body"
-        and mode_machine != MODE_MACHINE_OF_VARIANT[model.bundle["robot"]]
-    ):
-        raise BundleError(
-            f"the robot reports mode_machine {mode_machine}, but the tracker was trained for "
-            f"{model.bundle['robot']}; use arms mode, with body {body}"
-        )
-    if body != settings.body:
+    if settings.control == "whole-body":
+        model.require_mode_machine(mode_machine)
+    if mode_machine not in BODIES[settings.body].mode_machines:
         raise InputError(
             f"the robot reports mode_machine {mode_machine}; set body to {body}, not "
             f"{settings.body}"

@@ -109,7 +109,7 @@ def test_the_last_will_damps_the_body_but_only_fades_the_arms():
         (6, {}, "set body to 29dof_locked_waist"),
         (2, {}, "no model of"),
         (4, {"control": "whole-body", "body": "23dof"}, "use arms mode"),
-        (11, {"control": "whole-body"}, "trained for g1_29dof_rev_1_0"),
+        (12, {"control": "whole-body", "body": "29dof_locked_waist"}, "this body is 12"),
     ],
 )
 def test_the_wrong_body_is_refused_with_the_remedy(tracker_model, mode_machine, values, message):

@@ -8,7 +8,7 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.bodies import BODIES, MODE_MACHINE_OF_VARIANT
+from mpact_core.bodies import BODIES, STOCK_MODE_MACHINE
 from mpact_core.bundle import Bundle, Graph
 from mpact_core.errors import BundleError
 from mpact_core.state import MotorCommand
@@ -21,6 +21,8 @@ FINGER_KD_NM_S_RAD = 0.1
 
 
 class TrackerModel:
+    """A tracker bundle, loaded, checked against this robot, and ready to run."""
+
     def __init__(self, folder: Path = SHIPPED_TRACKER) -> None:
         self.bundle = bundle = Bundle.load(folder, "tracker")
         bundle.require("robot", g1.VARIANT)
@@ -32,16 +34,23 @@ class TrackerModel:
         self.kd_nm_s_rad = np.concatenate([bundle["kd_nm_s_rad"], FINGER_KD_NM_S_RAD * fingers])
         self.default_pose_rad: Floats = np.array(bundle["default_pose_rad"])
         self.standing_height_m: float = bundle["standing_height_m"]
+        # The bodies on which it passed. A bundle without the list was scored on the stock one.
+        self.mode_machines: list[int] = bundle.properties.get("mode_machines", [STOCK_MODE_MACHINE])
         self._encoder = bundle.graph("encoder")
         self._policy = bundle.graph("policy")
         self._no_torque_nm = np.zeros(len(g1.JOINTS))
 
     def require_body(self, body: str) -> None:
-        """Balance does not carry over from the body that it was learned on."""
-        if MODE_MACHINE_OF_VARIANT[self.bundle["robot"]] not in BODIES[body].mode_machines:
+        """Refuse a simulated body that this tracker has not been shown to balance."""
+        self.require_mode_machine(BODIES[body].mode_machines[0])
+
+    def require_mode_machine(self, mode_machine: int) -> None:
+        """Refuse a robot that this tracker has not been shown to balance."""
+        if mode_machine not in self.mode_machines:
             raise BundleError(
-                f"the tracker was trained for {self.bundle['robot']} and cannot balance a {body} "
-                "body; use arms mode"
+                f"the tracker in {self.bundle.folder} has passed only on mode_machine "
+                f"{', '.join(map(str, self.mode_machines))}, and this body is {mode_machine}; "
+                "use arms mode"
             )
 
     def skill(self, frames: Floats) -> Floats:
@@ -55,6 +64,7 @@ class TrackerModel:
         return frames
 
     def skills(self, frames: Floats) -> Floats:
+        """(n, 64): the skills of (n, 10, 38) windows."""
         skills: Floats = self._encoder(frames=frames)[0]
         return skills
 
@@ -70,6 +80,7 @@ class TrackerModel:
         return probe
 
     def require_own_skills(self, other: Bundle) -> None:
+        """Refuse a bundle whose skills were made by another encoder than this tracker's."""
         if not np.allclose(other["encoder_probe"], self.encoder_probe(), atol=1e-3):
             raise BundleError(
                 f"the {other.kind} in {other.folder} belongs with another skill encoder than the "
@@ -89,6 +100,7 @@ class TrackerModel:
         return True
 
     def target_rad(self, history: Floats, skill: Floats) -> Floats:
+        """The policy's 29 joint targets for one tick."""
         target_rad: Floats = self._policy(history=history[None], skill=skill[None])[0][0]
         return target_rad
 

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from mpact_core import g1
-from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
+from mpact_core.bodies import BODIES, STOCK_BODY, STOCK_CAMERA_MOUNT
 from mpact_core.description import joint_limits, urdf
 from mpact_sim_bridge.light_meshes import lighten_meshes
 
@@ -56,7 +56,7 @@ def robot_spec(
     spec.option.impratio = 10  # keeps feet and grasped blocks from creeping
     spec.body(g1.PELVIS_FRAME).add_freejoint(name="root")
 
-    for name, torque_nm in zip(g1.joint_names(hands), joint_limits().torque_nm, strict=False):
+    for name, torque_nm in zip(g1.joint_names(hands), joint_limits(body).torque_nm, strict=False):
         spec.joint(name).armature = next(v for part, v in _ARMATURE.items() if part in name)
         spec.add_actuator(
             name=name,
@@ -66,6 +66,8 @@ def robot_spec(
             forcelimited=True,
             forcerange=[-torque_nm, torque_nm],
         )
+    for name, motor in BODIES[body].motors.items():
+        spec.joint(name).armature = motor.armature_kg_m2
 
     spec.body(g1.IMU_FRAME).add_site(name="imu", group=5)
     spec.add_sensor(

@@ -68,6 +68,20 @@ def test_fast_arms_keep_the_legs_and_the_take_of_their_source(clips):
     assert clip.take == "mine"
 
 
+def test_spliced_motion_runs_on_for_longer_than_its_recordings(clips):
+    run = next(clip for clip in clips if clip.kind == "sprint")
+    fastest = int(np.linalg.norm(run.qvel()[:, :2], axis=1).argmax().clip(60, 500))
+    stride = MotionClip("stride", "run", run.qpos[fastest - 60 : fastest + 60])
+    (clip,) = generate_clips(0.1, kinds=["spliced"], over=[stride, clips[KINDS.index("stand")]])
+    qvel = clip.qvel()
+    assert clip.duration_s > 11
+    assert np.linalg.norm(qvel[:, :2], axis=1).min() > 1.0
+    assert np.abs(qvel[:, 6:]).max() < 1.6 * np.abs(stride.qvel()[:, 6:]).max()  # no cut jumps
+    assert np.abs(whole_body().sole_corners_m(clip.qpos)[..., 2].min()) < 0.02
+    with pytest.raises(InputError, match="--over"):
+        generate_clips(0.1, kinds=["spliced"])
+
+
 def test_the_split_never_parts_a_take(clips):
     pieces = [MotionClip(f"take{n // 2}.{n % 2}", "walk", clips[0].qpos[:2]) for n in range(600)]
     training, validation = split_by_take(pieces + [piece.mirrored() for piece in pieces])

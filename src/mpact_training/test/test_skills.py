@@ -17,14 +17,14 @@ from mpact_policy.observation import FRAME_SIZE, SKILL_SIZE
 from mpact_training.generated_motion import generate_clips
 from mpact_training.skills import observation as twin
 from mpact_training.skills.codec import SkillSpace
-from mpact_training.skills.corpus import Corpus
+from mpact_training.skills.corpus import MotionCorpus
 from mpact_training.skills.denoiser import (
     LEVELS,
     CompactDenoiser,
     PaperDenoiser,
     spectral_directions,
 )
-from mpact_training.skills.frames import Frames
+from mpact_training.skills.frames import ClipFrames
 from mpact_training.skills.settings import SkillSettings
 from mpact_training.skills.train import SkillNetworks
 
@@ -119,7 +119,7 @@ def test_each_eigenvalue_is_the_measured_response_along_its_direction(form):
 def test_the_settings_decide_which_losses_shape_the_encoder(walk, form, objective, shaping):
     networks = SkillNetworks(SkillSettings(form=form, objective=objective))
     weight = next(networks.codec.encoder.parameters())
-    losses = networks.losses(networks.sample(Frames([walk], CPU), 8))
+    losses = networks.losses(networks.sample(ClipFrames([walk], CPU), 8))
     reaching = {
         name
         for name, loss in losses.items()
@@ -130,7 +130,7 @@ def test_the_settings_decide_which_losses_shape_the_encoder(walk, form, objectiv
 
 def test_a_window_never_reads_from_the_next_clip(walk):
     first, second = (MotionClip(name, "walk", walk.qpos[:5]) for name in "ab")
-    frames = Frames([first, second], CPU)
+    frames = ClipFrames([first, second], CPU)
     found = frames.around(torch.tensor([3, 5]), -1, 3)[..., :36].numpy()
     assert found == pytest.approx(walk.qpos[[[2, 3, 4, 4], [0, 0, 1, 2]]], abs=1e-6)
 
@@ -139,23 +139,23 @@ def test_no_variant_of_a_validation_take_is_trained_on(walk):
     clips = [
         MotionClip(f"take{n}.{piece}", "run", walk.qpos[:30]) for n in range(40) for piece in "01"
     ]
-    corpus = Corpus.gather(clips, 0, seed=0)
+    corpus = MotionCorpus.gather(clips, 0, seed=0)
     assert corpus.held_out
     assert len(corpus.training) > 2 * len(clips)
     assert not {clip.take for clip in corpus.training} & {clip.take for clip in corpus.validation}
 
 
 def test_a_few_clips_are_all_trained_on_and_the_report_says_so(walk):
-    corpus = Corpus.gather([walk], 0, seed=0)
+    corpus = MotionCorpus.gather([walk], 0, seed=0)
     assert walk in corpus.training
     assert corpus.summary()["validation_held_out"] is False
 
 
 def test_nothing_to_train_on_is_refused(walk):
     with pytest.raises(InputError, match="nothing to train on"):
-        Corpus.gather([], 0, seed=0)
+        MotionCorpus.gather([], 0, seed=0)
     with pytest.raises(InputError, match="blink is shorter than one skill"):
-        Corpus.gather([MotionClip("blink", "other", walk.qpos[:4])], 0, seed=0)
+        MotionCorpus.gather([MotionClip("blink", "other", walk.qpos[:4])], 0, seed=0)
 
 
 def test_skills_are_learned_from_generated_motion_alone(tmp_path, capsys):

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from mpact_bringup.cli import main
 from mpact_core.errors import InputError
 from mpact_core.motion import MotionClip
-from mpact_data.motions import write_corpus
+from mpact_data.motions import load_clips, write_corpus
 from mpact_policy.model import TrackerModel
 from mpact_sim_bridge.scenes import standing_qpos
 from mpact_training.generated_motion import generate_clips
@@ -21,8 +22,8 @@ from mpact_training.runs.compiling import compiled
 from mpact_training.runs.layers import Mlp
 from mpact_training.runs.optimiser import DivergedError, Optimiser
 from mpact_training.runs.ranks import Ranks
-from mpact_training.runs.run import Budget, Run
-from mpact_training.tracking.task import Task
+from mpact_training.runs.run import Budget, TrainingRun
+from mpact_training.tracking.task import TrackingTask
 
 ALONE = Ranks(torch.device("cpu"))
 LOOPBACK = "--rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0"
@@ -34,9 +35,9 @@ SMALL = (
 RANK_SCRIPT = """
 import os, sys, torch
 from mpact_bringup.cli import main
-from mpact_training.runs.run import Run
+from mpact_training.runs.run import TrainingRun
 
-train = Run.train
+train = TrainingRun.train
 
 def train_and_tell(run, learner, *rest):
     figures = train(run, learner, *rest)
@@ -44,7 +45,7 @@ def train_and_tell(run, learner, *rest):
     torch.save(told, f"{run.folder}.rank{os.environ['RANK']}")
     return figures
 
-Run.train = train_and_tell
+TrainingRun.train = train_and_tell
 sys.exit(main(sys.argv[1:]))
 """
 
@@ -109,7 +110,9 @@ def test_a_new_actor_learns_to_hold_its_arms_out(train, pose, skills, tmp_path, 
 
 @pytest.mark.parametrize("method", ["model", "ppo"])
 def test_the_shipped_tracker_is_fine_tuned_on_one_clip(train, tmp_path, method):
-    report = train(f"--method {method} --steps 3 --warm-up 1 --learning-rate 1e-5 --credit mine")
+    options = f"--method {method} --warm-up 1 --learning-rate 1e-5 --focus"
+    report = train(f"{options} --steps 3 --credit mine")
+    assert report["training_clips"] == 1
     assert report["validation"]["success_rate"] == 1
     before, after = (report[key]["mpjpe_local_mm"] for key in ("validation_before", "validation"))
     assert after != before
@@ -118,7 +121,7 @@ def test_the_shipped_tracker_is_fine_tuned_on_one_clip(train, tmp_path, method):
     assert tuned.provenance["warm_start"]["id"] == shipped.id
     assert tuned.provenance["data"] == [*shipped.provenance["data"], "mine"]
     assert tuned.files["encoder.onnx"] == shipped.files["encoder.onnx"]
-    assert train(f"--method {method} --steps 4 --warm-up 1 --learning-rate 1e-5")["resumed_at"] == 3
+    assert train(f"{options} --steps 4")["resumed_at"] == 3
 
 
 def test_the_papers_form_trains_by_ppo_without_a_decoder(train, clip, tmp_path):
@@ -155,6 +158,9 @@ def test_a_killed_run_resumes_from_its_checkpoint(train, clip, skills, tmp_path)
         assert torch.equal(tensor, saved["learner"]["learned"][key])
     assert train(f"{options} --steps {done + 2}")["iterations"] == done + 2
     assert "differs in horizon" in train(f"{options} --steps 9 --horizon 5")
+    (original,) = load_clips([clip])
+    write_corpus(tmp_path / clip.name, [replace(original, qpos=original.qpos[::-1])])
+    assert "differs in motion" in train(f"{options} --steps 9", motion=tmp_path / clip.name)
 
 
 @pytest.mark.parametrize("method", ["model", "ppo"])
@@ -189,8 +195,10 @@ def test_a_non_finite_gradient_is_reported_and_never_applied(caplog):
 
 @pytest.mark.parametrize("method", ["model", "ppo"])
 def test_a_reward_that_is_not_finite_ends_the_run(train, skills, monkeypatch, tmp_path, method):
-    rewards = Task.rewards
-    monkeypatch.setattr(Task, "rewards", lambda *given: [torch.nan * x for x in rewards(*given)])
+    rewards = TrackingTask.rewards
+    monkeypatch.setattr(
+        TrackingTask, "rewards", lambda *given: [torch.nan * x for x in rewards(*given)]
+    )
     assert "gradient was not finite" in train(f"--skills {skills} --method {method} --warm-up 0")
     assert not (tmp_path / "tracker").exists()
 
@@ -199,7 +207,7 @@ def test_a_damaged_checkpoint_is_refused(tmp_path):
     (tmp_path / "tracker.run").mkdir()
     (tmp_path / "tracker.run/checkpoint.pt").write_bytes(b"half a file")
     with pytest.raises(InputError, match="damaged or not a checkpoint"):
-        Run(tmp_path / "tracker", {}, Budget(iterations=1), 0, ALONE)
+        TrainingRun(tmp_path / "tracker", {}, Budget(iterations=1), 0, ALONE)
 
 
 def test_mistakes_are_refused_before_any_training(train, skills, tmp_path):

@@ -8,14 +8,15 @@ from mpact_core.motion import MotionClip
 from mpact_policy.settings import SHIPPED_TRACKER
 from mpact_training.generated_motion import generate_clips
 from mpact_training.runs.ranks import Ranks
-from mpact_training.skills.frames import QPOS, Frames
+from mpact_training.skills.frames import QPOS, ClipFrames
 from mpact_training.skills.observation import history_row, matrix_from_quat
 from mpact_training.tracking.bundle import TrackerNetworks
+from mpact_training.tracking.clearance import hand_overlap_m
 from mpact_training.tracking.dynamics import Dynamics
 from mpact_training.tracking.environment import Environment, Starts, moved_onto
 from mpact_training.tracking.replay import Replay
 from mpact_training.tracking.robots import training_model
-from mpact_training.tracking.settings import TrackerSettings
+from mpact_training.tracking.settings import TrackerTrainingSettings
 from mpact_training.tracking.through_model import ModelLearner
 from mpact_training.validation.policies import SkillPolicy
 from mpact_training.validation.rollout import LINKS, Conditions, roll_out
@@ -41,9 +42,9 @@ def networks():
 
 def environment_for(clip, networks, **changes):
     torch.manual_seed(0)
-    settings = TrackerSettings(**{"robots": 16, "compile": False, **changes})
+    settings = TrackerTrainingSettings(**{"robots": 16, "compile": False, **changes})
     encoder = networks.skills.codec.encoder
-    return Environment(Frames([clip], CPU), encoder, networks.policy, networks.servos, settings)
+    return Environment([clip], encoder, networks.policy, networks.servos, settings)
 
 
 @pytest.fixture(scope="module")
@@ -130,6 +131,48 @@ def test_a_late_robot_feels_a_new_target_less_at_first(walk, networks):
     assert (moved_rad[0] > moved_rad[1] + 0.01).all()
 
 
+def test_a_delay_of_25_ms_reaches_into_the_tick_after_next(walk, networks):
+    moved_rad = {}
+    for delay_share, step_rad in ((1.0, 0.5), (1.25, 0.5), (1.25, 0.0)):
+        environment = environment_for(walk, networks, robots=2, randomisation=0.0)
+        environment.robots.delay_share[:] = delay_share
+        target_rad = environment.target_rad + step_rad * torch.eye(29)[18]
+        for tick in range(2):
+            environment.advance(target_rad)
+            moved_rad[delay_share, step_rad, tick] = environment.state[0, 7 + 18]
+    assert moved_rad[1.0, 0.5, 0] == moved_rad[1.25, 0.5, 0] == moved_rad[1.25, 0.0, 0]
+    assert moved_rad[1.0, 0.5, 1] > moved_rad[1.25, 0.5, 1] > moved_rad[1.25, 0.0, 1]
+
+
+def test_over_a_slope_a_robot_falls_straight_down(walk, networks):
+    environment = environment_for(walk, networks, robots=32)
+    assert environment.robots.floor_normal[:, 2].min() < np.cos(0.03)
+    environment.state = torch.zeros(32, 71)
+    environment.state[:, 2:4] = torch.tensor([3.0, 1.0])
+    environment.state[:, 7:36] = environment.target_rad[:] = environment.policy.default_pose_rad
+    environment.robots.encoder_bias_rad[:] = environment.robots.delay_share[:] = 0
+    environment.advance(environment.target_rad)
+    expected_m_s = np.tile([0, 0, -9.81 * 0.02], (32, 1))
+    assert environment.state[:, 36:39].numpy() == pytest.approx(expected_m_s, abs=1e-3)
+
+
+def test_the_hands_overlap_the_body_where_mujoco_finds_a_contact(environment):
+    model = training_model(self_collision=True)
+    data, qpos = mujoco.MjData(model), torch.zeros(300, 36)
+    qpos[:, 2:4], qpos[:, 7:] = 1.0, environment.policy.default_pose_rad
+    qpos[:, 7 + 15 :] += 0.25 * torch.randn(300, 14)
+    qpos[:, [7 + 18, 7 + 25]] = 1.3  # hanging, beside the hips
+    hands = [model.body(name).id for name in g1.WRIST_FRAME.values()]
+    touches = []
+    for data.qpos[:] in qpos.numpy():
+        mujoco.mj_forward(model, data)
+        touches.append(np.isin(model.geom_bodyid[data.contact.geom], hands).any())
+    overlap_m, touches = hand_overlap_m(environment.task.skeleton.links(qpos)), np.array(touches)
+    assert 0.2 < touches.mean() < 0.8
+    assert (overlap_m[touches] > 0).float().mean() > 0.95
+    assert (overlap_m[~touches] < 0.02).float().mean() > 0.95
+
+
 def test_every_kind_of_error_lowers_the_reward(environment):
     reference = environment.frames.around(environment.frame, 0, 3).transpose(0, 1)
 
@@ -160,7 +203,7 @@ def test_the_gradient_is_finite_when_perfect_and_when_fallen(environment):
 def test_a_robot_that_blows_up_fails_and_starts_again(walk, networks):
     environment = environment_for(walk, networks, robots=2)
     environment.state[0] = torch.nan
-    failed = environment.task.standing(environment.state, environment.window()[:, 0]).failed
+    failed = environment.task.status(environment.state, environment.window()[:, 0]).failed
     assert failed.tolist() == [True, False]
     restarted, _ = environment.carry_on(failed)
     assert restarted[0]
@@ -190,6 +233,12 @@ def test_starts_favour_the_stretch_before_a_failure(environment):
     assert before > 3 * elsewhere
 
 
+def test_a_short_clip_in_focus_gets_three_starts_in_four(walk):
+    frames = ClipFrames([MotionClip("mine", "walk", walk.qpos[:100]), *[walk] * 20], CPU)
+    drawn = Starts(frames, focus_clips=1).draw(4000)
+    assert (drawn < 100).float().mean() == pytest.approx(0.75, abs=0.03)
+
+
 def test_replay_windows_are_consecutive_after_it_wraps():
     replay = Replay(capacity=8)
     for step in range(21):
@@ -210,7 +259,7 @@ def test_corrected_rollouts_retrace_the_simulator_even_with_a_poor_model(walk):
     for correction in (0.0, 1.0):
         changes = {"correction": correction, "rollouts": 4, "horizon": 6, "fit_windows": 4}
         environment = environment_for(walk, TrackerNetworks.load(SHIPPED_TRACKER), **changes)
-        settings = TrackerSettings(compile=False, model_width=16, **changes)
+        settings = TrackerTrainingSettings(compile=False, model_width=16, **changes)
         learner = ModelLearner(environment, settings, Ranks(CPU))
         learner.iterate(0, 0.0)
         steps, chosen = torch.arange(7)[:, None].expand(7, 16), torch.arange(16)

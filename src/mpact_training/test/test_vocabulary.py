@@ -189,6 +189,10 @@ def test_an_interrupted_run_goes_on_from_its_stored_segments(tmp_path):
                 raise KeyboardInterrupt
             return super()._read(index)
 
+    class Rewritten(GeneratedMotion):
+        def _read(self, index):  # the same names, and one recording with other content
+            return super()._read(index or 1)
+
     class Watched(GeneratedMotion):
         def _read(self, index):
             reads.append(index)
@@ -198,10 +202,10 @@ def test_an_interrupted_run_goes_on_from_its_stored_segments(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         train_vocabulary([Interrupted(75, 0)], out, ALONE, steps=20, seed=0)
     with pytest.raises(InputError, match="differs in data"):
-        train_vocabulary([GENERATED], out, ALONE, steps=20, seed=0)
+        train_vocabulary([Rewritten(75, 0)], out, ALONE, steps=20, seed=0)
     finished = train_vocabulary([Watched(75, 0)], out, ALONE, steps=20, seed=0)
 
-    assert (reads.count(0), reads.count(149)) == (1, 2)  # SkillSeg's sample reads each once
+    assert (reads.count(0), reads.count(149)) == (2, 3)  # the fingerprint and SkillSeg read each
     assert finished["training_segments"] == pytest.approx(75 * 83, rel=0.1)
     assert Vocabulary(out).bundle.provenance["segments"] == finished["training_segments"]
     assert not (tmp_path / "bundle.run").exists()

@@ -23,6 +23,7 @@ Each direction is added to a walk at both ends of its safe range, which the pict
 
 
 def write_catalogue(directions: Sequence[Direction], folder: Path) -> Path:
+    """Write the table and its pictures into a folder. Returns the table's path."""
     view = onlooker_view()
     view.lookat, view.elevation = (0, 0, 0.72), -8
     camera = Camera(scene_spec("flat", "none").compile(), view, (160, 240))

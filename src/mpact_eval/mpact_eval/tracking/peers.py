@@ -74,6 +74,7 @@ class WbcPolicy(_Peer):
         super().__init__("wbc", path, 132, kp, kd)
 
     def start(self, clip: MotionClip, anchor_mode: AnchorMode) -> None:
+        """Forget the last clip."""
         position_m, rotation = whole_body().link_poses(clip.qpos, [g1.TORSO_FRAME])
         torso_pose = np.hstack([position_m[:, 0], quat_from_matrix(rotation[:, 0])])
         torso = clip.changed("torso", np.hstack([torso_pose, clip.qpos[:, JOINTS]]))
@@ -83,6 +84,7 @@ class WbcPolicy(_Peer):
         self._action: Floats = np.zeros(_BODY)
 
     def command(self, state: RobotState, frame: int) -> MotorCommand:
+        """Answer the state of a robot that should now be at this frame."""
         reference = self._reference[frame]
         measured = history_row(state, self._default_rad)[:-_BODY]
         self._action = self._act(np.concatenate([reference, measured, self._action]))
@@ -105,6 +107,7 @@ class Twist2Policy(_Peer):
         super().__init__("TWIST2", path, 1432, np.array(kp), np.array(kd))
 
     def start(self, clip: MotionClip, anchor_mode: AnchorMode) -> None:
+        """Forget the last clip."""
         twist = _own_twist(clip)
         lean_rad = _roll_pitch_rad(clip.qpos[:, QUAT])
         self._reference = np.hstack(
@@ -115,6 +118,7 @@ class Twist2Policy(_Peer):
         self._action: Floats = np.zeros(_BODY)
 
     def command(self, state: RobotState, frame: int) -> MotorCommand:
+        """Answer the state of a robot that should now be at this frame."""
         reference = self._reference[frame]
         now = np.concatenate(
             [

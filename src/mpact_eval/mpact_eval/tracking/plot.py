@@ -17,11 +17,13 @@ _GOOD, _FAILED = "tab:blue", "tab:red"
 
 
 def require_plot_path(path: Path) -> None:
+    """Refuse a file type that cannot be drawn, before any clip is run."""
     if path.suffix.lower() not in _FORMATS or path.is_dir():
         raise InputError(f"a plot is written to a {', '.join(_FORMATS)} file, which {path} is not")
 
 
 def write_plot(path: Path, rollouts: Sequence[Rollout], title: str) -> None:
+    """Draw the errors of the rollouts."""
     from matplotlib.figure import Figure  # takes longer to import than a short evaluation to run
 
     require_plot_path(path)

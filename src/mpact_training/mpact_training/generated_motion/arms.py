@@ -42,6 +42,7 @@ def random_arms(rng: np.random.Generator, frames: int, speed_rad_s: Range) -> Fl
 
 
 def with_fast_arms(rng: np.random.Generator, clip: MotionClip, change: str) -> MotionClip:
+    """The clip with quick random reaches in place of its own arm motion."""
     qpos = clip.qpos.copy()
     qpos[:, JOINTS][:, ARMS] = random_arms(rng, len(clip), FAST_RAD_S)
     return clip.changed(change, qpos)

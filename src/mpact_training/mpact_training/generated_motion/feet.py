@@ -16,6 +16,8 @@ _LOADING_TICKS = 10
 
 
 class Foot:
+    """The left (side 0) or the right foot, over the frames of a plan."""
+
     def __init__(self, plan: Plan, side: int, path_xy_m: Floats, heading_rad: Floats) -> None:
         self.down = plan.contact[:, side]
         self.outward = 1 - 2 * side
@@ -46,6 +48,7 @@ class Foot:
 
     @property
     def pressure_xy_m(self) -> Floats:
+        """The point of the floor through which this foot bears weight."""
         ahead_m: Floats = self._pressure_ahead_m[:, None] * self._yaw[:, :2, 0]
         pressure_xy_m: Floats = self._flat_m[:, :2] + ahead_m
         return pressure_xy_m

@@ -25,10 +25,12 @@ class Plan:
 
     @property
     def airborne(self) -> Flags:
+        """Whether neither foot is down."""
         return ~(self.contact[:, 0] | self.contact[:, 1])
 
     @classmethod
     def standing(cls, rng: np.random.Generator, frames: int) -> "Plan":
+        """A plan to stand still in a random stance, for a generator to fill in."""
         return cls(
             contact=np.ones((frames, 2), bool),
             velocity=np.zeros((frames, 3)),

@@ -36,7 +36,9 @@ class Splicer:
     def __init__(self, clips: Sequence[MotionClip]) -> None:
         clips = [clip for clip in clips if len(clip) > 2 * _SHORTEST_PIECE_TICKS]
         if not clips:
-            raise InputError("spliced motion needs recordings of over a second; name them in --over")
+            raise InputError(
+                "spliced motion needs recordings of over a second; name them in --over"
+            )
         rows = [_rows(clip) for clip in (*clips, *(clip.mirrored() for clip in clips))]
         self._rows = np.concatenate(rows)
         self._ticks_left = np.concatenate([np.arange(len(part))[::-1] for part in rows])

@@ -29,6 +29,7 @@ _log = logging.getLogger("mpact")
 
 
 def build_library(model: TrackerModel, takes: Sequence[MotionClip], folder: Path) -> dict[str, Any]:
+    """Make the loops, the gait grid and the controls, try them, and write their bundle."""
     require_bundle_destination(folder)
     library = SkillLibrary(_generated_loops(model), _gait_grid(model), {})
     stage = Stage(model, library)

@@ -21,6 +21,8 @@ _AS_RIGHT = np.array([1, -1, -1, 1, -1, 1, -1])
 
 @dataclass(frozen=True)
 class Gait:
+    """Steady stepping at one velocity."""
+
     velocity: tuple[float, float, float]  # forward and left in m/s, turning in rad/s
     running: float = 0.0  # 0 walks, 1 runs
     crouch_m: float = 0.0
@@ -28,6 +30,7 @@ class Gait:
 
     @property
     def period_ticks(self) -> int:
+        """The length of two steps."""
         forward_m_s, left_m_s = np.abs(self.velocity[:2])
         running_hz = 2.4 + 0.25 * forward_m_s + 0.85 * left_m_s * (forward_m_s == 0)  # a gallop
         step_hz = np.interp(self.running, [0, 1], [2.0 + 0.4 * forward_m_s, running_hz])
@@ -69,6 +72,7 @@ class Pose:
     waist_rad: Sequence[float] = (0.0, 0.0, 0.0)  # yaw, roll and pitch
 
     def vector(self) -> Floats:
+        """Both arms, the waist, the crouch and the lean, as one row to glide between."""
         left, right = (np.pad(arm, (0, 7 - len(arm))) for arm in (self.left, self.right))
         return np.concatenate(
             [left, right * _AS_RIGHT, self.waist_rad, [self.crouch_m, self.lean_rad]]

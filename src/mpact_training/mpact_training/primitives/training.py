@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from mpact_core.arrays import Ints
+from mpact_core.arrays import Floats, Ints
 from mpact_core.bundle import Graph, Tensors, require_bundle_destination, write_bundle
 from mpact_core.errors import InputError
 from mpact_core.hand import HandState
@@ -24,8 +24,9 @@ from mpact_training.primitives.skillseg import SegmenterLearner, segmenter_steps
 from mpact_training.primitives.splits import at_most, split_indices
 from mpact_training.primitives.store import SegmentStore, segments_of
 from mpact_training.primitives.tokenizing import EpmtLearner
+from mpact_training.runs.fingerprint import fingerprint
 from mpact_training.runs.ranks import Ranks
-from mpact_training.runs.run import Budget, Run
+from mpact_training.runs.run import Budget, TrainingRun
 
 _SEGMENTER_FRAMES = 200_000  # of each source; SkillSeg's batches meet about as many
 _SCORED_RECORDINGS = 500
@@ -49,11 +50,16 @@ def train_vocabulary(
     require_bundle_destination(out)
     work, seconds = out.parent / f"{out.name}.run" / "vocabulary", dict[str, float]()
     shares = [split_indices(source)[0][ranks.rank :: ranks.count] for source in sources]
-    recipe = {"data": list(map(_fingerprint, sources)), "steps": steps, "ranks": ranks.count}
+    # Only the leader compares recipes, so it is told of every rank's data through their sum.
+    digests = [
+        int(fingerprint(_track_vectors(*pair)), 16) for pair in zip(sources, shares, strict=True)
+    ]
+    data = _total(np.array(digests), ranks).tolist()
+    recipe = {"data": data, "steps": steps, "ranks": ranks.count}
 
     with _timed(seconds, "skillseg"):
         budget = Budget(segmenter_steps(steps), None, _CHECKPOINT_MINUTES)
-        run = Run(work / "skillseg", recipe, budget, seed, ranks)
+        run = TrainingRun(work / "skillseg", recipe, budget, seed, ranks)
         segmenter = _train_segmenter(sources, shares, run, segmenter_steps(steps))
         graph = Graph(segmenter[0])
 
@@ -68,7 +74,7 @@ def train_vocabulary(
 
     with _timed(seconds, "epmt"):
         budget = Budget(EpmtLearner.rounds(steps), None, _CHECKPOINT_MINUTES)
-        run = Run(work / "epmt", recipe, budget, seed, ranks)
+        run = TrainingRun(work / "epmt", recipe, budget, seed, ranks)
         learner = EpmtLearner([store.draw for store in stores], steps, ranks)
         run.train(learner)
         codec = learner.finished()
@@ -124,13 +130,15 @@ def _discard(work: Path) -> None:
         work.parent.rmdir()
 
 
-def _fingerprint(source: HandDataset) -> str:
-    names = hashlib.sha256("\n".join(source.names).encode()).hexdigest()[:8]
-    return f"{source.name} {names} {source.options}"
+def _track_vectors(source: HandDataset, indices: Sequence[int]) -> Iterator[Floats]:
+    for index in indices:
+        with suppress(InputError):  # it is named and counted when the source is segmented
+            yield from (track.vector() for track in source.read(index).tracks())
+        yield np.array([index], float)  # segmenting resumes by index
 
 
 def _train_segmenter(
-    sources: Sequence[HandDataset], shares: Sequence[Sequence[int]], run: Run, steps: int
+    sources: Sequence[HandDataset], shares: Sequence[Sequence[int]], run: TrainingRun, steps: int
 ) -> tuple[bytes, Tensors]:
     samples = [_sample_tracks(*pair) for pair in zip(sources, shares, strict=True)]
     learner = SegmenterLearner(samples, steps, run.ranks)

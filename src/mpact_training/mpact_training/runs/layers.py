@@ -8,6 +8,8 @@ from torch import Tensor, nn
 
 
 class Mlp(nn.Sequential):
+    """Linear layers of these sizes, with an activation between each two."""
+
     def __init__(self, sizes: Sequence[int], activation: type[nn.Module] = nn.SiLU) -> None:
         layers = [part for pair in pairwise(sizes) for part in (nn.Linear(*pair), activation())]
         super().__init__(*layers[:-1])
@@ -19,6 +21,7 @@ class Mlp(nn.Sequential):
         return signal.float()
 
     def hidden_matrices(self) -> list[nn.Parameter]:
+        """The weights of every layer but the last."""
         return [parameter for parameter in self.parameters() if parameter.ndim == 2][:-1]
 
 
@@ -36,12 +39,14 @@ class LinearPlusMlp(nn.Module):
 
 
 def start_at_zero(*layers: nn.Module) -> None:
+    """Zero these layers, so that a new network at first adds nothing."""
     for layer in layers:
         for parameter in layer.parameters():
             nn.init.zeros_(parameter)
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
+    """Whether the processor multiplies bfloat16 natively."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

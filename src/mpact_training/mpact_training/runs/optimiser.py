@@ -28,6 +28,7 @@ class GradientWatch:
         self.skipped = 0
 
     def passes(self, gradients: Mapping[str, Tensor], norm: Tensor) -> bool:
+        """Whether this step may be taken."""
         if norm.isfinite():
             self._in_a_row = 0
             return True

@@ -13,6 +13,8 @@ from mpact_core.errors import SetupError, require_choice
 
 @dataclass(frozen=True)
 class Ranks:
+    """This process's device, and its place among the processes of a run."""
+
     device: torch.device
     rank: int = 0
     count: int = 1
@@ -32,6 +34,7 @@ class Ranks:
             tensor.copy_(mean.view_as(tensor))
 
     def copy_from_leader(self, tensors: Iterable[Tensor]) -> None:
+        """Overwrite each tensor with the leader's."""
         if self.count > 1:
             for tensor in tensors:
                 distributed.broadcast(tensor, src=0)

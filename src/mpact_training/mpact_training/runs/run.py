@@ -27,6 +27,8 @@ _ELSEWHERE = "choose another --out"
 
 
 class Learner(Protocol):
+    """What a run trains, and saves in its checkpoints."""
+
     def iterate(self, iteration: int, progress: float) -> Mapping[str, float]:
         """Learn a little, and return figures to draw. Those with no "/" also go on the bar."""
 
@@ -37,35 +39,41 @@ class Learner(Protocol):
 
 @dataclass(frozen=True)
 class Budget:
-    """A run ends at whichever limit it meets first. Both count from its very first start."""
+    """A run ends at whichever limit it meets first. All count from its very first start."""
 
     iterations: int | None = None
     minutes: float | None = None
     checkpoint_minutes: float = 2.0
+    core_minutes: float | None = None
 
     def __post_init__(self) -> None:
-        if not (self.iterations or self.minutes):
+        if not (self.iterations or self.minutes or self.core_minutes):
             raise InputError("a run needs a limit; give it iterations or minutes")
 
 
 @dataclass
 class Spent:
+    """What a run has used since its very first start."""
+
     iterations: int = 0
     minutes: float = 0.0
     core_minutes: float = 0.0  # the leading rank's processor time, over all its threads
 
     def share_of(self, budget: Budget) -> float:
+        """How far the run is towards the nearest of its limits."""
         return max(
             self.iterations / (budget.iterations or math.inf),
             self.minutes / (budget.minutes or math.inf),
+            self.core_minutes / (budget.core_minutes or math.inf),
         )
 
 
 def cosine_decay(progress: float, floor: float = 0.04) -> float:
+    """A factor that falls from 1 to `floor` as `progress` goes from 0 to 1."""
     return floor + (1 - floor) * (1 + math.cos(math.pi * progress)) / 2
 
 
-class Run:
+class TrainingRun:
     """Seeds torch, and picks up from the folder's checkpoint if one is there.
 
     The folder lies beside the bundle `out`. `recipe` is whatever must stay the same for its
@@ -128,6 +136,7 @@ class Run:
         return {**self._recipe, **machines, **vars(self.spent)}
 
     def summary(self) -> dict[str, Any]:
+        """Where the run is kept and what it has spent, for a command's report."""
         return {"run": self.folder, **vars(self.spent), "resumed_at": self.resumed_at}
 
     def _write(self, learner: Learner) -> None:

@@ -18,6 +18,8 @@ _FRAME_SCALE = (*[0.3] * 15, *[0.4] * 14, 0.12, 0.12, 0.06, *[0.2] * 6)
 
 
 class FrameScale(nn.Module):
+    """Brings every part of a frame to about unit size."""
+
     mean: Tensor
     scale: Tensor
 
@@ -30,10 +32,13 @@ class FrameScale(nn.Module):
         return (frames - self.mean) / self.scale
 
     def undo(self, scaled: Tensor) -> Tensor:
+        """The inverse of `forward`."""
         return scaled * self.scale + self.mean
 
 
-class Encoder(nn.Module):
+class SkillEncoder(nn.Module):
+    """From a window of anchored frames to its skill."""
+
     def __init__(self, frame_scale: FrameScale, network: nn.Module) -> None:
         super().__init__()
         self.frame_scale = frame_scale
@@ -44,13 +49,16 @@ class Encoder(nn.Module):
         return skill
 
 
-class Decoder(nn.Module):
+class SkillDecoder(nn.Module):
+    """From a skill back to its window."""
+
     def __init__(self, frame_scale: FrameScale, widths: Sequence[int]) -> None:
         super().__init__()
         self.frame_scale = frame_scale
         self.network = LinearPlusMlp([SKILL_SIZE, *widths, _WINDOW_SIZE])
 
     def scaled(self, skill: Tensor) -> Tensor:
+        """The window, still in the units of `FrameScale`."""
         frames: Tensor = self.network(skill).reshape(-1, WINDOW_FRAMES, FRAME_SIZE)
         return frames
 
@@ -58,7 +66,7 @@ class Decoder(nn.Module):
         return self.frame_scale.undo(self.scaled(skill))
 
 
-class Codec(nn.Module):
+class SkillCodec(nn.Module):
     """With no decoder, as in the paper, the encoder has no linear path either."""
 
     def __init__(self, widths: Sequence[int], decodes: bool) -> None:
@@ -66,27 +74,29 @@ class Codec(nn.Module):
         self.shape = {"widths": list(widths), "decodes": decodes}
         self.frame_scale = FrameScale()
         network = (LinearPlusMlp if decodes else Mlp)([_WINDOW_SIZE, *widths, SKILL_SIZE])
-        self.encoder = Encoder(self.frame_scale, network)
-        self.decoder = Decoder(self.frame_scale, widths) if decodes else None
+        self.encoder = SkillEncoder(self.frame_scale, network)
+        self.decoder = SkillDecoder(self.frame_scale, widths) if decodes else None
 
 
 @dataclass(frozen=True)
 class SkillSpace:
     """All that a skills bundle holds, and that a tracker bundle carries on."""
 
-    codec: Codec
+    codec: SkillCodec
     directions: list[list[float]]  # orthonormal rows, the strongest response first
     responses: list[float]  # the response Gram's eigenvalues
 
     @classmethod
     def load(cls, bundle: Bundle) -> "SkillSpace":
-        codec = Codec(**bundle["skill_networks"])
+        """Rebuild the networks from a bundle's graphs."""
+        codec = SkillCodec(**bundle["skill_networks"])
         load_weights(codec.encoder, bundle, "encoder")
         if codec.decoder:
             load_weights(codec.decoder, bundle, "decoder")
         return cls(codec, bundle["spectral_directions"], bundle["spectral_responses"])
 
     def properties(self) -> dict[str, Any]:
+        """What the bundle's manifest holds of it."""
         return {
             "skill_networks": self.codec.shape,
             "spectral_directions": self.directions,

@@ -1,6 +1,6 @@
 """Denoisers of the motion after a window, into which the skill enters only as A z + b.
 
-Frames are scaled, and `level` indexes the noise levels, the lowest first.
+ClipFrames are scaled, and `level` indexes the noise levels, the lowest first.
 """
 
 from abc import ABC, abstractmethod
@@ -16,6 +16,8 @@ _GRAM_BATCH = 64
 
 
 class Denoiser(nn.Module, ABC):
+    """Predicts the motion after a window, from the frames before it and from its skill."""
+
     context_frames: int
     future_frames: int
     predicts_noise: bool
@@ -43,12 +45,14 @@ class Denoiser(nn.Module, ABC):
         return self._read(context, noisy, level, self.affine(skill)[:, None]).view_as(noisy)
 
     def loss(self, context: Tensor, future: Tensor, skill: Tensor) -> Tensor:
+        """The error of denoising the future at random noise levels."""
         level = torch.randint(LEVELS, (len(future),), device=future.device)
         noise, (alpha, sigma) = torch.randn_like(future), self._alpha_sigma(level)
         predicted = self(context, alpha * future + sigma * noise, level, skill)
         return nn.functional.mse_loss(predicted, noise if self.predicts_noise else future)
 
     def denoised(self, context: Tensor, noisy: Tensor, level: Tensor, skill: Tensor) -> Tensor:
+        """The clean future that a noisy one is taken to come from."""
         predicted: Tensor = self(context, noisy, level, skill)
         alpha, sigma = self._alpha_sigma(level)
         return (noisy - sigma * predicted) / alpha if self.predicts_noise else predicted
@@ -86,6 +90,7 @@ class CompactDenoiser(Denoiser):
         self.out = nn.Linear(self._WIDTH, future_size, bias=False)
 
     def read(self, context: Tensor, noisy_and_level: Tensor, codes: Tensor) -> Tensor:
+        """See `Denoiser.read`."""
         # Gates that start near one let the skill through from the first step.
         gates = (1 + self.by_context(context)) * (1 + self.by_noisy(noisy_and_level))
         future: Tensor = self.out(gates[:, None] * codes)
@@ -124,6 +129,7 @@ class PaperDenoiser(Denoiser):
         self.by_noisy = _MatrixField(future_size + 2, self._FEATURES, future_size)
 
     def read(self, context: Tensor, noisy_and_level: Tensor, codes: Tensor) -> Tensor:
+        """See `Denoiser.read`."""
         noise: Tensor = self.by_noisy(noisy_and_level, self.by_context(context, codes))
         return noise
 

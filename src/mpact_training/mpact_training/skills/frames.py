@@ -1,6 +1,5 @@
 """Clips laid end to end on the training device, to be read at any frame."""
 
-import hashlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +13,9 @@ QPOS, QVEL = slice(0, QPOS_SIZE), slice(QPOS_SIZE, 2 * QPOS_SIZE - 1)
 VELOCITY, TURN_RATE, JOINT_SPEEDS = slice(36, 39), slice(39, 42), slice(42, 71)
 
 
-class Frames:
+class ClipFrames:
+    """The state in every frame, with its clip and the first and the last frame of that clip."""
+
     def __init__(self, clips: Sequence[MotionClip], device: torch.device) -> None:
         states = [np.hstack([clip.qpos, clip.qvel()], dtype=np.float32) for clip in clips]
         self.states = torch.from_numpy(np.concatenate(states)).to(device)
@@ -31,9 +32,3 @@ class Frames:
         wanted = frame[:, None] + torch.arange(start, stop, device=frame.device)
         inside = wanted.clamp(self.first[frame, None], self.last[frame, None])
         return torch.nn.functional.embedding(inside, self.states)
-
-
-def fingerprint(clips: Sequence[MotionClip]) -> str:
-    """Tells one set of clips from another, whatever the last bits of its numbers are."""
-    listing = [(clip.name, len(clip)) for clip in clips]
-    return hashlib.sha256(repr(listing).encode()).hexdigest()[:16]

@@ -14,7 +14,7 @@ from mpact_core.files import atomic_path
 from mpact_core.motion import QUAT, RATE_HZ, MotionClip
 from mpact_policy.observation import WINDOW_FRAMES
 from mpact_training.skills.codec import SkillSpace
-from mpact_training.skills.frames import Frames
+from mpact_training.skills.frames import ClipFrames
 from mpact_training.skills.observation import anchored_frames, heading
 
 _STRETCH_FRAMES = 2 * RATE_HZ
@@ -24,7 +24,7 @@ _STRETCHES_PER_KIND = 150
 @torch.no_grad()
 def _stretch_skills(space: SkillSpace, clips: Sequence[MotionClip]) -> Floats:
     """(stretches, windows, 64): the open-loop skills along stretches spread over the clips."""
-    frames = Frames(clips, torch.device("cpu"))
+    frames = ClipFrames(clips, torch.device("cpu"))
     count = min(_STRETCHES_PER_KIND, 2 + len(frames) // _STRETCH_FRAMES)
     start = torch.linspace(0, len(frames) - 1, count).long()
     start = start.minimum(frames.last[start] - _STRETCH_FRAMES).maximum(frames.first[start])

@@ -8,6 +8,8 @@ from mpact_core.settings import Settings, setting
 
 @dataclass(frozen=True)
 class SkillSettings(Settings):
+    """The settings of `mpact train skills`."""
+
     form: str = setting(
         "compact",
         "compact predicts the clean future and has a decoder; paper is larger, predicts the noise "
@@ -24,5 +26,6 @@ class SkillSettings(Settings):
 
     @classmethod
     def suited(cls, changes: Mapping[str, object], *, gpu: bool) -> "SkillSettings":
+        """The defaults for this form and this machine, with the user's changes."""
         batch = {"batch": 8192 if changes.get("form") == "paper" else 4096} if gpu else {}
         return cls.parse({**batch, **changes})

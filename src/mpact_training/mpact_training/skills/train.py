@@ -14,16 +14,16 @@ from mpact_core.motion import QUAT, RATE_HZ
 from mpact_policy.observation import SKILL_SIZE, WINDOW_FRAMES
 from mpact_training.runs.optimiser import Optimiser
 from mpact_training.runs.ranks import Ranks
-from mpact_training.runs.run import Budget, Run, cosine_decay
-from mpact_training.skills.codec import Codec, Decoder, SkillSpace
-from mpact_training.skills.corpus import Corpus
+from mpact_training.runs.run import Budget, TrainingRun, cosine_decay
+from mpact_training.skills.codec import SkillCodec, SkillDecoder, SkillSpace
+from mpact_training.skills.corpus import MotionCorpus
 from mpact_training.skills.denoiser import (
     CompactDenoiser,
     Denoiser,
     PaperDenoiser,
     spectral_directions,
 )
-from mpact_training.skills.frames import Frames
+from mpact_training.skills.frames import ClipFrames
 from mpact_training.skills.observation import anchored_frames, heading
 from mpact_training.skills.plot import write_skill_map
 from mpact_training.skills.settings import SkillSettings
@@ -46,18 +46,20 @@ class Sample(NamedTuple):
 
 
 class SkillNetworks(nn.Module):
+    """The encoder, the decoder and the denoiser, which are trained together."""
+
     def __init__(self, settings: SkillSettings) -> None:
         super().__init__()
         compact = settings.form == "compact"
-        self.codec = Codec(_ENCODER_WIDTHS[settings.form], decodes=compact)
+        self.codec = SkillCodec(_ENCODER_WIDTHS[settings.form], decodes=compact)
         self.denoiser: Denoiser = CompactDenoiser() if compact else PaperDenoiser()
         self._predictive = settings.objective == "prediction"
         self._spread_loss = _moment_distance if compact else _sigreg
         self.decoder = self.codec.decoder
         if not (compact or self._predictive):  # one for training alone, which the bundle leaves out
-            self.decoder = Decoder(self.codec.frame_scale, _ENCODER_WIDTHS["paper"][::-1])
+            self.decoder = SkillDecoder(self.codec.frame_scale, _ENCODER_WIDTHS["paper"][::-1])
 
-    def sample(self, frames: Frames, count: int, jitter: float = 1.0) -> Sample:
+    def sample(self, frames: ClipFrames, count: int, jitter: float = 1.0) -> Sample:
         """Windows seen from a robot that is off its path, so that a skill carries that error.
 
         The context is seen from the path itself, or it would give the error away.
@@ -78,6 +80,7 @@ class SkillNetworks(nn.Module):
         return Sample(context, seen[:, :WINDOW_FRAMES], scale(seen[:, WINDOW_FRAMES:]))
 
     def losses(self, sample: Sample) -> dict[str, Tensor]:
+        """Each term of the objective, by name."""
         skill = self.codec.encoder(sample.window)
         blurred = skill + _SKILL_NOISE * torch.randn_like(skill)
         # Without the predictive objective the denoiser only looks on, to supply the directions.
@@ -112,7 +115,7 @@ def _sigreg(skill: Tensor) -> Tensor:
 
 class _Learner:
     def __init__(
-        self, networks: SkillNetworks, frames: Frames, settings: SkillSettings, ranks: Ranks
+        self, networks: SkillNetworks, frames: ClipFrames, settings: SkillSettings, ranks: Ranks
     ) -> None:
         self._networks, self._frames, self._settings = networks, frames, settings
         self._mean = networks.codec.frame_scale.mean
@@ -138,19 +141,25 @@ class _Learner:
 
 
 def train_skills(
-    corpus: Corpus, out: Path, settings: SkillSettings, budget: Budget, seed: int, ranks: Ranks
+    corpus: MotionCorpus,
+    out: Path,
+    settings: SkillSettings,
+    budget: Budget,
+    seed: int,
+    ranks: Ranks,
 ) -> dict[str, Any]:
+    """Train an encoder, find its spectral directions, and write a `skills` bundle."""
     require_bundle_destination(out)
     recipe = {"motion": corpus.summary(), **asdict(settings)}
-    run = Run(out, recipe, budget, seed, ranks)
+    run = TrainingRun(out, recipe, budget, seed, ranks)
     networks = SkillNetworks(settings).to(ranks.device)
-    learner = _Learner(networks, Frames(corpus.training, ranks.device), settings, ranks)
+    learner = _Learner(networks, ClipFrames(corpus.training, ranks.device), settings, ranks)
     run.train(learner)
     if not ranks.leads:
         return {}
     networks.to("cpu", torch.float32).load_state_dict(learner.optimiser.weights, strict=False)
     networks.requires_grad_(False)
-    frames = Frames(corpus.training, torch.device("cpu"))
+    frames = ClipFrames(corpus.training, torch.device("cpu"))
     context, _, future = networks.sample(frames, min(len(frames), _SURVEY_WINDOWS), jitter=0.0)
     spectrum = spectral_directions(networks.denoiser.response_gram(context, future))
     directions, responses = (part.tolist() for part in spectrum)
@@ -176,11 +185,11 @@ def train_skills(
         **corpus.summary(),
         "non_finite_gradients": learner.optimiser.watch.skipped,
         "leading_responses": responses[:8],
-        "validation": _validate(networks, Frames(corpus.validation, torch.device("cpu"))),
+        "validation": _validate(networks, ClipFrames(corpus.validation, torch.device("cpu"))),
     }
 
 
-def _validate(networks: SkillNetworks, frames: Frames) -> dict[str, float]:
+def _validate(networks: SkillNetworks, frames: ClipFrames) -> dict[str, float]:
     """The losses, and the prediction's loss when each context gets another window's skill."""
     sample = networks.sample(frames, _SURVEY_WINDOWS)
     figures = {name: loss.item() for name, loss in networks.losses(sample).items()}

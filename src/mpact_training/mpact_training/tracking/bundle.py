@@ -15,7 +15,7 @@ from mpact_policy.observation import HISTORY_ROWS, SKILL_SIZE
 from mpact_training.export import export_graph, load_weights
 from mpact_training.skills.codec import SkillSpace
 from mpact_training.skills.observation import HISTORY_ROW_SIZE
-from mpact_training.tracking.policy import Policy
+from mpact_training.tracking.policy import PolicyNetwork
 
 _ROBOT_PROPERTIES = (
     "robot", "rate_hz", "joints", "kp_nm_rad", "kd_nm_s_rad", "default_pose_rad",
@@ -27,15 +27,18 @@ _MIN_ACTION_SCALE_RAD = 0.25
 
 @dataclass(frozen=True)
 class TrackerNetworks:
+    """All that a tracker bundle holds, as torch modules."""
+
     skills: SkillSpace
-    policy: Policy
+    policy: PolicyNetwork
     servos: TrackerModel  # the bundle whose gains and standing pose these networks are for
 
     @classmethod
     def load(cls, folder: Path) -> "TrackerNetworks":
+        """Rebuild the networks from a bundle's graphs."""
         model = TrackerModel(folder)
         skills = SkillSpace.load(model.bundle)
-        policy = Policy(skills.codec.decoder, model.bundle["actor_widths"])
+        policy = PolicyNetwork(skills.codec.decoder, model.bundle["actor_widths"])
         load_weights(policy, model.bundle, "policy")
         return cls(skills, policy, model)
 
@@ -43,7 +46,7 @@ class TrackerNetworks:
     def untrained(cls, skills: SkillSpace, width: int) -> "TrackerNetworks":
         """For the shipped gains."""
         servos = TrackerModel()
-        policy = Policy(skills.codec.decoder, [width, width // 2, width // 3])
+        policy = PolicyNetwork(skills.codec.decoder, [width, width // 2, width // 3])
         scale_rad = (_ACTION_TORQUE_SHARE * joint_limits().torque_nm / servos.kp_nm_rad)[g1.BODY]
         policy.action_scale_rad.copy_(torch.tensor(scale_rad.clip(min=_MIN_ACTION_SCALE_RAD)))
         policy.default_pose_rad.copy_(torch.tensor(servos.default_pose_rad))

@@ -10,7 +10,7 @@ from mpact_training.skills.frames import JOINT_SPEEDS, QVEL, TURN_RATE, VELOCITY
 from mpact_training.skills.observation import matrix_from_quat, quat_product
 from mpact_training.tracking.policy import JOINT_COUNT
 from mpact_training.tracking.robots import BUILD_SIZE, Robots
-from mpact_training.tracking.task import Task
+from mpact_training.tracking.task import TrackingTask
 
 _INPUTS = 13 + 4 * JOINT_COUNT + 32 + BUILD_SIZE
 # Four semi-implicit Euler steps of a steady force move by this share of the velocity they add.
@@ -35,7 +35,7 @@ class Dynamics(nn.Module):
     change_scale: Tensor
     state_scale: Tensor
 
-    def __init__(self, task: Task, width: int) -> None:
+    def __init__(self, task: TrackingTask, width: int) -> None:
         super().__init__()
         self._task = task
         self.network = LinearPlusMlp([_INPUTS, width, width, width, len(_CHANGE_SCALE)])
@@ -86,6 +86,7 @@ class Dynamics(nn.Module):
         return 2 * torch.cat([torch.tanh(both_m / 0.012), torch.tanh(both_m / 0.06)], -1) - 1
 
     def apply_change(self, state: Tensor, change: Tensor) -> Tensor:
+        """The state a tick later."""
         rotation = matrix_from_quat(state[:, QUAT])
         gain, correction = (change * self.change_scale).chunk(2, -1)
         extra = g1.TICK_S * _GAIN_SHARE * gain + correction

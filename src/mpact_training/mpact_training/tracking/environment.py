@@ -11,8 +11,8 @@ from mpact_core.motion import JOINTS, QUAT, MotionClip
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import HISTORY_ROWS, WINDOW_FRAMES
 from mpact_sim_bridge.world import STEPS_PER_TICK
-from mpact_training.skills.codec import Encoder
-from mpact_training.skills.frames import QPOS, QVEL, VELOCITY, Frames
+from mpact_training.skills.codec import SkillEncoder
+from mpact_training.skills.frames import QPOS, QVEL, VELOCITY, ClipFrames
 from mpact_training.skills.observation import (
     anchor,
     anchored_frames,
@@ -22,10 +22,10 @@ from mpact_training.skills.observation import (
 )
 from mpact_training.tracking.floor import onto_level_floor, onto_slope
 from mpact_training.tracking.physics import Physics, ThreadedPhysics
-from mpact_training.tracking.policy import Policy
+from mpact_training.tracking.policy import PolicyNetwork
 from mpact_training.tracking.robots import Robots, draw_robots, training_model
-from mpact_training.tracking.settings import TrackerSettings
-from mpact_training.tracking.task import Standing, Task
+from mpact_training.tracking.settings import TrackerTrainingSettings
+from mpact_training.tracking.task import TrackingStatus, TrackingTask
 
 # Mean times between things that happen to a robot at random.
 _EPISODE_S, _PUSH_S, _SWITCH_S, _STOP_S = 6.0, 5.0, 25.0, 25.0
@@ -40,11 +40,12 @@ _MAX_UNSEEN_DRIFT_M = 0.2
 _START_NOISE = (0.05, 0.05, 0, *[0.015] * 4, *[0.03] * 29, *[0.1] * 3, *[0.2] * 3, *[0.3] * 29)
 _STRETCH_FRAMES = 50
 _HARD_STRETCH_WEIGHT = 16.0
+_FOCUS_SHARE = 0.75
 _MEMORY = 0.9999  # of the failure counts, for each step
 _STARTS_DRAWN_AHEAD = 4096
 
 
-def encode(encoder: Encoder, state: Tensor, window: Tensor, robots: Robots) -> Tensor:
+def encode(encoder: SkillEncoder, state: Tensor, window: Tensor, robots: Robots) -> Tensor:
     """The skill for a window of the reference, whose row 0 is where the robot should be now."""
     origin = anchor(state, window[:, 0], robots.has_odometry, robots.has_heading)
     skill: Tensor = encoder(anchored_frames(window[:, 1:], *origin))
@@ -52,7 +53,7 @@ def encode(encoder: Encoder, state: Tensor, window: Tensor, robots: Robots) -> T
 
 
 def remember(
-    history: Tensor, state: Tensor, target_rad: Tensor, sensor_error: Tensor, policy: Policy
+    history: Tensor, state: Tensor, target_rad: Tensor, sensor_error: Tensor, policy: PolicyNetwork
 ) -> Tensor:
     """The history after the robot has measured its new state."""
     row = history_row(state[:, QPOS], state[:, QVEL], target_rad, policy.default_pose_rad)
@@ -85,24 +86,30 @@ def _stand(servos: TrackerModel) -> MotionClip:
 class Starts:
     """Where episodes begin: anywhere, but more often just before the stretches that fail."""
 
-    def __init__(self, frames: Frames) -> None:
+    def __init__(self, frames: ClipFrames, focus_clips: int = 0) -> None:
         self._frames = frames
         stretches = -(-len(frames) // _STRETCH_FRAMES)
         self.counts = frames.states.new_zeros(2, stretches)  # steps, and failures
         self._drawn = frames.last[:0]
+        self._in_focus = frames.clip[::_STRETCH_FRAMES] < focus_clips
 
     def count(self, frame: Tensor, failed: Tensor) -> None:
+        """Note one step of every robot, and which of them failed in it."""
         # A fall is blamed on the second before it.
         cause = (frame - _STRETCH_FRAMES // 2).maximum(self._frames.first[frame])
         events = torch.stack([torch.ones_like(failed), failed]).float()
         self.counts.mul_(_MEMORY).index_add_(1, cause // _STRETCH_FRAMES, events)
 
     def draw(self, count: int) -> Tensor:
+        """Frames for new episodes to begin at."""
         frames = self._frames
         if len(self._drawn) < count:
             steps, failures = self.counts
             hazard = (failures / (1 + steps / _STRETCH_FRAMES)).clamp(max=0.5)
             weights = 1 + _HARD_STRETCH_WEIGHT * hazard
+            focus, others = weights * self._in_focus, weights * ~self._in_focus
+            if focus.any() and others.any():
+                weights = torch.lerp(others / others.sum(), focus / focus.sum(), _FOCUS_SHARE)
             stretch = weights.multinomial(count + _STARTS_DRAWN_AHEAD, replacement=True)
             frame = stretch * _STRETCH_FRAMES + torch.randint_like(stretch, _STRETCH_FRAMES)
             frame = frame.clamp(max=len(frames) - 1)
@@ -117,19 +124,20 @@ class Environment:
     def __init__(
         self,
         clips: Sequence[MotionClip],
-        encoder: Encoder,
-        policy: Policy,
+        encoder: SkillEncoder,
+        policy: PolicyNetwork,
         servos: TrackerModel,
-        settings: TrackerSettings,
+        settings: TrackerTrainingSettings,
+        focus_clips: int = 0,
     ) -> None:
         self.encoder, self.policy = encoder, policy
         self.device = device = policy.default_pose_rad.device
-        self.frames = frames = Frames([*clips, _stand(servos)], device)
+        self.frames = frames = ClipFrames([*clips, _stand(servos)], device)
         self._stand_frame = len(frames) - _STAND_TICKS
         self.count = count = settings.robots
         self._randomisation = settings.randomisation
         model = training_model(settings.self_collision)
-        self.task = Task(model, policy.action_scale_rad).to(device)
+        self.task = TrackingTask(model, policy.action_scale_rad).to(device)
         self.robots, fields = draw_robots(model, servos, count, settings.randomisation, device)
         self._physics: Physics
         if settings.simulator == "warp":
@@ -139,7 +147,7 @@ class Environment:
         else:
             self._physics = ThreadedPhysics(model, fields, count)
         self._start_noise = torch.tensor(_START_NOISE, device=device)
-        self.starts = Starts(frames)
+        self.starts = Starts(frames, focus_clips)
         self.frame = self.starts.draw(count)
         self.state = self._start_states()
         self.target_rad = self._older_target_rad = self.state[:, JOINTS].clone()
@@ -147,12 +155,14 @@ class Environment:
         self._sense(torch.ones_like(self.frame, dtype=torch.bool))
 
     def window(self) -> Tensor:
+        """Each robot's reference: where it should be now, and the ten frames that follow."""
         return self.frames.around(self.frame, 0, WINDOW_FRAMES + 1)
 
     def skill(self) -> Tensor:
+        """The skill that each robot is to carry out now."""
         return encode(self.encoder, self.state, self.window(), self.robots)
 
-    def advance(self, target_rad: Tensor) -> Standing:
+    def advance(self, target_rad: Tensor) -> TrackingStatus:
         """Simulate one tick. Each robot keeps its old target for as long as its delay."""
         robots = self.robots
         elapsed = torch.arange(STEPS_PER_TICK, device=self.device) / STEPS_PER_TICK
@@ -171,7 +181,7 @@ class Environment:
         state[:, :2] += error_m * torch.randn_like(state[:, :2])
         self.state, self._older_target_rad, self.target_rad = state, self.target_rad, target_rad
         self.frame = (self.frame + 1).minimum(self.frames.last[self.frame])
-        return self.task.standing(self.state, self.frames.states[self.frame])
+        return self.task.status(self.state, self.frames.states[self.frame])
 
     def carry_on(self, failed: Tensor) -> tuple[Tensor, Tensor]:
         """Restart, switch and push robots. Returns which were restarted, and which left alone."""
@@ -201,13 +211,14 @@ class Environment:
         self._sense(ended)
         return ended, ~(renewed | forgiven | pushed)
 
-    def figures(self, standing: Standing) -> dict[str, float]:
-        fine = ~standing.failed
+    def figures(self, status: TrackingStatus) -> dict[str, float]:
+        """How the robots are doing, for the progress bar."""
+        fine = ~status.failed
         on_path = fine & self.robots.has_odometry[:, 0]
         return {
-            "local_mm": 1e3 * float(standing.local_error_m[fine].mean()),
-            "global_mm": 1e3 * float(standing.global_error_m[on_path].mean()),
-            "falls_per_minute": float(standing.failed.float().mean()) * 60 / g1.TICK_S,
+            "local_mm": 1e3 * float(status.local_error_m[fine].mean()),
+            "global_mm": 1e3 * float(status.global_error_m[on_path].mean()),
+            "falls_per_minute": float(status.failed.float().mean()) * 60 / g1.TICK_S,
         }
 
     def _every(self, mean_s: float) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from mpact_core import g1
 from mpact_policy.observation import FRAME_SIZE, HISTORY_ROWS, SKILL_SIZE
 from mpact_training.runs.layers import Mlp, start_at_zero
-from mpact_training.skills.codec import Decoder
+from mpact_training.skills.codec import SkillDecoder
 from mpact_training.skills.observation import HISTORY_JOINTS, HISTORY_ROW_SIZE
 
 JOINT_COUNT = len(g1.BODY_JOINTS)
@@ -16,7 +16,7 @@ _MAX_DEVIATIONS = 10.0
 _LOOK_AHEAD = (3, 9)  # decoded frames
 
 
-class Policy(nn.Module):
+class PolicyNetwork(nn.Module):
     """The actor's output is a residual on the decoded pose, or else on the default pose."""
 
     default_pose_rad: Tensor
@@ -24,7 +24,7 @@ class Policy(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, decoder: Decoder | None, widths: Sequence[int]) -> None:
+    def __init__(self, decoder: SkillDecoder | None, widths: Sequence[int]) -> None:
         super().__init__()
         self.widths = list(widths)
         self.decoder = decoder
@@ -52,9 +52,11 @@ class Policy(nn.Module):
         return torch.cat(parts, -1), pose_rad
 
     def standardised(self, features: Tensor) -> Tensor:
+        """The features as the actor takes them."""
         return ((features - self.mean) / self.deviation).clamp(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
 
     def target_rad(self, pose_rad: Tensor, action: Tensor) -> Tensor:
+        """The joint targets for an output of the actor."""
         return pose_rad + self.action_scale_rad * action
 
     def forward(self, history: Tensor, skill: Tensor) -> Tensor:

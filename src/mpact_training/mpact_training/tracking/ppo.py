@@ -16,7 +16,7 @@ from mpact_training.runs.optimiser import GradientWatch
 from mpact_training.runs.ranks import Ranks
 from mpact_training.tracking.environment import Environment
 from mpact_training.tracking.policy import JOINT_COUNT
-from mpact_training.tracking.settings import TrackerSettings
+from mpact_training.tracking.settings import TrackerTrainingSettings
 from mpact_training.tracking.task import DISCOUNT, critic_inputs
 
 _GROUPS = {"actor": ["actor"], "critic": ["critic"]}
@@ -26,7 +26,11 @@ _TYPICAL_REWARD, _REWARD_SCALE = 0.55, 0.2
 
 
 class PpoLearner:
-    def __init__(self, environment: Environment, settings: TrackerSettings, ranks: Ranks) -> None:
+    """Trains the environment's actor with rsl_rl's PPO."""
+
+    def __init__(
+        self, environment: Environment, settings: TrackerTrainingSettings, ranks: Ranks
+    ) -> None:
         self._environment, self._settings = environment, settings
         seen, _ = self._observe()
         exploration = {"class_name": GaussianDistribution, "init_std": settings.ppo_noise}
@@ -57,12 +61,15 @@ class PpoLearner:
         self._actor_waits = False
 
     def actor_weights(self) -> Mapping[str, Tensor]:
+        """In float32."""
         return self._environment.policy.actor.state_dict()
 
     def skipped_steps(self) -> int:
+        """How many gradients were not finite."""
         return self._watch.skipped
 
     def iterate(self, iteration: int, progress: float) -> dict[str, float]:
+        """Simulate some steps of every robot, and learn from them."""
         with torch.no_grad():
             seen, pose_rad = self._observe()
             for _ in range(self._settings.ppo_steps):
@@ -98,16 +105,16 @@ class PpoLearner:
             return environment.state, reference, environment.target_rad
 
         before = moment()
-        standing = environment.advance(environment.policy.target_rad(pose_rad, action))
+        status = environment.advance(environment.policy.target_rad(pose_rad, action))
         states, references, targets_rad = map(torch.stack, zip(before, moment(), strict=True))
         rewards, _ = environment.task.rewards(states, references, targets_rad, environment.robots)
-        reward = torch.where(standing.failed, 0.0, rewards[0])
-        ended, _ = environment.carry_on(standing.failed)
-        figures = {**environment.figures(standing), "actor/reward": reward.mean().item()}
+        reward = torch.where(status.failed, 0.0, rewards[0])
+        ended, _ = environment.carry_on(status.failed)
+        figures = {**environment.figures(status), "actor/reward": reward.mean().item()}
         # Rewards are centred, so that values start near the critic's zero. The shift leaves the
         # best policy as it is, as a failure is charged for all the steps that it cuts off.
-        centred = reward - _TYPICAL_REWARD * torch.where(standing.failed, 1 / (1 - DISCOUNT), 1.0)
-        return figures, _REWARD_SCALE * centred, (ended, {"time_outs": ended & ~standing.failed})
+        centred = reward - _TYPICAL_REWARD * torch.where(status.failed, 1 / (1 - DISCOUNT), 1.0)
+        return figures, _REWARD_SCALE * centred, (ended, {"time_outs": ended & ~status.failed})
 
     def _check_gradients(self, *_: object) -> None:
         """An optimiser passes over the parameters that have no gradient."""

@@ -5,6 +5,8 @@ from torch import Tensor
 
 
 class Replay:
+    """A ring of named columns, each (steps, robots, ...)."""
+
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
         self._columns: dict[str, Tensor] = {}
@@ -27,6 +29,7 @@ class Replay:
         return steps, torch.randint_like(first, column.shape[1])
 
     def read(self, name: str, steps: Tensor, robots: Tensor) -> Tensor:
+        """A column's values at these steps of these robots."""
         column = self._columns[name]
         rows = steps % self._capacity * column.shape[1] + robots
         found = column.flatten(0, 1).index_select(0, rows.flatten())

@@ -86,7 +86,7 @@ class Robots(NamedTuple):
 
 
 def training_model(self_collision: bool) -> mujoco.MjModel:
-    """The simulator's G1 on a floor, with stiff fingers, coarse hulls and nothing that is only seen.
+    """The simulator's G1 on a floor, with stiff fingers, coarse hulls and no visual shapes.
 
     Only the soles meet the floor, since an episode has ended before anything else could.
     """

@@ -10,7 +10,9 @@ _RATE = (0.0, 1.0)
 
 
 @dataclass(frozen=True)
-class TrackerSettings(Settings):
+class TrackerTrainingSettings(Settings):
+    """The settings of `mpact train tracker`."""
+
     method: str = setting("model", "learn through a model, or by PPO", choices=("model", "ppo"))
     simulator: str = setting(
         "mujoco", "threaded MuJoCo, or MuJoCo Warp", choices=("mujoco", "warp")
@@ -41,7 +43,8 @@ class TrackerSettings(Settings):
     @classmethod
     def suited(
         cls, changes: Mapping[str, object], *, gpu: bool, fine_tuning: bool
-    ) -> "TrackerSettings":
+    ) -> "TrackerTrainingSettings":
+        """The defaults for this method, start and machine, with the user's changes."""
         start = _FINE if fine_tuning else {}
         if changes.get("method") == "ppo":
             start = _FINE_PPO if fine_tuning else _PPO

@@ -25,6 +25,8 @@ _SCORED_IN_ARM = (1, 3, 6)  # shoulder roll, elbow, wrist yaw
 
 
 class Links(NamedTuple):
+    """The poses of some links."""
+
     position_m: Tensor  # (3, links, ...) from the pelvis, in the world's axes
     rotation: Tensor  # (3, 3, links, ...)
 
@@ -60,6 +62,8 @@ class _Chains(nn.Module):
 
 
 class Skeleton(nn.Module):
+    """The G1's legs, waist and arms, with the lengths and axes of a MuJoCo model."""
+
     sole_corners_m: Tensor
 
     def __init__(self, model: mujoco.MjModel) -> None:
@@ -72,6 +76,7 @@ class Skeleton(nn.Module):
         self.register_buffer("sole_corners_m", torch.tensor(lowest_m.T).float()[..., None, None])
 
     def links(self, qpos: Tensor) -> Links:
+        """The 14 links that are scored."""
         flat = qpos.flatten(0, -2)
         rotation = matrix_from_quat(flat[:, QUAT]).permute(2, 1, 0)[:, :, None].contiguous()
         pelvis = Links(torch.zeros_like(rotation[0]), rotation)

@@ -56,7 +56,7 @@ _MAX_HEIGHT_ERROR_M, _MAX_TURN_ERROR_RAD, _MAX_PATH_ERROR_M = 0.25, 1.0, 1.0
 _ANKLE_JOINTS = [index for index, name in enumerate(g1.BODY_JOINTS) if "ankle" in name]
 
 
-class Standing(NamedTuple):
+class TrackingStatus(NamedTuple):
     """How each robot is doing at one moment."""
 
     failed: Tensor
@@ -87,7 +87,9 @@ def _pelvis_m(states: Tensor) -> Tensor:
     return states[..., POSITION].movedim(-1, 0)[:, None].contiguous()
 
 
-class Task(nn.Module):
+class TrackingTask(nn.Module):
+    """Judges states against their references, differentiably."""
+
     lower_rad: Tensor
     upper_rad: Tensor
     torque_limit_nm: Tensor
@@ -101,7 +103,7 @@ class Task(nn.Module):
         self.register_buffer("upper_rad", torch.tensor(limits.upper_rad[g1.BODY]).float())
         self.register_buffer("torque_limit_nm", torch.tensor(limits.torque_nm[g1.BODY]).float())
 
-    def standing(self, state: Tensor, reference: Tensor) -> Standing:
+    def status(self, state: Tensor, reference: Tensor) -> TrackingStatus:
         """The paper's failure rule, and a limit on straying from the path.
 
         Wrists are left out, as a switch of clips would fail before they had time to move.
@@ -117,7 +119,7 @@ class Task(nn.Module):
             & (_length(global_m[:, 0]) < _MAX_PATH_ERROR_M)
             & state.isfinite().all(-1)
         )
-        return Standing(~fine, *(_length(e, floor=0).mean(0) for e in (local_m, global_m)))
+        return TrackingStatus(~fine, *(_length(e, floor=0).mean(0) for e in (local_m, global_m)))
 
     def rewards(
         self, states: Tensor, references: Tensor, targets_rad: Tensor, robots: Robots

@@ -22,7 +22,7 @@ from mpact_training.tracking.dynamics import Dynamics
 from mpact_training.tracking.environment import Environment, encode, moved_onto, remember
 from mpact_training.tracking.replay import Replay
 from mpact_training.tracking.robots import Robots
-from mpact_training.tracking.settings import TrackerSettings
+from mpact_training.tracking.settings import TrackerTrainingSettings
 from mpact_training.tracking.task import CRITIC_INPUTS, DISCOUNT, critic_inputs
 
 _MAX_ACTION_NOISE = 0.12
@@ -42,7 +42,11 @@ def _tame(gradient: Tensor, scale: Tensor) -> Tensor:
 
 
 class ModelLearner:
-    def __init__(self, environment: Environment, settings: TrackerSettings, ranks: Ranks) -> None:
+    """Trains the environment's actor, with a model of the simulator and a critic."""
+
+    def __init__(
+        self, environment: Environment, settings: TrackerTrainingSettings, ranks: Ranks
+    ) -> None:
         self._environment, self._settings = environment, settings
         self._dynamics = Dynamics(environment.task, settings.model_width).to(ranks.device)
         self._critic = LinearPlusMlp([CRITIC_INPUTS, _CRITIC_WIDTH, _CRITIC_WIDTH, 1])
@@ -63,12 +67,15 @@ class ModelLearner:
         self._predict = compiled(self._predict_step, settings.compile)
 
     def actor_weights(self) -> Mapping[str, Tensor]:
+        """In float32."""
         return self._optimisers["actor"].weights
 
     def skipped_steps(self) -> int:
+        """How many gradients were not finite."""
         return sum(optimiser.watch.skipped for optimiser in self._optimisers.values())
 
     def iterate(self, iteration: int, progress: float) -> dict[str, float]:
+        """Simulate a little, fit the model, and improve the actor and the critic."""
         settings = self._settings
         missing = max(settings.horizon, _FIT_STEPS) + _RECENT_STARTS - self.recent.added
         for _ in range(max(settings.collect_steps, missing)):
@@ -95,10 +102,10 @@ class ModelLearner:
             sensor_error=environment.sensor_error,
             noise_rad=noise_rad,
         )
-        standing = environment.advance(target_rad)
-        _, unbroken = environment.carry_on(standing.failed)
+        status = environment.advance(target_rad)
+        _, unbroken = environment.carry_on(status.failed)
         self.replay.add(**before, target_rad=target_rad, unbroken=unbroken)
-        return environment.figures(standing)
+        return environment.figures(status)
 
     def _recorded(self, steps: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """States, the targets before and after each, and whether physics alone led to the next."""

@@ -13,12 +13,12 @@ from torch import Tensor
 from mpact_core.bundle import Bundle, require_bundle_destination
 from mpact_policy.model import TrackerModel
 from mpact_training.runs.ranks import Ranks
-from mpact_training.runs.run import Budget, Learner, Run
+from mpact_training.runs.run import Budget, Learner, TrainingRun
 from mpact_training.skills.codec import SkillSpace
-from mpact_training.skills.corpus import Corpus
+from mpact_training.skills.corpus import MotionCorpus
 from mpact_training.tracking.bundle import TrackerNetworks
 from mpact_training.tracking.environment import Environment
-from mpact_training.tracking.settings import TrackerSettings
+from mpact_training.tracking.settings import TrackerTrainingSettings
 from mpact_training.tracking.through_model import ModelLearner
 from mpact_training.validation import scoring
 from mpact_training.validation.policies import SkillPolicy
@@ -34,7 +34,9 @@ _MIN_DEVIATION = 0.05
 _VALIDATION_CLIPS, _VALIDATION_S = 40, 10.0
 
 
-class Method(Learner, Protocol):
+class ActorLearner(Learner, Protocol):
+    """Either method of training the actor."""
+
     def actor_weights(self) -> Mapping[str, Tensor]:
         """In float32."""
 
@@ -45,9 +47,11 @@ class Method(Learner, Protocol):
 class _Training:
     """Either method, and beside it the actor's moving average, which is what is exported."""
 
-    def __init__(self, environment: Environment, settings: TrackerSettings, ranks: Ranks) -> None:
+    def __init__(
+        self, environment: Environment, settings: TrackerTrainingSettings, ranks: Ranks
+    ) -> None:
         self._environment, self._settings = environment, settings
-        self.method: Method
+        self.method: ActorLearner
         if settings.method == "ppo":
             from mpact_training.tracking.ppo import PpoLearner  # slow to import
 
@@ -83,10 +87,10 @@ class _Training:
 
 
 def train_tracker(
-    corpus: Corpus,
+    corpus: MotionCorpus,
     source: Bundle,
     out: Path,
-    settings: TrackerSettings,
+    settings: TrackerTrainingSettings,
     budget: Budget,
     seed: int,
     ranks: Ranks,
@@ -97,7 +101,7 @@ def train_tracker(
     """
     require_bundle_destination(out)
     recipe = {"source": source.id, "motion": corpus.summary(), **asdict(settings)}
-    run = Run(out, recipe, budget, seed, ranks)
+    run = TrainingRun(out, recipe, budget, seed, ranks)
     fine_tuning = source.kind == "tracker"
     if fine_tuning:
         networks = TrackerNetworks.load(source.folder)
@@ -107,7 +111,9 @@ def train_tracker(
     encoder = copy.deepcopy(networks.skills.codec.encoder).requires_grad_(False).to(ranks.device)
     policy = copy.deepcopy(networks.policy).requires_grad_(False).to(ranks.device)
     policy.actor.requires_grad_(True)
-    environment = Environment(corpus.training, encoder, policy, networks.servos, settings)
+    environment = Environment(
+        corpus.training, encoder, policy, networks.servos, settings, corpus.focus_clips
+    )
     if not fine_tuning:
         _calibrate(environment, ranks)
     training = _Training(environment, settings, ranks)
@@ -143,12 +149,14 @@ def train_tracker(
     return {**report, "validation": publish()}
 
 
-def validate(bundle: Path, corpus: Corpus) -> dict[str, Any]:
+def validate(bundle: Path, corpus: MotionCorpus) -> dict[str, Any]:
     """The figures of `mpact eval tracking`, on an even sample of the validation clips."""
     stride = -(-len(corpus.validation) // _VALIDATION_CLIPS)
     clips, _ = scoring.windows(corpus.validation[::stride], [0], _VALIDATION_S)
     policy = SkillPolicy(TrackerModel(bundle))
-    return scoring.figures(scoring.evaluate(policy, clips, Conditions("legs", "dex3", noise_seed=0)))
+    return scoring.figures(
+        scoring.evaluate(policy, clips, Conditions("legs", "dex3", noise_seed=0))
+    )
 
 
 @torch.no_grad()
@@ -159,8 +167,8 @@ def _calibrate(environment: Environment, ranks: Ranks) -> None:
         features, pose_rad = policy.features(environment.history, environment.skill())
         seen.append(features)
         action = _CALIBRATION_NOISE * torch.randn_like(environment.target_rad)
-        standing = environment.advance(policy.target_rad(pose_rad, action))
-        environment.carry_on(standing.failed)
+        status = environment.advance(policy.target_rad(pose_rad, action))
+        environment.carry_on(status.failed)
     deviation, mean = torch.std_mean(torch.cat(seen), 0)
     policy.mean.copy_(mean)
     policy.deviation.copy_(deviation.clamp(min=_MIN_DEVIATION))

@@ -17,6 +17,8 @@ _CONSTRAINTS_PER_ROBOT = 256
 
 
 class WarpPhysics:
+    """On a GPU, a step is captured once and then replayed."""
+
     def __init__(
         self, model: mujoco.MjModel, fields: Mapping[str, Floats], robots: int, device: torch.device
     ) -> None:
@@ -43,6 +45,7 @@ class WarpPhysics:
         )
 
     def advance(self, state: Tensor, control_nm: Tensor) -> Tensor:
+        """See `Physics.advance`."""
         self._qpos.copy_(state[:, QPOS])
         self._qvel.copy_(state[:, QVEL])
         # A robot that blew up has been started again, and its solver must forget that too.

@@ -60,6 +60,7 @@ def errors_mm(rollout: Rollout) -> tuple[Floats, Floats]:
 
 
 def worst_first(rollouts: Sequence[Rollout]) -> list[Rollout]:
+    """Failures, and then the rest, each by falling global error."""
     return sorted(rollouts, key=lambda r: (not r.failure, -errors_mm(r)[1].mean()))
 
 
@@ -104,6 +105,8 @@ def odometry_drift(rollouts: Sequence[Rollout]) -> dict[str, float | None]:
 
 
 def report(rollouts: Sequence[Rollout], conditions: Conditions) -> dict[str, Any]:
+    """The figures of each clip, of each kind of motion, and of all together."""
+
     def together(some: Sequence[Rollout]) -> dict[str, Any]:
         return figures(some) | (odometry_drift(some) if conditions.odometry == "legs" else {})
 

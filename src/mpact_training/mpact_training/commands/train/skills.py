@@ -17,7 +17,7 @@ from mpact_training.skills.settings import SkillSettings
 if TYPE_CHECKING:
     from mpact_training.runs.ranks import Ranks
     from mpact_training.runs.run import Budget
-    from mpact_training.skills.corpus import Corpus
+    from mpact_training.skills.corpus import MotionCorpus
 
 _STEPS = 6000
 _GENERATED_MINUTES = 20.0
@@ -44,8 +44,9 @@ def add_run_arguments(parser: argparse.ArgumentParser, kind: type[Settings], ste
     add("--credit", action="append", default=[], metavar="TEXT", help="a source, for the manifest")
 
     add = parser.add_argument_group("run").add_argument
-    add("--steps", type=count, help=f"iterations in all (default, without --minutes: {steps})")
+    add("--steps", type=count, help=f"iterations in all (default, with no other limit: {steps})")
     add("--minutes", type=positive, help="time in all; the learning rate decays to fit it")
+    add("--core-minutes", type=positive, metavar="MINUTES", help="likewise, in processor time")
     add("--checkpoint-minutes", type=positive, default=5.0, metavar="MINUTES", help="default: 5")
     add("--seed", type=seed, default=0)
     add_machine_arguments(parser)
@@ -74,19 +75,24 @@ def changed_settings(arguments: argparse.Namespace, kind: type[Settings]) -> dic
     return {name: value for name, value in given.items() if value is not None}
 
 
-def corpus_and_budget(arguments: argparse.Namespace) -> tuple["Corpus", "Budget"]:
+def corpus_and_budget(
+    arguments: argparse.Namespace, focus: bool = False
+) -> tuple["MotionCorpus", "Budget"]:
+    """What the run learns from, and for how long."""
     from mpact_core.bundle import require_bundle_destination
     from mpact_data.motions import load_clips
     from mpact_training.runs.run import Budget
-    from mpact_training.skills.corpus import Corpus
+    from mpact_training.skills.corpus import MotionCorpus
 
     require_bundle_destination(arguments.out)
     clips = load_clips(arguments.paths, arguments.fps, arguments.quaternion)
     credits = arguments.credit or [path.name for path in arguments.paths]
-    steps = arguments.steps or (None if arguments.minutes else arguments.default_steps)
+    is_timed = arguments.minutes or arguments.core_minutes
+    steps = arguments.steps or (None if is_timed else arguments.default_steps)
+    gather = MotionCorpus.focused_on if focus else MotionCorpus.gather
     return (
-        Corpus.gather(clips, arguments.generate, arguments.seed, credits),
-        Budget(steps, arguments.minutes, arguments.checkpoint_minutes),
+        gather(clips, arguments.generate, arguments.seed, credits),
+        Budget(steps, arguments.minutes, arguments.checkpoint_minutes, arguments.core_minutes),
     )
 
 

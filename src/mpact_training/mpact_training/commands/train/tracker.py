@@ -15,7 +15,7 @@ from mpact_training.commands.train.skills import (
     corpus_and_budget,
     joined,
 )
-from mpact_training.tracking.settings import TrackerSettings
+from mpact_training.tracking.settings import TrackerTrainingSettings
 
 _STEPS = 10_000
 
@@ -24,7 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("start").add_mutually_exclusive_group().add_argument
     add("--skills", type=Path, metavar="BUNDLE", help="train a new actor on these skills")
     add("--tracker", type=Path, default=SHIPPED_TRACKER, metavar="BUNDLE", help="fine-tune this")
-    add_run_arguments(parser, TrackerSettings, _STEPS)
+    parser.add_argument(
+        "--focus",
+        action="store_true",
+        help="tune to the named clips as they are played: three episodes in four follow them, "
+        "with the arms moved clear of the body, and none is held out",
+    )
+    add_run_arguments(parser, TrackerTrainingSettings, _STEPS)
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -39,10 +45,10 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     if source.folder.resolve() == arguments.out.resolve():
         raise InputError(f"{arguments.out} is the bundle to start from; choose another --out")
     with joined(arguments) as ranks:
-        settings = TrackerSettings.suited(
-            changed_settings(arguments, TrackerSettings),
+        settings = TrackerTrainingSettings.suited(
+            changed_settings(arguments, TrackerTrainingSettings),
             gpu=ranks.device.type == "cuda",
             fine_tuning=fine_tuning,
         )
-        corpus, budget = corpus_and_budget(arguments)
+        corpus, budget = corpus_and_budget(arguments, arguments.focus)
         return train_tracker(corpus, source, arguments.out, settings, budget, arguments.seed, ranks)
