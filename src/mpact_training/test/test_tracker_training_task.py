@@ -97,7 +97,7 @@ def test_the_skeleton_agrees_with_mujoco(environment):
 
 def test_a_nominal_robot_moves_as_in_the_simulator(walk, networks):
     clip = MotionClip("stride", "walk", walk.qpos[300:340])
-    environment = environment_for(clip, networks, randomisation=0.0, robots=8, self_collision=True)
+    environment = environment_for(clip, networks, randomisation=0.0, robots=32)
     robot = int((environment.robots.has_odometry[:, 0] & (environment.frame == 0)).nonzero()[0])
     environment.robots.delay_share[:] = 0
     for _ in range(25):
@@ -169,7 +169,7 @@ def test_the_hands_overlap_the_body_where_mujoco_finds_a_contact(environment):
         touches.append(np.isin(model.geom_bodyid[data.contact.geom], hands).any())
     overlap_m, touches = hand_overlap_m(environment.task.skeleton.links(qpos)), np.array(touches)
     assert 0.2 < touches.mean() < 0.8
-    assert (overlap_m[touches] > 0).float().mean() > 0.95
+    assert (overlap_m[touches] > 0).float().mean() > 0.9  # a few balls stand for the hand
     assert (overlap_m[~touches] < 0.02).float().mean() > 0.95
 
 

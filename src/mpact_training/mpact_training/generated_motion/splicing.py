@@ -7,12 +7,11 @@ on with another that begins in a like pose at a like speed, and the whole is spe
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from mpact_core import g1
-from mpact_core.arrays import Floats
+from mpact_core.arrays import Floats, Ints
 from mpact_core.errors import InputError
 from mpact_core.motion import JOINTS, QUAT, RATE_HZ, MotionClip, resampled
 from mpact_data.motions.cleaning import grounded
@@ -73,8 +72,9 @@ class Splicer:
             gap = self._rows[stop] - self._rows[start]
         return np.concatenate(pieces)[:frames]
 
-    def _lively_frames(self, rng: np.random.Generator, count: int) -> NDArray[np.intp]:
-        return self._cumulative_appeal.searchsorted(rng.random(count))
+    def _lively_frames(self, rng: np.random.Generator, count: int) -> Ints:
+        frames: Ints = self._cumulative_appeal.searchsorted(rng.random(count))
+        return frames
 
 
 def _rows(clip: MotionClip) -> Floats:
@@ -97,7 +97,8 @@ def _qpos(rows: Floats) -> Floats:
     """The inverse of `_rows`, from the origin."""
 
     def integral(rate: Floats) -> Floats:
-        return (rate.cumsum(axis=0) - rate / 2) * g1.TICK_S
+        total: Floats = (rate.cumsum(axis=0) - rate / 2) * g1.TICK_S
+        return total
 
     facing = Rotation.from_euler("z", integral(rows[:, _TURN_RATE])[:, None])
     velocity, tilt_rad = (np.pad(rows[:, part], ((0, 0), (0, 1))) for part in (_VELOCITY, _TILT))

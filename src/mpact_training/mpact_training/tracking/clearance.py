@@ -27,7 +27,8 @@ def hand_overlap_m(links: Links) -> Tensor:
     def on(pair: slice, x_m: float, y_m: float, z_m: float) -> Tensor:
         """(3, 2 sides, ...): a point of the left link, and its mirror image on the right one."""
         x_axis, y_axis, z_axis = links.rotation[:, :, pair]
-        return links.position_m[:, pair] + x_m * x_axis + y_m * mirror * y_axis + z_m * z_axis
+        offset_m: Tensor = x_m * x_axis + y_m * mirror * y_axis + z_m * z_axis
+        return links.position_m[:, pair] + offset_m
 
     thigh_m = on(HIPS, 0.03, 0.0, -0.085)
     capsules = (

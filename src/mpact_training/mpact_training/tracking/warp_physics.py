@@ -26,7 +26,9 @@ class WarpPhysics:
         self._device = warp.device_from_torch(device)
         self._graph = None
         with warp.ScopedDevice(self._device):
-            self._model = mujoco_warp.put_model(model, dict.fromkeys(fields, robots))
+            arrays = [name for name in fields if name != "opt.gravity"]
+            self._model = mujoco_warp.put_model(model, dict.fromkeys(arrays, robots))
+            self._model.opt.gravity = warp.zeros(robots, warp.vec3)
             self._data = mujoco_warp.make_data(
                 model, robots, nconmax=_CONTACTS_PER_ROBOT, njmax=_CONSTRAINTS_PER_ROBOT
             )
