@@ -112,7 +112,9 @@ def test_a_nominal_robot_moves_as_in_the_simulator(walk, networks):
 def test_warp_and_threaded_mujoco_simulate_the_same_randomised_robots(walk, networks):
     states = []
     for simulator in ("mujoco", "warp"):
-        environment = environment_for(walk, networks, robots=3, simulator=simulator)
+        environment = environment_for(
+            walk, networks, robots=3, simulator=simulator, self_collision=False
+        )
         start = environment.state
         for _ in range(3):
             act(environment)

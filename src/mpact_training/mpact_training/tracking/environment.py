@@ -86,19 +86,22 @@ def _stand(servos: TrackerModel) -> MotionClip:
 class Starts:
     """Where episodes begin: anywhere, but more often just before the stretches that fail."""
 
-    def __init__(self, frames: ClipFrames, focus_clips: int = 0) -> None:
-        self._frames = frames
-        stretches = -(-len(frames) // _STRETCH_FRAMES)
+    def __init__(self, frames: ClipFrames, focus_clips: int = 0, end: int | None = None) -> None:
+        """Episodes begin before the frame `end`, and most of them in the first `focus_clips`."""
+        self._frames, self._end = frames, end or len(frames)
+        stretches = -(-self._end // _STRETCH_FRAMES)
         self.counts = frames.states.new_zeros(2, stretches)  # steps, and failures
         self._drawn = frames.last[:0]
-        self._in_focus = frames.clip[::_STRETCH_FRAMES] < focus_clips
+        self._in_focus = frames.clip[: self._end : _STRETCH_FRAMES] < focus_clips
 
     def count(self, frame: Tensor, failed: Tensor) -> None:
         """Note one step of every robot, and which of them failed in it."""
         # A fall is blamed on the second before it.
         cause = (frame - _STRETCH_FRAMES // 2).maximum(self._frames.first[frame])
         events = torch.stack([torch.ones_like(failed), failed]).float()
-        self.counts.mul_(_MEMORY).index_add_(1, cause // _STRETCH_FRAMES, events)
+        counted = cause < self._end
+        stretch = cause[counted] // _STRETCH_FRAMES
+        self.counts.mul_(_MEMORY).index_add_(1, stretch, events[:, counted])
 
     def draw(self, count: int) -> Tensor:
         """Frames for new episodes to begin at."""
@@ -112,7 +115,7 @@ class Starts:
                 weights = torch.lerp(others / others.sum(), focus / focus.sum(), _FOCUS_SHARE)
             stretch = weights.multinomial(count + _STARTS_DRAWN_AHEAD, replacement=True)
             frame = stretch * _STRETCH_FRAMES + torch.randint_like(stretch, _STRETCH_FRAMES)
-            frame = frame.clamp(max=len(frames) - 1)
+            frame = frame.clamp(max=self._end - 1)
             self._drawn = (frame - _STRETCH_FRAMES // 2).maximum(frames.first[frame])
         drawn, self._drawn = self._drawn[:count], self._drawn[count:]
         return drawn
@@ -147,7 +150,7 @@ class Environment:
         else:
             self._physics = ThreadedPhysics(model, fields, count)
         self._start_noise = torch.tensor(_START_NOISE, device=device)
-        self.starts = Starts(frames, focus_clips)
+        self.starts = Starts(frames, focus_clips, end=self._stand_frame)
         self.frame = self.starts.draw(count)
         self.state = self._start_states()
         self.target_rad = self._older_target_rad = self.state[:, JOINTS].clone()
