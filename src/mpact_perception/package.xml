@@ -10,6 +10,7 @@
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <!-- scripts/setup.sh installs the libraries that rosdep lacks, from pyproject.toml. -->
   <test_depend>python3-pytest</test_depend>

@@ -73,6 +73,17 @@ def add_motion_format(parser: argparse._ActionsContainer) -> None:
     add_quaternion_order(parser)
 
 
+def add_clip_choice(parser: argparse._ActionsContainer) -> None:
+    """For the commands that take a part of a motion file."""
+    parser.add_argument(
+        "--only", metavar="NAME", help="the clip of this name or pattern, of a file with several"
+    )
+    parser.add_argument(
+        "--start", type=not_negative, default=0.0, metavar="S", help="leave out what comes before"
+    )
+    parser.add_argument("--end", type=positive, metavar="S", help="leave out what comes after")
+
+
 def add_quaternion_order(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--quaternion",
@@ -141,6 +152,10 @@ def positive(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise argparse.ArgumentTypeError(f"must be a finite number above 0, not {text}")
     return float(text)
+
+
+def not_negative(text: str) -> float:
+    return 0.0 if float(text) == 0 else positive(text)
 
 
 def _at_least(value: int, minimum: int) -> int:

@@ -2,23 +2,23 @@
 
 import json
 import logging
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-import numpy as np
+import msgspec
 
-from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
 
 MAX_TEXT_BYTES = 2**28
 
+Content = TypeVar("Content")
+
 
 @cache
 def warn_once(message: str) -> None:
-    """For what is true of every file of a set."""
+    """Log a warning only once, for what is true of every file of a set."""
     logging.getLogger("mpact").warning(message)
 
 
@@ -37,16 +37,26 @@ def read_text(path: Path) -> str:
 def opening_text(path: Path) -> str:
     """Enough of a file to tell its format; nothing if it cannot be read."""
     with suppress(OSError), path.open("rb") as file:
-        content = file.read(2**16)
-        return content.decode(json.detect_encoding(content), errors="replace")
+        return lenient_text(file.read(2**16))
     return ""
 
 
-def read_json(path: Path) -> Any:
-    return _parsed(read_text(path), path.name, 1)
+def lenient_text(content: bytes) -> str:
+    """As `read_text`, for files of numbers, in whose titles a stray byte does no harm."""
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
+def read_json(path: Path, kind: type[Content]) -> Content:
+    """The content of a JSON file as that type, or an InputError that says where it is wrong."""
+    try:
+        # Parsed apart, since Python's recorders write NaN, which msgspec's own parser refuses.
+        return msgspec.convert(_parsed(read_text(path), path.name, 1), kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path.name} is not as its format says: {error}") from error
 
 
 def read_json_lines(path: Path) -> list[Any]:
+    """The value on each line that is not empty."""
     lines = enumerate(read_text(path).split("\n"), start=1)
     return [_parsed(line, path.name, number) for number, line in lines if line.strip()]
 
@@ -59,21 +69,3 @@ def _parsed(text: str, name: str, first_line: int) -> Any:
             raise InputError(f"{name} ends early, as when its writer is interrupted") from error
         line = first_line + error.lineno - 1
         raise InputError(f"{name} is not valid JSON at line {line}: {error.msg}") from error
-
-
-def number_rows(what: str, rows: Iterable[Any]) -> Floats:
-    """(frames, values) from a list of numbers for each frame; NaN where it is null or empty."""
-    rows = [[] if row is None else row for row in rows]
-    width = next((len(row) for row in rows if isinstance(row, list) and row), 0)
-    values = np.full((len(rows), width), np.nan)
-    for frame, row in enumerate(rows):
-        try:
-            if not isinstance(row, list) or len(row) not in (0, width):
-                raise ValueError
-            values[frame, : len(row)] = row
-        except (ValueError, TypeError, OverflowError):
-            raise InputError(
-                f"{what} of frame {frame + 1} is {str(row)[:60]}; it must be a list of numbers, "
-                "as long in every frame"
-            ) from None
-    return values

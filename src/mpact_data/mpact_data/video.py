@@ -13,6 +13,7 @@ from mpact_core.files import atomic_path
 
 
 def require_video_path(path: Path) -> None:
+    """Refuse a destination that is no MP4 file."""
     if path.suffix.lower() != ".mp4" or path.is_dir():
         raise InputError(f"a video is written to an .mp4 file, which {path} is not")
 
@@ -20,6 +21,7 @@ def require_video_path(path: Path) -> None:
 def write_video(
     path: Path, frames: Iterable[RgbImage], fps: float, encoder_options: Sequence[str] = ()
 ) -> None:
+    """Encode the frames as H.264, and write the file atomically."""
     require_video_path(path)
     remaining = iter(frames)
     first = next(remaining)

@@ -1,18 +1,23 @@
 import logging
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
 from mpact_bringup.cli import main
 from mpact_core import g1
 from mpact_core.errors import InputError
 from mpact_core.whole_body import whole_body
 from mpact_data.motions import load_clips, write_corpus
-from mpact_data.motions.readers.table import read_table
+from mpact_data.motions.loading import load_motion
+from mpact_data.motions.readers.csv_file import read_numbers
+from mpact_data.motions.retarget import retarget_files
 from mpact_training.generated_motion import generate_clips
 
 HEADER = ["x", "y", "z", "qx", "qy", "qz", "qw", *g1.BODY_JOINTS]
@@ -124,7 +129,7 @@ def test_other_layouts_and_units_are_refused(tmp_path, qpos, spoil, cause):
 @given(st.integers(0, 10**6), st.sampled_from(",;\t| "), st.sampled_from(["{}", "{:e}", '"{}"']))
 def test_tables_round_trip(seed, separator, form):
     table = np.random.default_rng(seed).normal(size=(3, 10))
-    _, read = read_table([separator.join(map(form.format, row)) for row in table])
+    _, read = read_numbers("\n".join(separator.join(map(form.format, row)) for row in table))
     np.testing.assert_allclose(read, table, rtol=1e-6)
 
 
@@ -169,6 +174,120 @@ def gmr(qpos):
 @pytest.mark.parametrize("protocol", [2, 4, 5])
 def test_gmr_pickles(tmp_path, qpos, protocol):
     assert_reads(saved(tmp_path, pickle.dumps(gmr(qpos), protocol), "a.pkl"), qpos)
+
+
+@pytest.mark.parametrize("quaternion", [[3, 4, 5, 6], [4, 5, 6, 3]], ids=["wxyz", "xyzw"])
+@pytest.mark.parametrize("joints", [ISAAC, range(29)], ids=["Isaac Lab", "SDK"])
+def test_every_format_is_read_in_every_order(tmp_path, qpos, quaternion, joints):
+    root_rot, dof_pos = qpos[:, quaternion], qpos[:, 7:][:, joints]
+    saved(tmp_path, text(np.hstack([qpos[:, :3], root_rot, dof_pos])))
+    saved(tmp_path, pickle.dumps(gmr(qpos) | {"root_rot": root_rot, "dof_pos": dof_pos}), "a.pkl")
+    arrays = simulator_arrays(qpos, joints) | {"body_quat_w": root_rot[:, None]}
+    np.savez(tmp_path / "a.npz", **arrays)
+    for name in ("motion.csv", "a.pkl", "a.npz"):
+        assert_reads(tmp_path / name, qpos, 50)
+
+
+def test_an_order_that_the_motion_contradicts_is_refused(tmp_path, qpos):
+    with pytest.raises(InputError, match=r"are wxyz, not xyzw.*leave out --quaternion"):
+        load_clips([saved(tmp_path, text(qpos))], 50, "xyzw")
+    with pytest.raises(InputError, match="gives its quaternions as"):
+        load_clips([saved(tmp_path, text([HEADER, *qpos]))], 50)
+    with pytest.raises(InputError, match="neither the SDK's order nor Isaac Lab's"):
+        load_clips([saved(tmp_path, text(np.hstack([qpos[:, :7], qpos[:, :6:-1]])))], 50)
+    corpus = {"names": ["a"], "lengths": [len(qpos)], "fps": 50, "root": qpos[:, :7]}
+    np.savez(tmp_path / "a.npz", **corpus, joints=qpos[:, 7:][:, ISAAC])
+    with pytest.raises(InputError, match="Isaac Lab's order"):
+        load_clips([tmp_path / "a.npz"])
+
+
+def test_names_are_read_from_pickles_and_from_arrays_of_objects(tmp_path, qpos):
+    names = np.array(g1.BODY_JOINTS[::-1], dtype=object)
+    np.savez(tmp_path / "a.npz", **simulator_arrays(qpos, range(28, -1, -1)), joint_names=names)
+    assert_reads(tmp_path / "a.npz", qpos)
+    content = gmr(qpos) | {"dof_pos": qpos[:, :6:-1], "dof_names": list(names)}
+    assert_reads(saved(tmp_path, pickle.dumps(content), "a.pkl"), qpos)
+
+
+@pytest.mark.parametrize("compress", [0, 3])
+def test_joblib_files_of_named_clips_without_wrists(tmp_path, qpos, compress):
+    kept = ["wrist" not in name for name in g1.BODY_JOINTS]
+    clip = {"root_trans_offset": qpos[:, :3], "root_rot": qpos[:, XYZW[3:7]], "fps": 50}
+    clip |= {"dof": np.asfortranarray(qpos[:, 7:][:, kept]), "notes": np.array([{}])}
+    joblib.dump({"first": clip, "second": clip}, tmp_path / "a.pkl", compress)
+    first, second = load_clips([tmp_path / "a.pkl"])
+    assert (first.name, second.name) == ("a/first", "a/second")
+    np.testing.assert_allclose(second.qpos, qpos * ([1] * 7 + kept), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("root", "joint"),
+    [
+        ([f"root_{part}{axis}" for part in ("translate", "rotate") for axis in "XYZ"], "{}_dof"),
+        (["x_cm", "y_cm", "z_cm", "roll (deg)", "pitch (deg)", "yaw (deg)"], "{} [deg]"),
+    ],
+)
+def test_a_header_gives_angles_and_units(tmp_path, qpos, root, joint):
+    # Turned about the fixed x, y and z is turned about the body's own z, y and x.
+    angles = Rotation.from_quat(qpos[:, XYZW[3:7]]).as_euler("ZYX", degrees=True)[:, ::-1]
+    rows = np.column_stack([range(len(qpos)), 100 * qpos[:, :3], angles, np.degrees(qpos[:, 7:])])
+    header = ["Frame", *root, *map(joint.format, g1.BODY_JOINTS)]
+    (clip,) = load_clips([saved(tmp_path, text([header, *rows]))], 50)
+    clip.qpos[:, 3:7] *= np.sign(clip.qpos[0, 3:7] @ qpos[0, 3:7])
+    np.testing.assert_allclose(clip.qpos, qpos, atol=1e-5)
+
+
+def test_jumps_are_cut_or_bridged_and_named(tmp_path, qpos):
+    spoiled = qpos.copy()
+    spoiled[[0, 40, -1], 0] += 3  # a stray frame at each end, and one in the middle
+    loaded = load_motion([saved(tmp_path, text(spoiled))], 50)
+    np.testing.assert_allclose(loaded.clips[0].qpos[:, :3], qpos[1:-1, :3], atol=0.01)
+    spans_s = [(glitch.from_s, glitch.to_s) for glitch in loaded.glitches]
+    assert spans_s == [(0, 0.02), (0.78, 0.82), (2.96, 2.98)]
+    assert all("the pelvis jumps at 1" in glitch.what for glitch in loaded.glitches)
+
+    spoiled = qpos.copy()
+    spoiled[70:, 1] += 5  # the capture's origin moved
+    (clip,) = load_clips([saved(tmp_path, text(spoiled))], 50)
+    np.testing.assert_allclose(clip.qpos[:, :3], qpos[:, :3], atol=0.1)
+    assert not load_motion([saved(tmp_path, text(qpos))], 50).glitches
+
+
+def test_bad_files_in_a_folder_are_skipped_with_their_true_cause(tmp_path, qpos):
+    saved(tmp_path, text(qpos))
+    saved(tmp_path, "version https://git-lfs.github.com/spec/v1\n", "absent.pkl")
+    np.savez(tmp_path / "human.npz", poses=np.zeros((9, 72)), trans=np.zeros((9, 3)))
+    loaded = load_motion([tmp_path], 50)
+    assert [clip.name for clip in loaded.clips] == ["motion"]
+    assert "git lfs pull" in loaded.skipped[0] and "SMPL" in loaded.skipped[1]
+    with pytest.raises(InputError, match="--fps"):
+        load_clips([tmp_path])
+    for read in (load_clips, retarget_files):
+        with pytest.raises(InputError, match=r"SMPL.*GMR"):
+            read([tmp_path / "human.npz"])
+
+
+def test_convert_picks_and_trims(tmp_path, clip, capsys):
+    write_corpus(tmp_path / "all.npz", [clip.mirrored(), replace(clip, name="wanted")])
+    command = ["data", "convert", str(tmp_path / "all.npz"), "--out", str(tmp_path / "one.npz")]
+    assert main([*command, "--only", "want*", "--start", "2", "--end", "3"]) == 0
+    assert_reads(tmp_path / "one.npz", clip.qpos[100:151])
+    assert main([*command, "--only", "other"]) == 2 and "wanted (" in capsys.readouterr().err
+
+
+def test_other_peoples_files(real_data):
+    folder = real_data("data/outside")
+    loaded = load_motion([folder], 120)
+    clips = {clip.name: clip.qpos for clip in loaded.clips}
+    walk = clips["gmr_xsens_wxyz_walk"]
+    assert np.abs(walk[:, 4:6]).max() < 0.2  # upright
+    np.testing.assert_allclose(clips["legged_lab_walk"], walk, atol=1e-5)
+    np.testing.assert_allclose(clips["seed_layout_walk"][::5], walk[::12], atol=1e-4)
+    wrists = ["wrist" in name for name in g1.BODY_JOINTS]
+    assert not clips["asap_23dof"][:, 7:][:, wrists].any() and len(clips["idle_02"]) == 249
+    assert [(one.clip, one.from_s) for one in loaded.glitches] == [("first_frame_jump", 0)]
+    (skipped,) = loaded.skipped
+    assert "smpl.npz: it is SMPL" in skipped
 
 
 def test_a_pickle_runs_no_code(tmp_path):

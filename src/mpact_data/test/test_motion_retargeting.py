@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from mpact_bringup.cli import main
+from mpact_core import g1
 from mpact_core.errors import InputError
 from mpact_core.motion import MotionClip
 from mpact_core.whole_body import whole_body
@@ -21,7 +22,7 @@ BIPED = "Bip01 {S} ", ("Thigh", "Calf", "Foot"), ("UpperArm", "Forearm", "Hand")
 ANATOMICAL = "{S}_", ("hip", "knee", "ankle"), ("shoulder", "elbow", "wrist")
 
 
-def performer(rig=MIXAMO, unit=100.0, axes=(1, 2, 0)):
+def performer(rig=MIXAMO, unit=100.0, axes=(1, 2, 0), raised_deg=80):
     """BVH of a person who squats and raises the left arm forwards, over 2 s at 60 fps."""
     share = np.sin(np.linspace(0, np.pi / 2, 121)) ** 2
     bend = 40 * share
@@ -46,7 +47,7 @@ def performer(rig=MIXAMO, unit=100.0, axes=(1, 2, 0)):
     def arms():
         return "".join(
             limb(side, rig[2], [(0, y, 0.3), (0, 0, -0.3), (0, 0, -0.25)], [raised, -20, 0])
-            for side, y, raised in (("Left", 0.18, -80 * share), ("Right", -0.18, 0))
+            for side, y, raised in (("Left", 0.18, -raised_deg * share), ("Right", -0.18, 0))
         )
 
     body = "".join(
@@ -95,6 +96,19 @@ def test_the_robot_does_what_the_performer_does(tmp_path):
 def test_names_unit_and_axes_change_nothing(tmp_path, other):
     expected = retargeted(tmp_path, performer()).qpos
     np.testing.assert_allclose(retargeted(tmp_path, other).qpos, expected, atol=1e-3)
+
+
+def test_an_arm_that_circles_ends_hanging_and_not_wound_onto_its_stops(tmp_path):
+    qpos = retargeted(tmp_path, performer(raised_deg=360)).qpos
+    left_arm_rad = qpos[:, 7:][:, g1.ARM["left"]]
+    np.testing.assert_allclose(left_arm_rad[-1], left_arm_rad[0], atol=0.25)
+    assert len(qpos) == 101 and np.abs(np.diff(left_arm_rad, axis=0)).max() < 0.45
+
+
+def test_a_real_dance_ends_with_its_arms_where_a_fresh_solution_has_them(real_data):
+    (clip,) = retarget_files([real_data("data/outside/dab.bvh")])
+    shoulder_rad, _, _, elbow_rad = clip.qpos[-1, 7:][g1.ARM["right"]][:4]
+    assert (shoulder_rad, elbow_rad) == pytest.approx((-0.9, 0.8), abs=0.15)
 
 
 @given(st.permutations("XYZ"), st.tuples(*[st.floats(-180, 180)] * 3))

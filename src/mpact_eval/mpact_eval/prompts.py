@@ -1,12 +1,12 @@
 """A list of prompts: a CSV file with the columns instruction and skill."""
 
-import csv
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 from mpact_core.errors import InputError, require_choice
 from mpact_core.instruction import checked_instruction
+from mpact_data.csv_text import CsvRow, split_csv
+from mpact_data.text_files import read_text
 from mpact_policy.skills.choreography import skill_name
 
 UNSEEN_PROMPTS = Path(__file__).with_name("unseen_prompts.csv")
@@ -21,44 +21,31 @@ def read_prompts(path: Path, skills: Collection[str]) -> list[tuple[str, str]]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"it may have at most {MAX_BYTES} bytes")
-        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
-        return _prompts(lines, skills)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
-    except (InputError, csv.Error) as error:
+        text = split_csv(read_text(path), lambda row: set(_COLUMNS) <= set(_names(row)))
+        if not text:
+            raise InputError("no row names the columns instruction and skill")
+        header = _names(text.found)
+        rows = [row for row in text.below if _names(row) != header]
+        if not rows:
+            raise InputError("it holds no prompts")
+        return [_prompt(row, header, skills) for row in rows]
+    except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def _prompts(lines: list[str], skills: Collection[str]) -> list[tuple[str, str]]:
-    def rows(lines: list[str], separator: str) -> Any:
-        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _names(row: CsvRow) -> list[str]:
+    return [cell.strip().lower() for cell in row.cells]
 
-    def as_header(cells: list[str]) -> list[str]:
-        return [cell.strip().lower() for cell in cells]
 
-    headers = (
-        (number, separator, header)
-        for number, line in enumerate(lines, start=1)
-        for separator in ",;\t|"
-        if set(_COLUMNS) <= set(header := as_header(next(rows([line], separator))))
-    )
-    if not (found := next(headers, None)):
-        raise InputError("no row names the columns instruction and skill")
-    first, separator, header = found
-    prompts, reader = [], rows(lines[first:], separator)
-    for cells in reader:
-        row = [cell.strip() for cell in cells]
-        if not any(row) or as_header(row) == header:
-            continue
-        try:
-            if len(row) <= max(map(header.index, _COLUMNS)) or any(row[len(header) :]):
-                raise InputError(f"it has {len(row)} cells, and the header {len(header)}")
-            instruction, skill = (row[header.index(column)] for column in _COLUMNS)
-            if (skill := skill_name(skill)) not in _DECLINE:
-                require_choice("skill", skill, skills)
-            prompts.append((checked_instruction(instruction), "" if skill in _DECLINE else skill))
-        except InputError as error:
-            raise InputError(f"line {first + reader.line_num}: {error}") from error
-    if not prompts:
-        raise InputError("it holds no prompts")
-    return prompts
+def _prompt(row: CsvRow, header: list[str], skills: Collection[str]) -> tuple[str, str]:
+    columns = list(map(header.index, _COLUMNS))
+    try:
+        # A line without its separator is more likely a slip than a prompt to be declined.
+        if row.written_cells <= max(columns) or len(row.cells) > len(header):
+            raise InputError(f"it has {row.written_cells} cells, and the header {len(header)}")
+        instruction, skill = (row.padded(len(header))[column].strip() for column in columns)
+        if (skill := skill_name(skill)) not in _DECLINE:
+            require_choice("skill", skill, skills)
+        return checked_instruction(instruction), "" if skill in _DECLINE else skill
+    except InputError as error:
+        raise InputError(f"line {row.line}: {error}") from error

@@ -27,7 +27,7 @@ _log = logging.getLogger("mpact")
 
 
 class HandDataset(ABC):
-    """Opening lists the recordings and reads none."""
+    """The recordings of one file or folder. Opening it lists them and reads none."""
 
     format: ClassVar[str]
     is_robot = False  # a G1, whose recordings have an `episode`
@@ -55,6 +55,7 @@ class HandDataset(ABC):
 
     @property
     def simulated(self) -> bool:
+        """Whether all of it was recorded in simulation."""
         return False
 
     @property
@@ -92,6 +93,7 @@ class HandDataset(ABC):
             _log.warning("%s: skipped %d of %d recordings", self.path, self.skipped, len(self))
 
     def summary(self) -> str:
+        """One line on its size, for a report or a bundle's provenance."""
         kind = "simulated" if self.simulated else "real"
         skipped = f", of which {self.skipped} skipped" if self.skipped else ""
         return f"{self.name}: {len(self)} {kind} recordings{skipped}"
@@ -135,7 +137,7 @@ def walk(
 
 
 def npz_keys(path: Path) -> set[str]:
-    """None for anything but a sound npz file."""
+    """The names of the arrays in an npz file; none if it is damaged or something else."""
     if path.suffix.lower() == ".npz":
         with suppress(*NPZ_ERRORS, *_DAMAGE), zipfile.ZipFile(path) as archive:
             return {name.removesuffix(".npy") for name in archive.namelist()}
@@ -148,6 +150,7 @@ def _natural(name: str) -> str:
 
 @contextmanager
 def naming_damage(what: str) -> Iterator[None]:
+    """Whatever is wrong inside the block becomes an InputError that begins with `what`."""
     try:
         yield
     except InputError as error:

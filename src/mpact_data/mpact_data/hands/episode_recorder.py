@@ -34,17 +34,21 @@ class EpisodeRecorder:
 
     @property
     def seconds(self) -> float:
+        """How long the episode under way has lasted; zero between episodes."""
         return 0.0 if self.start_ns is None else (self.now_ns - self.start_ns) / 1e9
 
     @property
     def has_reference(self) -> bool:
+        """Whether the tracker's reference has begun to arrive."""
         return bool(self._references)
 
     @property
     def has_image(self) -> bool:
+        """Whether the camera's images have begun to arrive."""
         return bool(self._images)
 
     def add_state(self, state: RobotState) -> None:
+        """Keep a state that is newer than the last. Between episodes, old messages are dropped."""
         if state.stamp_ns > self.now_ns:
             self.now_ns = state.stamp_ns
             self._states.append((state.stamp_ns, state))
@@ -54,10 +58,12 @@ class EpisodeRecorder:
                     kept.popleft()
 
     def add_reference(self, stamp_ns: int, joint_rad: Floats) -> None:
+        """Keep the joints that the tracker was to follow at this time."""
         if np.isfinite(joint_rad).all():
             self._references.append((stamp_ns, joint_rad))
 
     def add_image(self, stamp_ns: int, image: RgbImage) -> None:
+        """Keep a camera image, compressed."""
         if not self._images or stamp_ns != self._images[-1][0]:
             file = io.BytesIO()
             Image.fromarray(image).save(file, "JPEG", quality=95)  # PNG would not keep up

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
@@ -33,9 +34,20 @@ def plain(name: str) -> str:
     return re.sub(r"^k(?=left|right)|joint$", "", letters)
 
 
+def is_limb_name(name: str) -> bool:
+    """Whether it names a joint of an arm or of any known hand."""
+    return plain(name) in _plain_limb_names()
+
+
+@cache
+def _plain_limb_names() -> set[str]:
+    return {plain(name) for group in LIMB_NAMES for name in group}
+
+
 def named_limbs(names: Sequence[str], values: Floats, options: HandOptions) -> Limbs:
     """The limbs whose seven arm joints are all among `names`, the columns of `values`."""
-    columns = {plain(name): column for column, name in enumerate(names)}
+    # Of two columns with one name, the first counts.
+    columns = {plain(name): column for column, name in reversed(list(enumerate(names)))}
 
     def find(wanted: Sequence[str]) -> list[int] | None:
         keys = list(map(plain, wanted))

@@ -16,7 +16,9 @@ from mpact_core.arrays import RgbImage
 from mpact_core.errors import InputError
 from mpact_core.files import atomic_path
 from mpact_data.episodes import Episode
-from mpact_data.hands.lerobot_layout import (
+from mpact_data.hands.options import DEFAULT_OPTIONS
+from mpact_data.hands.readers.episode_folder import EpisodeFolder
+from mpact_data.hands.readers.lerobot import (
     ACTION,
     DECLINED,
     HAS_IMAGE,
@@ -24,8 +26,6 @@ from mpact_data.hands.lerobot_layout import (
     STATE,
     hand_state_names,
 )
-from mpact_data.hands.options import DEFAULT_OPTIONS
-from mpact_data.hands.readers.episode_folder import EpisodeFolder
 from mpact_data.video import write_video
 
 _CAMERA = "observation.images.head"
@@ -55,11 +55,13 @@ Stats = dict[str, Any]
 
 
 def require_free(out: Path) -> None:
+    """Refuse a destination that holds anything."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is already there; remove it, or name another folder")
 
 
 def write_lerobot(folder: Path, out: Path) -> dict[str, Any]:
+    """Write a folder of episodes as a LeRobot v3.0 data set, and return a report."""
     require_free(out)
     if not folder.exists():
         raise InputError(f"{folder} does not exist")

@@ -21,11 +21,13 @@ _APERTURE_BINS_M = np.linspace(-0.02, 0.16, 60)
 
 
 def require_plot_path(path: Path) -> None:
+    """Refuse a destination that is no kind of picture."""
     if path.suffix.lower()[1:] not in FigureCanvasBase.get_supported_filetypes() or path.is_dir():
         raise InputError(f"a plot is written to a .png, .pdf or .svg file, which {path} is not")
 
 
 def write_plot(path: Path, surveys: Sequence[Survey]) -> None:
+    """Draw a row for each data set: where its hands go, how fast, how open, and one example."""
     figure = Figure(figsize=(18, 3.4 * len(surveys)), layout="constrained")
     panels = figure.subplots(len(surveys), 5, squeeze=False, width_ratios=(1, 1, 1, 1, 2))
     for survey, (above, beside, speed, aperture, example) in zip(surveys, panels, strict=True):

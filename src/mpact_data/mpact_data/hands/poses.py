@@ -32,6 +32,7 @@ class Poses:
 
     @classmethod
     def of_matrices(cls, what: str, world_from_body: Floats, tracked: Flags) -> "Poses":
+        """From 4 x 4 matrices, which must be rigid wherever they are tracked."""
         matrices = np.where(tracked[:, None, None], world_from_body, np.nan)
         rotation = matrices[:, :3, :3]
         off = np.abs(rotation @ np.swapaxes(rotation, 1, 2) - np.eye(3)).max((1, 2)) > 0.05
@@ -41,6 +42,7 @@ class Poses:
 
     @classmethod
     def of_quaternions(cls, what: str, position_m: Floats, quat_wxyz: Floats) -> "Poses":
+        """From positions and quaternions, which must have length 1, or 0 where they are lost."""
         length = np.linalg.norm(quat_wxyz, axis=1, keepdims=True)
         # Trackers write zeros for a pose that they have lost.
         off = (np.abs(length - 1) > 0.05) & (length > 0)
@@ -52,6 +54,7 @@ class Poses:
         return cls(position_m, matrix_from_quat(np.where(length > 0, quat_wxyz, np.nan)))
 
     def with_axes(self, body_axes: Floats) -> "Poses":
+        """The same poses with the body's axes renamed, by a rotation from `axes`."""
         return Poses(self.position_m, self.rotation @ body_axes)
 
 
@@ -77,6 +80,7 @@ def level_frame(head: Poses, steady_frames: float = 0.0) -> Poses:
 
 
 def shared_hand(level: Poses, wrist: Poses, aperture_m: Floats, side: g1.Side) -> HandState:
+    """A wrist in the level frame, as a right hand, with impossible frames marked as lost."""
     level_from_world = np.swapaxes(level.rotation, 1, 2)
     position_m = np.einsum("tij,tj->ti", level_from_world, wrist.position_m - level.position_m)
     position_m[_glitches(np.linalg.norm(position_m, axis=1), MAX_REACH_M)] = np.nan

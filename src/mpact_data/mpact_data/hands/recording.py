@@ -37,6 +37,8 @@ class RobotMotion:
 
 @dataclass(frozen=True)
 class HandRecording:
+    """Hands over time, with the task that they did and what the camera saw."""
+
     name: str
     task: str  # empty if none
     times_s: Floats
@@ -71,6 +73,7 @@ class HandRecording:
 
     @classmethod
     def of_episode(cls, name: str, episode: Episode) -> "HandRecording":
+        """From one of mpact's own episodes."""
         robot = RobotMotion(
             {episode.side: episode.measured},
             {episode.side: episode.commanded},
@@ -83,6 +86,7 @@ class HandRecording:
 
     @property
     def duration_s(self) -> float:
+        """From the first frame to the last."""
         return float(self.times_s[-1] - self.times_s[0])
 
     @cached_property

@@ -15,6 +15,7 @@ from mpact_core.kinematics import Kinematics
 from mpact_core.rotations import matrix_from_rotvec
 from mpact_data.hands.options import HandOptions, HandType, OptionError
 from mpact_data.hands.recording import RobotMotion
+from mpact_data.text_files import warn_once
 
 _FINGER_VALUES: dict[HandType, int] = {"dex3": 7, "inspire": 6, "brainco": 6, "dex1": 1, "none": 0}
 # The values that bend the index finger and the thumb, and their readings when closed and open.
@@ -78,10 +79,16 @@ def robot_motion(
     states, commands = {}, {}
     for side, limb in measured.items():
         measured_rad = _limb_rad(limb, side, options)
-        commanded_rad = measured_rad
+        commanded_rad = np.full_like(measured_rad, np.nan)
         if side in commanded:
             commanded_rad = _limb_rad(commanded[side], side, options)
-            commanded_rad = np.where(np.isfinite(commanded_rad), commanded_rad, measured_rad)
+        uncommanded = np.isfinite(measured_rad).any(axis=0) & np.isnan(commanded_rad).all(axis=0)
+        if missing := np.flatnonzero(uncommanded).tolist():
+            warn_once(
+                f"no commands were found for the {side} {'arm' if missing[0] == 0 else 'hand'}, so "
+                "its measurements stand in; they do not show how hard it pressed or gripped"
+            )
+        commanded_rad = np.where(np.isfinite(commanded_rad), commanded_rad, measured_rad)
         # A frame without a measurement is lost, whatever was commanded.
         commanded_rad = commanded_rad + 0 * measured_rad[:, :1]
         states[side] = hand_in_torso(measured_rad, side)

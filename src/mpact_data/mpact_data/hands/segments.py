@@ -42,14 +42,17 @@ class Segments:
         return Segments(self.rows[chosen])
 
     def part(self, name: str) -> Floats:
+        """The columns of one of the names in `COLUMNS`."""
         return self.rows[:, COLUMNS[name]]
 
     @property
     def state(self) -> Floats:
+        """The hand's state where each segment begins."""
         return self.part("state")
 
     @property
     def effect(self) -> Floats:
+        """What each segment changes, from its first frame to its last."""
         return self.part("effect")
 
     @classmethod
@@ -79,6 +82,7 @@ class Segments:
 
     @classmethod
     def joined(cls, parts: Iterable["Segments"]) -> "Segments":
+        """All the rows of several sets."""
         none = np.empty((0, ROW_WIDTH), np.float32)
         return cls(np.concatenate([none, *(part.rows for part in parts)]))
 

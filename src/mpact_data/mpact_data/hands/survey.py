@@ -30,6 +30,7 @@ class FrameSample:
         self._parts: list[Floats] = [np.empty((0, 5))]
 
     def add(self, track: HandState) -> None:
+        """Take the frames of another track into the sample."""
         speed_m_s = np.linalg.norm(np.gradient(track.position_m, 1 / RATE_HZ, axis=0), axis=1)
         rows = np.column_stack([track.position_m, speed_m_s, track.aperture_m])
         self._parts.append(rows[-self.frames % self._stride :: self._stride].copy())
@@ -38,10 +39,13 @@ class FrameSample:
             self._parts, self._stride = [self.rows()[::2]], 2 * self._stride
 
     def rows(self) -> Floats:
+        """(frames, 5): position, speed and aperture."""
         return np.concatenate(self._parts)
 
 
 class Survey:
+    """What a data set holds, gathered in one pass over its recordings."""
+
     def __init__(self, source: HandDataset) -> None:
         self.source = source
         self.samples = {side: FrameSample() for side in g1.SIDES}
@@ -73,6 +77,7 @@ class Survey:
         )
 
     def report(self) -> dict[str, Any]:
+        """The figures that `mpact data inspect` shows."""
         source, read = self.source, {row["index"] for row in self.rows}
         tasks = Counter(row["task"] for row in self.rows if row["task"])
         seconds = sum(row["seconds"] for row in self.rows)

@@ -5,7 +5,7 @@ import numpy as np
 from mpact_core.arrays import Floats, Ints
 from mpact_core.errors import InputError
 from mpact_core.hand import APERTURE, HandState
-from mpact_data.motions.readers.checks import MAX_CLIP_S, require_timing
+from mpact_data.limits import MAX_RECORDING_S, require_timing
 
 MAX_GAP_S = 0.3  # about half a primitive, so a bridge never stands in for a whole one
 _SAME_TIME_S = 1e-4
@@ -13,11 +13,13 @@ _MAX_REPEATED = 0.1
 
 
 def regular_times_s(frames: int, fps: float) -> Floats:
+    """The times of frames at a steady rate, which must be a plausible one."""
     require_timing(frames, fps)
     return np.arange(frames) / fps
 
 
 def require_times(times_s: Floats) -> None:
+    """Refuse times that are missing, run backwards or cannot be seconds."""
     if len(times_s) < 2:
         raise InputError("it holds fewer than two frames")
     if not np.isfinite(times_s).all():
@@ -27,10 +29,10 @@ def require_times(times_s: Floats) -> None:
         raise InputError(f"its time runs backwards at frame {(steps_s < 0).argmax() + 2}")
     if np.mean(steps_s == 0) > _MAX_REPEATED:
         raise InputError("many frames have the same time; save the times with more digits")
-    if np.ptp(times_s) > MAX_CLIP_S or rate_hz(times_s) < 1:
+    if np.ptp(times_s) > MAX_RECORDING_S or rate_hz(times_s) < 1:
         raise InputError(
             f"it lasts {np.ptp(times_s):.6g} s at {rate_hz(times_s):g} fps; times must be seconds, "
-            f"with 1 fps or more, and a recording may last {MAX_CLIP_S // 3600} hours"
+            f"with 1 fps or more, and a recording may last {MAX_RECORDING_S // 3600} hours"
         )
     require_timing(len(times_s), rate_hz(times_s))
 
@@ -41,16 +43,19 @@ def rate_hz(times_s: Floats) -> float:
 
 
 def grid_s(times_s: Floats, fps: float) -> Floats:
+    """Even times at this rate, from the first of `times_s` to no later than the last."""
     frames = int((times_s[-1] - times_s[0] + _SAME_TIME_S) * fps) + 1
     grid: Floats = times_s[0] + np.arange(frames) / fps
     return grid
 
 
 def nearest_frames(times_s: Floats, wanted_s: Floats) -> Ints:
+    """For each wanted time, the frame that is nearest to it."""
     return np.rint(np.interp(wanted_s, times_s, np.arange(len(times_s)))).astype(np.int64)
 
 
 def tracked_frames(hand: HandState) -> Ints:
+    """The frames in which the wrist was not lost."""
     return np.flatnonzero(np.isfinite(hand.position_m.sum(1) + hand.rotation.sum((1, 2))))
 
 

@@ -1,6 +1,7 @@
 """The corpus file, which holds many clips end to end, and its validation split."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,31 @@ from numpy.typing import NDArray
 
 from mpact_core.errors import InputError
 from mpact_core.files import atomic_path
-from mpact_core.motion import JOINTS, RATE_HZ, MotionClip
-from mpact_data.motions.kinds import kind_from_words
-from mpact_data.motions.readers.checks import checked_qpos
+from mpact_core.motion import JOINTS, POSITION, QUAT, RATE_HZ, MotionClip, resampled
+from mpact_data.motions.readers.stored_motion import StoredMotion, require_plausible, settled_qpos
 
 CORPUS_KEYS = {"names", "lengths", "fps", "root", "joints"}
 _VALIDATION_ONE_IN = 10
+# The first match wins, so "jumping jacks, jog" is exercise and "walk to run" is a run.
+_KIND_WORDS = {
+    "dance": "danc|ballet",
+    "fight": r"fight|karate|box|punch|kick|sword|fenc|chop|geri|cmu/135_|m_(short)?move",
+    "exercise": "jack|squat|stretch|balance on|range of motion",
+    "jump": "jump|hop",
+    "run": "run|jog|sprint",
+    "walk": "walk|gait",
+    "gesture": "wave|point|signal|wash|drink|mop|laugh|high5|handsup|teapot|vacation|bend|human",
+}
+
+
+def kind_from_words(name: str, description: str = "") -> str:
+    """The kind of a motion, such as walk or dance, by its words. A label for plots only."""
+    text = f"{name} {description}".lower()
+    return next((kind for kind, words in _KIND_WORDS.items() if re.search(words, text)), "other")
 
 
 def corpus_clips(arrays: Mapping[str, NDArray[Any]]) -> list[MotionClip]:
+    """The clips of a file with CORPUS_KEYS."""
     names, lengths = arrays["names"].tolist(), arrays["lengths"]
     qpos = np.concatenate([arrays["root"], arrays["joints"]], axis=1)
     if not 0 < len(names) == len(lengths) or lengths.sum() != len(qpos):
@@ -27,9 +44,18 @@ def corpus_clips(arrays: Mapping[str, NDArray[Any]]) -> list[MotionClip]:
         kinds = arrays["kinds"].tolist()
     else:
         kinds = list(map(kind_from_words, names, arrays.get("descriptions", names)))
-    pieces = np.split(qpos, lengths.cumsum()[:-1])
+    pieces, fps = np.split(qpos, lengths.cumsum()[:-1]), arrays["fps"].item()
+    for piece in pieces:
+        require_plausible(piece, fps)
+    if "kinds" not in arrays:  # another program wrote it, so its orders are checked
+        longest = max(pieces, key=len).astype(np.float64)
+        parts = longest[:, POSITION], longest[:, QUAT], longest[:, JOINTS]
+        if not np.array_equal(
+            settled_qpos(StoredMotion(*parts, stated_order="wxyz"), fps, None, "corpus"), longest
+        ):
+            raise InputError("its joints are in Isaac Lab's order, and a corpus has the SDK's")
     return [
-        MotionClip(name, kind, checked_qpos(piece, arrays["fps"].item()))
+        MotionClip(name, kind, resampled(piece, fps))
         for name, kind, piece in zip(names, kinds, pieces, strict=True)
     ]
 
@@ -43,6 +69,7 @@ def require_corpus_path(path: Path, inputs: Sequence[Path] = ()) -> None:
 
 
 def summary(clips: Sequence[MotionClip]) -> dict[str, Any]:
+    """How many clips and minutes there are, for a command's report."""
     seconds: dict[str, float] = {}
     for clip in clips:
         seconds[clip.kind] = seconds.get(clip.kind, 0.0) + clip.duration_s
@@ -54,6 +81,7 @@ def summary(clips: Sequence[MotionClip]) -> dict[str, Any]:
 
 
 def write_corpus(path: Path, clips: Sequence[MotionClip]) -> None:
+    """Write the clips to one file, atomically."""
     require_corpus_path(path)
     qpos = np.concatenate([clip.qpos for clip in clips], dtype=np.float32)
     with atomic_path(path) as draft, draft.open("wb") as file:
@@ -63,7 +91,7 @@ def write_corpus(path: Path, clips: Sequence[MotionClip]) -> None:
             kinds=[clip.kind for clip in clips],
             lengths=[len(clip) for clip in clips],
             fps=RATE_HZ,
-            root=qpos[:, :7],
+            root=qpos[:, : JOINTS.start],
             joints=qpos[:, JOINTS],
         )
 

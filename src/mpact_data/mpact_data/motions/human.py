@@ -111,5 +111,6 @@ def _frame(left: Floats, upward: Floats) -> Floats:
 
 
 def unit(vector: Floats) -> Floats:
+    """The directions of vectors along the last axis."""
     direction: Floats = vector / np.linalg.norm(vector, axis=-1, keepdims=True).clip(1e-12)
     return direction

@@ -10,14 +10,28 @@ from tqdm import tqdm
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.motion import FOOT_LINKS, JOINTS, POSITION, QPOS_SIZE, QUAT, RATE_HZ, MotionClip
+from mpact_core.errors import InputError
+from mpact_core.motion import (
+    FOOT_LINKS,
+    JOINTS,
+    POSITION,
+    QPOS_SIZE,
+    QUAT,
+    RATE_HZ,
+    MotionClip,
+    resampled,
+)
 from mpact_core.rotations import quat_from_matrix
 from mpact_core.whole_body import LinkGoal, whole_body
+from mpact_data.motions.arm_clearance import with_arms_clear
+from mpact_data.motions.corpus import kind_from_words
+from mpact_data.motions.editing import without_spikes
 from mpact_data.motions.human import Human, landmarks, unit
-from mpact_data.motions.kinds import kind_from_words
-from mpact_data.motions.loading import find_files, reading
+from mpact_data.motions.loading import read_each
 from mpact_data.motions.readers.bvh import read_bvh
-from mpact_data.motions.readers.checks import checked_qpos
+from mpact_data.motions.readers.npz_file import npz_keys
+from mpact_data.motions.readers.pickle_file import read_pickle, refuse_smpl
+from mpact_data.motions.readers.stored_motion import require_plausible
 
 _LEG_M = 0.635  # a little under the G1's, so that a straight human knee is a slightly bent one
 _HIP_M = np.array([0.0, 0.1165, -0.103])  # the left one, in the pelvis frame
@@ -26,27 +40,55 @@ _SHOULDER_M = np.array([0.0, 0.141, 0.289])  # from the pelvis, in the torso's a
 _STANCE_WIDENING_M = 0.03  # the G1's legs are thicker than a human's of its height
 _ARM_SPLAY = 0.2  # and its hips wider, so hanging arms lean outwards
 _SMOOTHING_S = 0.015
+_FASTEST_ARM_RAD_S = 20.0
 
 _RELAXED_RAD = [-0.2, 0, 0, 0.5, -0.3, 0] * 2 + [0] * 3 + [0, 0.2, 0, 0.8, 0, 0, 0]
 _RELAXED_RAD += [0, -0.2, 0, 0.8, 0, 0, 0]
 _POSTURE_WEIGHT = np.array([0.01] * 15 + [0.005, 0.005, 0.02, 0.005, 1, 1, 1] * 2)
 
 
-def retarget_files(paths: Sequence[Path], up: str | None = None) -> list[MotionClip]:
-    """A clip for each BVH file, not yet on the floor: see `cleaning.cleaned`."""
+def retarget_files(
+    paths: Sequence[Path], up: str | None = None, hands: g1.Hands = "dex3"
+) -> list[MotionClip]:
+    """A clip for each BVH file, with its arms clear of the body but not yet on the floor.
+
+    `cleaning.cleaned` puts it there. A bad file inside a folder is skipped with a warning.
+    """
     clips = []
-    files = find_files(paths, [".bvh"])
-    for name, path in tqdm(files, "retargeting", unit="file", disable=None, leave=False):
-        with reading(path):
-            capture = read_bvh(path)
-            # IK costs the same for every frame, so those beyond the control rate are left out.
-            every = max(1, min(int(capture.fps / RATE_HZ + 0.01), len(capture.channels) - 1))
-            capture = replace(capture, channels=capture.channels[::every], fps=capture.fps / every)
-            qpos = retarget(landmarks(capture, up))
-            qpos[:, JOINTS] = gaussian_filter1d(qpos[:, JOINTS], _SMOOTHING_S * capture.fps, axis=0)
-            qpos = checked_qpos(qpos, capture.fps)
-            clips.append(MotionClip(name, kind_from_words(path.stem), qpos))
+
+    def read(name: str, path: Path) -> None:
+        _require_bvh(path)
+        capture = read_bvh(path)
+        # IK costs the same for every frame, so those beyond the control rate are left out.
+        every = max(1, min(int(capture.fps / RATE_HZ + 0.01), len(capture.channels) - 1))
+        capture = replace(capture, channels=capture.channels[::every], fps=capture.fps / every)
+        qpos = retarget(landmarks(capture, up))
+        qpos[:, JOINTS] = gaussian_filter1d(qpos[:, JOINTS], _SMOOTHING_S * capture.fps, axis=0)
+        require_plausible(qpos, capture.fps)
+        qpos = resampled(qpos, capture.fps)
+        # An arm that changes to another solution has to get there.
+        arms_rad = qpos[:, JOINTS][:, g1.ARMS]
+        arms_rad[:] = without_spikes(arms_rad, _FASTEST_ARM_RAD_S)[0]
+        qpos = with_arms_clear(qpos, hands)
+        clips.append(MotionClip(name, kind_from_words(path.stem), qpos))
+        progress.update()
+
+    with tqdm(desc="retargeting", unit="file", disable=None, leave=False) as progress:
+        read_each(paths, [".bvh"], read)
     return clips
+
+
+def _require_bvh(path: Path) -> None:
+    """Name what a file is instead, where its suffix shows that."""
+    suffix = path.suffix.lower()
+    if suffix == ".npz":
+        refuse_smpl(npz_keys(path))
+    elif suffix == ".pkl":
+        read_pickle(path)  # refuses SMPL
+    if suffix in (".npz", ".pkl", ".csv", ".tsv"):
+        raise InputError("only BVH is retargeted; mpact data convert reads a G1's own motion")
+    if suffix in (".fbx", ".glb", ".gltf", ".c3d", ".amc", ".asf", ".trc"):
+        raise InputError(f"it is {suffix[1:].upper()}; export it as BVH, as Blender can")
 
 
 def retarget(human: Human) -> Floats:
@@ -81,4 +123,4 @@ def retarget(human: Human) -> Floats:
     posture = np.empty((len(pelvis_m), QPOS_SIZE))
     posture[:, POSITION], posture[:, QUAT] = pelvis_m, quat_from_matrix(human.pelvis)
     posture[:, JOINTS] = _RELAXED_RAD
-    return whole_body().solve(goals, posture, _POSTURE_WEIGHT)
+    return whole_body().solve(goals, posture, _POSTURE_WEIGHT, unwind=True)

@@ -12,6 +12,7 @@ Range = tuple[float, float]
 
 
 def ticks(rng: np.random.Generator, seconds: Range) -> int:
+    """A random number of ticks, at least one, for a time in this range."""
     return max(1, round(rng.uniform(*seconds) * RATE_HZ))
 
 
@@ -32,6 +33,7 @@ def wander(
 
 
 def smoothstep(share: Floats) -> Floats:
+    """From 0 to 1 as the share goes from 0 to 1, with no speed at either end."""
     share = share.clip(0, 1)
     return share**2 * (3 - 2 * share)
 

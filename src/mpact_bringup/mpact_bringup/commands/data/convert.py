@@ -1,13 +1,14 @@
 """Gather G1 motion files into one 50 Hz corpus.
 
-Reads CSV, the npz files of BeyondMimic, mjlab and holosoma, GMR's pickles, and other corpora.
+Reads CSV, the npz files of BeyondMimic, mjlab and holosoma, the pickles of GMR, legged_lab and
+ASAP, and other corpora.
 """
 
 import argparse
 from pathlib import Path
 from typing import Any
 
-from mpact_bringup.arguments import add_motion_format
+from mpact_bringup.arguments import add_clip_choice, add_motion_format
 
 
 def add_motion_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +19,7 @@ def add_motion_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_motion_arguments(parser)
+    add_clip_choice(parser)
     parser.add_argument("--out", type=Path, required=True, help="the .npz corpus to write")
     parser.add_argument(
         "--clean",
@@ -27,12 +29,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
-    from mpact_data.motions import load_clips, write_corpus
     from mpact_data.motions.cleaning import cleaned
-    from mpact_data.motions.corpus import require_corpus_path, summary
+    from mpact_data.motions.corpus import require_corpus_path, summary, write_corpus
+    from mpact_data.motions.editing import chosen, trimmed
+    from mpact_data.motions.loading import load_motion
 
     require_corpus_path(arguments.out, arguments.paths)
-    clips = load_clips(arguments.paths, arguments.fps, arguments.quaternion)
+    loaded = load_motion(arguments.paths, arguments.fps, arguments.quaternion)
+    clips = chosen(loaded.clips, arguments.only)
+    clips = [trimmed(clip, arguments.start, arguments.end) for clip in clips]
     clips, changes = cleaned(clips) if arguments.clean else (clips, {})
     write_corpus(arguments.out, clips)
-    return {**changes, "out": arguments.out, **summary(clips)}
+    left_out = {"skipped": loaded.skipped, "glitches": list(map(str, loaded.glitches))}
+    return {**changes, **left_out, "out": arguments.out, **summary(clips)}

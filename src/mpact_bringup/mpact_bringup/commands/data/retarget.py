@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from mpact_core import g1
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="BVH files or folders")
@@ -13,6 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("x", "y", "z"),
         help="the files' vertical axis; needed only where the performer does not stand",
     )
+    parser.add_argument(
+        "--hands", choices=g1.HANDS, default="dex3", help="those to keep clear of the body"
+    )
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -21,6 +26,6 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     from mpact_data.motions.retarget import retarget_files
 
     require_corpus_path(arguments.out, arguments.paths)
-    clips, changes = cleaned(retarget_files(arguments.paths, arguments.up))
+    clips, changes = cleaned(retarget_files(arguments.paths, arguments.up, arguments.hands))
     write_corpus(arguments.out, clips)
     return {**changes, "out": arguments.out, **summary(clips)}

@@ -27,6 +27,8 @@ _TIP_CONFIDENCE = 0.1
 
 
 class EgoDex(FolderDataset):
+    """An episode is an HDF5 file, with its video beside it."""
+
     format = "EgoDex"
 
     @classmethod

@@ -10,10 +10,12 @@ from mpact_core.files import NPZ_ERRORS
 from mpact_data.episodes import Episode
 from mpact_data.hands.dataset import FolderDataset, npz_keys
 from mpact_data.hands.recording import HandRecording
-from mpact_data.motions.readers.checks import require_size
+from mpact_data.limits import require_size
 
 
 class EpisodeFolder(FolderDataset):
+    """An episode is an npz file."""
+
     format = "mpact episodes"
     is_robot = True
 
@@ -36,6 +38,7 @@ class EpisodeFolder(FolderDataset):
         return False
 
     def stored(self, index: int) -> Episode:
+        """The episode as its file has it, with its joints."""
         require_size(self._place(index).stat().st_size)
         return Episode.load(self._place(index))
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from mpact_core import g1
@@ -13,7 +14,7 @@ from mpact_data.hands.dataset import FolderDataset
 from mpact_data.hands.images import LazyImages, video_frames
 from mpact_data.hands.poses import Poses, axes, level_frame, shared_hand
 from mpact_data.hands.recording import HandRecording
-from mpact_data.motions.readers.checks import require_size
+from mpact_data.limits import require_size
 from mpact_data.text_files import read_json, read_text
 
 _JOINTS, _WRIST, _THUMB_TIP, _INDEX_TIP = 26, 1, 5, 10
@@ -28,7 +29,14 @@ _STEADY_S = 1.0  # the wearers walk about, and the frame has to keep up
 _VIDEOS = ("Video_pitchshift.mp4", "Video_compress.mp4")
 
 
+class _Label(msgspec.Struct):
+    video_name: str
+    task: str = msgspec.field(name="taskType")
+
+
 class HoloAssist(FolderDataset):
+    """A session is a folder with an Export_py folder in it."""
+
     format = "HoloAssist"
 
     @classmethod
@@ -63,10 +71,10 @@ class HoloAssist(FolderDataset):
     def _tasks(self) -> dict[str, str]:
         """From the label file, if it lies in the folder that was named or beside it."""
         return {
-            record["video_name"]: str(record["taskType"])
+            label.video_name: label.task
             for folder in (self.path.resolve().parent, self.path)
             for path in sorted(folder.glob("data-annotation*.json"))
-            for record in read_json(path)
+            for label in read_json(path, list[_Label])
         }
 
 

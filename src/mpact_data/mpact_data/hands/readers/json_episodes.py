@@ -1,16 +1,23 @@
 """What xr_teleoperate and Humanoid Everyday share: a folder an episode, with a data.json."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
+import numpy as np
+
+from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
 from mpact_data.hands.dataset import FolderDataset
-from mpact_data.text_files import opening_text, read_json
+from mpact_data.text_files import Content, opening_text, read_json
+
+Numbers = list[float | None] | None
 
 
 class JsonEpisodes(FolderDataset):
+    """A format with a folder for each episode."""
+
     is_robot = True
     opens_with: ClassVar[str]  # the bracket that tells the two formats apart
 
@@ -27,26 +34,25 @@ class JsonEpisodes(FolderDataset):
         text = opening_text(_data_file(path)).lstrip()
         return text.startswith(cls.opens_with) and '"states"' in text
 
-    def _content(self, index: int) -> tuple[Path, Any]:
+    def _content(self, index: int, kind: type[Content]) -> tuple[Path, Content]:
         """The episode's folder, and what its JSON file holds."""
         path = _data_file(self._place(index))
         if not path.is_file():
             raise InputError("it has no data.json, as when its recorder is interrupted")
-        return path.parent, read_json(path)
+        return path.parent, read_json(path, kind)
 
 
 def _data_file(episode: Path) -> Path:
     return episode / "data.json" if episode.is_dir() else episode
 
 
-def entry(holder: Any, *keys: str) -> Any:
-    """`holder[key][key]...`, or None where a step is absent or null."""
-    for key in keys:
-        if holder is not None and not isinstance(holder, dict):
-            raise InputError(f"{str(holder)[:40]!r} stands where an object with {key!r} belongs")
-        holder = None if holder is None else holder.get(key)
-    return holder
-
-
-def entries(frames: Iterable[Any], *keys: str) -> list[Any]:
-    return [entry(frame, *keys) for frame in frames]
+def number_rows(what: str, rows: Sequence[Numbers]) -> Floats:
+    """(frames, values) from a list of numbers for each frame; NaN where it is null or empty."""
+    width = next((len(row) for row in rows if row), 0)
+    values = np.full((len(rows), width), np.nan)
+    for frame, row in enumerate(rows):
+        if row and len(row) != width:
+            raise InputError(f"{what} of frame {frame + 1} has {len(row)} values, not {width}")
+        if row:
+            values[frame] = np.array(row, dtype=np.float64)
+    return values

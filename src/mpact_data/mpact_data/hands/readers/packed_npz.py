@@ -12,10 +12,12 @@ from mpact_data.hands.dataset import HandDataset, npz_keys
 from mpact_data.hands.poses import Poses, level_frame, shared_hand
 from mpact_data.hands.recording import HandRecording
 from mpact_data.hands.timing import regular_times_s
-from mpact_data.motions.readers.checks import require_size
+from mpact_data.limits import require_size
 
 
 class PackedNpz(HandDataset):
+    """The poses of head and wrists of all recordings, with the length of each."""
+
     format = "hand clips (npz)"
 
     @classmethod

@@ -9,13 +9,16 @@ import numpy as np
 
 from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
-from mpact_data.motions.readers.checks import require_timing, text_lines
-from mpact_data.motions.readers.table import numbers
+from mpact_data.csv_text import numbers
+from mpact_data.limits import require_timing
 from mpact_data.motions.signals import about
+from mpact_data.text_files import lenient_text
 
 
 @dataclass(eq=False)
 class Joint:
+    """A joint of a captured skeleton."""
+
     name: str
     parent: "Joint | None"
     offset: Floats = field(default_factory=lambda: np.zeros(3))
@@ -58,7 +61,8 @@ class Capture:
 
 
 def read_bvh(path: Path) -> Capture:
-    lines = text_lines(path)
+    """Raises an InputError that names the line, if the file is damaged."""
+    lines = lenient_text(path.read_bytes()).splitlines()
     timing = re.compile(r"\s*frame\s*time\s*:?\s*(\S+)", re.IGNORECASE)
     found = next(((at, m) for at, line in enumerate(lines) if (m := timing.match(line))), None)
     if not found:
