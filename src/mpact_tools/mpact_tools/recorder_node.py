@@ -12,7 +12,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from mpact_core.bundle import Bundle
 from mpact_node import interface
 from mpact_node.node import StackNode, run_node
-from mpact_tools.recording import Recording
+from mpact_tools.recording import RecordingWriter
 from mpact_tools.settings import RecorderSettings
 
 _TOPICS = {
@@ -28,13 +28,18 @@ _RETRY_S = 5.0
 
 
 class RecorderNode(StackNode):
+    """Writes the stack's topics to MCAP files, and says in the diagnostics whether it can."""
+
     def __init__(self) -> None:
         super().__init__("recorder")
         self._settings = settings = self.declare_settings(RecorderSettings)
         tracker = Bundle.load(Path(settings.tracker), "tracker")
         metadata = {"settings": json.dumps(asdict(settings)), "tracker": tracker.id}
-        self._recording = Recording(
-            Path(settings.recordings), int(settings.max_recordings_mb * 1e6), metadata
+        self._recording = RecordingWriter(
+            Path(settings.recordings),
+            int(settings.max_recordings_mb * 1e6),
+            metadata,
+            real_robot=settings.real_robot,
         )
         self._problem, self._retry_s = "", 0.0
         for topic, qos in _TOPICS.items():
@@ -43,6 +48,7 @@ class RecorderNode(StackNode):
         self.every(1.0, self._report)
 
     def close(self) -> None:
+        """Finish the open file first."""
         self._guarded(self._recording.close)
         super().close()
 
@@ -69,6 +75,7 @@ class RecorderNode(StackNode):
 
 
 def main() -> None:
+    """Run the node."""
     run_node(RecorderNode)
 
 

@@ -19,25 +19,34 @@ from mcap.exceptions import EndOfFile
 from mcap.stream_reader import StreamReader
 from mcap.writer import MCAP0_MAGIC, Writer
 
+from mpact_core.errors import InputError
 from mpact_core.files import atomic_path
 
 FORMAT_VERSION = 1
 METADATA = "mpact"
 
-_PATTERN = "mpact_*Z.mcap"
+# Each kind has its own share of the folder, so that no simulation deletes a robot's recordings.
+_OF_A_ROBOT, _OF_A_SIMULATION = "mpact_*Z.mcap", "mpact_*Z_sim.mcap"
 _CHUNK_BYTES = 128 * 1024  # about half a second, which is what a kill can lose
 _FILES = 16
 
 
-class Recording:
-    """Writes may raise OSError. After one, `abandon` the file; the next write starts another."""
+class RecordingWriter:
+    """Writes one run's messages to a series of files, and deletes the oldest of their kind.
 
-    def __init__(self, folder: Path, max_bytes: int, metadata: Mapping[str, str]) -> None:
+    Writes may raise OSError. After one, `abandon` the file; the next write starts another.
+    """
+
+    def __init__(
+        self, folder: Path, max_bytes: int, metadata: Mapping[str, str], *, real_robot: bool
+    ) -> None:
+        self._pattern = _OF_A_ROBOT if real_robot else _OF_A_SIMULATION
         self._folder, self._max_bytes = folder, max_bytes
         self._metadata = {**metadata, "format_version": str(FORMAT_VERSION)}
         self._file: IO[bytes] | None = None
 
     def write(self, topic: str, kind: type, data: bytes, time_ns: int) -> None:
+        """Add one serialised message of the type `kind`."""
         file = self._file or self._open()
         if topic not in self._channels:
             name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
@@ -50,11 +59,13 @@ class Recording:
             self.close()
 
     def close(self) -> None:
+        """Give the open file its index, and end it."""
         if self._file:
             self._writer.finish()
         self.abandon()
 
     def abandon(self) -> None:
+        """End the open file as it is."""
         file, self._file = self._file, None
         if file:
             with suppress(OSError):
@@ -63,7 +74,7 @@ class Recording:
     def _open(self) -> IO[bytes]:
         self._folder.mkdir(parents=True, exist_ok=True)
         self._tidy()
-        path = self._folder / _PATTERN.replace("*", f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}")
+        path = self._folder / self._pattern.replace("*", f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}")
         self._file = path.open("xb")
         fcntl.flock(self._file, fcntl.LOCK_EX)  # tells other recorders that it is in use
         self._channels: dict[str, int] = {}
@@ -75,7 +86,7 @@ class Recording:
     def _tidy(self) -> None:
         """Delete the oldest files to make room for one more; index those that were cut short."""
         room = self._max_bytes * (1 - 1 / _FILES) - 2 * _CHUNK_BYTES
-        for path in sorted(self._folder.glob(_PATTERN), reverse=True):
+        for path in sorted(self._folder.glob(self._pattern), reverse=True):
             with suppress(BlockingIOError, FileNotFoundError), path.open("rb") as file:
                 room -= (size := path.stat().st_size)
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -86,6 +97,13 @@ class Recording:
                     != MCAP0_MAGIC
                 ):
                     _finish(path)
+
+
+def newest_recording(folder: Path) -> Path:
+    """The last that was begun in a folder, of a robot or a simulation."""
+    if not (paths := list(folder.glob("mpact_*.mcap"))):
+        raise InputError(f"there is no recording in {folder}")
+    return max(paths)
 
 
 def read_records(path: Path) -> Iterator[records.McapRecord]:

@@ -3,17 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from mcap import records
-from mcap.exceptions import McapError
-from rclpy.serialization import deserialize_message
 
 from mpact_core import g1
-from mpact_core.errors import InputError, require_choice
+from mpact_core.errors import InputError
 from mpact_core.hand import TRANSLATION, FeltHand
 from mpact_node import interface, messages
 from mpact_perception.clip import Clip
@@ -21,31 +17,26 @@ from mpact_planner.predictor import Observation, Predictor
 from mpact_policy.controller import WholeBodyController, make_controller
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import HISTORY_ROWS
-from mpact_tools.recording import FORMAT_VERSION, METADATA, read_records
+from mpact_tools.reading import read_messages, read_metadata
 from mpact_tools.settings import RecorderSettings
 
 _TOLERANCE_RAD, _TOLERANCE_M = 1e-3, 1e-3
 _LISTED = 20
-_TOPICS = {
-    f"/{topic.name}": topic
-    for topic in (
-        interface.ROBOT_STATE, interface.JOINT_COMMAND, interface.REFERENCE,
-        interface.DECISION, interface.CONTEXT_IMAGE,
-    )
-}  # fmt: skip
+_TOPICS = (
+    interface.ROBOT_STATE, interface.JOINT_COMMAND, interface.REFERENCE,
+    interface.DECISION, interface.CONTEXT_IMAGE,
+)  # fmt: skip
 
-
-@dataclass
-class _Log:
-    metadata: dict[str, str] = field(default_factory=dict)
-    by_stamp: dict[interface.Topic, dict[int, Any]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
+_Log = dict[interface.Topic, dict[int, Any]]  # each topic's messages, by stamp
 
 
 def replay(path: Path, bundles: Mapping[str, str], clip_folder: str) -> dict[str, Any]:
-    log = _read(path)
-    settings = RecorderSettings.parse(json.loads(log.metadata["settings"]) | dict(bundles))
+    """The ticks and decisions of a recording that come out otherwise with these bundles."""
+    metadata = read_metadata(path)
+    log: _Log = defaultdict(dict)
+    for topic, stamp_ns, message in read_messages(path, *_TOPICS):
+        log[topic][stamp_ns] = message
+    settings = RecorderSettings.parse(json.loads(metadata["settings"]) | dict(bundles))
     model = TrackerModel(Path(settings.tracker))
     ticks, differences = _replay_ticks(log, settings, model)
     decisions, changed = _replay_decisions(log, settings, clip_folder)
@@ -53,7 +44,7 @@ def replay(path: Path, bundles: Mapping[str, str], clip_folder: str) -> dict[str
         raise InputError(f"{path} holds no run of ticks that is long enough to replay")
     return {
         "success": not (differences or changed),
-        "same_tracker": model.bundle.id == log.metadata["tracker"],
+        "same_tracker": model.bundle.id == metadata["tracker"],
         "ticks": ticks,
         "ticks_that_differ": len(differences),
         "decisions": decisions,
@@ -63,33 +54,11 @@ def replay(path: Path, bundles: Mapping[str, str], clip_folder: str) -> dict[str
     }
 
 
-def _read(path: Path) -> _Log:
-    log, topics = _Log(), {}
-    try:
-        for record in read_records(path):
-            if isinstance(record, records.Metadata) and record.name == METADATA:
-                log.metadata = record.metadata
-            elif isinstance(record, records.Channel):
-                topics[record.id] = _TOPICS.get(record.topic)
-            elif isinstance(record, records.Message) and (topic := topics[record.channel_id]):
-                message = deserialize_message(record.data, topic.type)
-                log.by_stamp[topic][messages.to_ns(getattr(message, "header", message).stamp)] = (
-                    message
-                )
-    except (McapError, ValueError) as error:
-        raise InputError(f"{path} is not a readable MCAP file: {error}") from error
-    if not log.metadata:
-        raise InputError(f"{path} is not a recording of mpact's")
-    require_choice("recording format", log.metadata["format_version"], [str(FORMAT_VERSION)])
-    return log
-
-
 def _replay_ticks(
     log: _Log, settings: RecorderSettings, model: TrackerModel
 ) -> tuple[int, list[dict[str, Any]]]:
     states, commands, references = (
-        log.by_stamp[t]
-        for t in (interface.ROBOT_STATE, interface.JOINT_COMMAND, interface.REFERENCE)
+        log[t] for t in (interface.ROBOT_STATE, interface.JOINT_COMMAND, interface.REFERENCE)
     )
     controller = make_controller(settings.control, model, odometry=settings.odometry)
     stamps = sorted(states.keys() & commands.keys() & references.keys())
@@ -123,11 +92,9 @@ def _replay_ticks(
 def _replay_decisions(
     log: _Log, settings: RecorderSettings, clip_folder: str
 ) -> tuple[int, list[dict[str, Any]]]:
-    images = log.by_stamp[interface.CONTEXT_IMAGE]
+    images = log[interface.CONTEXT_IMAGE]
     recorded = [
-        d
-        for d in log.by_stamp[interface.DECISION].values()
-        if messages.to_ns(d.image_stamp) in images
+        d for d in log[interface.DECISION].values() if messages.to_ns(d.image_stamp) in images
     ]
     if not recorded:
         return 0, []

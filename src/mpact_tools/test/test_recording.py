@@ -5,14 +5,14 @@ from mpact_msgs.msg import RobotState
 from rclpy.serialization import serialize_message
 
 from mpact_core.errors import InputError
-from mpact_tools.recording import Recording
+from mpact_tools.recording import RecordingWriter
 from mpact_tools.replay import replay
 
 RNG = np.random.default_rng(0)
 
 
-def record(folder, messages, max_bytes=10**8):
-    recording = Recording(folder, max_bytes, {})
+def record(folder, messages, max_bytes=10**8, real_robot=True):
+    recording = RecordingWriter(folder, max_bytes, {}, real_robot=real_robot)
     for index in range(messages):
         data = serialize_message(RobotState(joint_rad=RNG.normal(size=43)))
         recording.write("/robot_state", RobotState, data, index)
@@ -25,6 +25,15 @@ def test_the_folder_stays_bounded_and_other_files_stay(tmp_path):
     sizes = [path.stat().st_size for path in tmp_path.glob("mpact_*")]
     assert len(sizes) > 3 and 10**6 < sum(sizes) <= 2 * 10**6
     assert (tmp_path / "mine.mcap").read_text() == "mine"
+
+
+def test_simulations_never_delete_a_robots_recordings(tmp_path):
+    record(tmp_path, 1000, max_bytes=10**6).close()
+    of_robot = set(tmp_path.iterdir())
+    record(tmp_path, 6000, max_bytes=10**6, real_robot=False).close()
+    simulated = set(tmp_path.iterdir()) - of_robot
+    assert all(path.exists() for path in of_robot)
+    assert 0 < sum(path.stat().st_size for path in simulated) <= 10**6
 
 
 @pytest.mark.parametrize("lost_bytes", [0, 1, 2000, 20_000])
