@@ -8,7 +8,12 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats, finite_array
 from mpact_core.errors import InputError
-from mpact_core.rotations import matrix_from_quat, rotvec_from_matrix
+from mpact_core.rotations import (
+    heading_quat,
+    matrix_from_quat,
+    quat_from_matrix,
+    rotvec_from_matrix,
+)
 
 RATE_HZ = round(1 / g1.TICK_S)
 QPOS_SIZE = 7 + len(g1.BODY_JOINTS)
@@ -77,6 +82,15 @@ class MotionClip:
     def changed(self, change: str, qpos: Floats) -> "MotionClip":
         """Other motion made from this clip, which stays on its side of a split by take."""
         return replace(self, name=f"{self.name}+{change}", qpos=qpos)
+
+
+def placed(qpos: Floats, start: Floats, onto: Floats) -> Floats:
+    """Slide and turn frames by what takes the frame `start` to the place and heading of `onto`."""
+    wanted, present = (matrix_from_quat(heading_quat(frame[QUAT])) for frame in (onto, start))
+    turn, floor = wanted @ present.T, np.array([1.0, 1.0, 0.0])
+    position_m = (qpos[:, POSITION] - start[POSITION] * floor) @ turn.T + onto[POSITION] * floor
+    quat_wxyz = quat_from_matrix(turn @ matrix_from_quat(qpos[:, QUAT]))
+    return np.hstack([position_m, quat_wxyz, qpos[:, JOINTS]])
 
 
 def resampled(qpos: Floats, fps: float) -> Floats:

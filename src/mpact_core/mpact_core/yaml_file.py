@@ -14,6 +14,8 @@ from mpact_core.errors import InputError
 
 MAX_BYTES = 100_000
 
+_INTEGER, _DECIMAL = "tag:yaml.org,2002:int", re.compile(r"[-+]?[0-9][0-9_]*$")
+
 # PyYAML raises the last three on a value that does not fit its tag, such as `!!int []`.
 _DAMAGE = (
     yaml.YAMLError,
@@ -58,8 +60,16 @@ class _StrictLoader(yaml.SafeLoader):
             raise InputError(f"{', '.join(repeated)} is given twice")
         return super().construct_mapping(node, deep)
 
+    def construct_integer(self, node: yaml.ScalarNode) -> int:
+        """Leading zeros make no difference."""
+        text = self.construct_scalar(node)
+        return int(text.replace("_", "")) if _DECIMAL.match(text) else self.construct_yaml_int(node)
+
 
 # ROS reads 1e-3 as a number, and PyYAML alone as text.
 _StrictLoader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
 )
+# PyYAML follows YAML 1.1, in which 010 is eight and 08 is text. People mean ten and eight.
+_StrictLoader.add_implicit_resolver(_INTEGER, _DECIMAL, list("-+0"))
+_StrictLoader.add_constructor(_INTEGER, _StrictLoader.construct_integer)

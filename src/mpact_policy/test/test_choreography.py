@@ -26,6 +26,7 @@ def read(folder, text):
         "\ufeff# My dance\n\n" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("_", " "),
         CLEAN + "  -\n",
+        CLEAN.replace(": 5", ": 005").replace("1.5", "01.50"),
     ],
 )
 def test_ordinary_variations_read_the_same(tmp_path, text):
@@ -48,6 +49,13 @@ def test_ordinary_variations_read_the_same(tmp_path, text):
 def test_a_mistake_is_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text)
+
+
+def test_times_with_leading_zeros_are_decimal_and_a_length_can_be_given(tmp_path):
+    text = "cues: [{at: 08, skill: bow}, {at: 010, skill: wave}, {at: 1:30, skill: stand}]"
+    choreography = read(tmp_path, text)
+    assert [cue.at_s for cue in choreography.cues] == [8, 10, 90]
+    assert choreography.lasting(10) == Choreography([Cue(8, "bow")], 10)
 
 
 @given(st.integers(0, len(CLEAN)), st.text("{}[]:,-&*!?'\n atskil0", max_size=6))

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from mpact_core import g1
 from mpact_core.arrays import Flags, Floats
 from mpact_core.errors import InputError
-from mpact_core.motion import JOINTS, POSITION, QUAT, RATE_HZ, MotionClip
-from mpact_core.rotations import heading_quat, matrix_from_quat, quat_from_matrix
+from mpact_core.motion import JOINTS, POSITION, QUAT, RATE_HZ, MotionClip, placed
 from mpact_data.motions.cleaning import FASTEST_JOINT_RAD_S
 
 # Twice what a sprinter or a spinning dancer does, so that only a fault of the file exceeds them.
@@ -64,15 +63,6 @@ def trimmed(clip: MotionClip, start_s: float = 0.0, end_s: float | None = None) 
             f"{clip.name} lasts {clip.duration_s:.2f} s, and has nothing from {start_s:g} s {span}"
         )
     return replace(clip, qpos=clip.qpos[round(start_s * RATE_HZ) : round(last_s * RATE_HZ) + 1])
-
-
-def placed(qpos: Floats, start: Floats, onto: Floats) -> Floats:
-    """Slide and turn frames by what takes the frame `start` to the place and heading of `onto`."""
-    wanted, present = (matrix_from_quat(heading_quat(frame[QUAT])) for frame in (onto, start))
-    turn, floor = wanted @ present.T, np.array([1.0, 1.0, 0.0])
-    position_m = (qpos[:, POSITION] - start[POSITION] * floor) @ turn.T + onto[POSITION] * floor
-    quat_wxyz = quat_from_matrix(turn @ matrix_from_quat(qpos[:, QUAT]))
-    return np.hstack([position_m, quat_wxyz, qpos[:, JOINTS]])
 
 
 def between(before: Floats, after: Floats, frames: int) -> Floats:

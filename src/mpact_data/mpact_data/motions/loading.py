@@ -158,7 +158,7 @@ def _read(
                         f"{', '.join(sorted(SIMULATOR_KEYS))}"
                     )
                 motions = [simulator_motion(arrays)]
-        case ".bvh":
+        case ".bvh" | ".amc":
             raise InputError("it is human motion; run mpact data retarget on it first")
         case _:
             raise InputError(f"G1 motion is read from {', '.join(_SUFFIXES)} files")

@@ -28,7 +28,8 @@ from mpact_data.motions.corpus import kind_from_words
 from mpact_data.motions.editing import without_spikes
 from mpact_data.motions.human import Human, landmarks, unit
 from mpact_data.motions.loading import read_each
-from mpact_data.motions.readers.bvh import read_bvh
+from mpact_data.motions.readers.amc import read_amc
+from mpact_data.motions.readers.bvh import Capture, read_bvh
 from mpact_data.motions.readers.npz_file import npz_keys
 from mpact_data.motions.readers.pickle_file import read_pickle, refuse_smpl
 from mpact_data.motions.readers.stored_motion import require_plausible
@@ -50,15 +51,14 @@ _POSTURE_WEIGHT = np.array([0.01] * 15 + [0.005, 0.005, 0.02, 0.005, 1, 1, 1] * 
 def retarget_files(
     paths: Sequence[Path], up: str | None = None, hands: g1.Hands = "dex3"
 ) -> list[MotionClip]:
-    """A clip for each BVH file, with its arms clear of the body but not yet on the floor.
+    """A clip for each BVH or AMC file, with its arms clear of the body but not yet on the floor.
 
     `cleaning.cleaned` puts it there. A bad file inside a folder is skipped with a warning.
     """
     clips = []
 
     def read(name: str, path: Path) -> None:
-        _require_bvh(path)
-        capture = read_bvh(path)
+        capture = _read_capture(path)
         # IK costs the same for every frame, so those beyond the control rate are left out.
         every = max(1, min(int(capture.fps / RATE_HZ + 0.01), len(capture.channels) - 1))
         capture = replace(capture, channels=capture.channels[::every], fps=capture.fps / every)
@@ -74,21 +74,22 @@ def retarget_files(
         progress.update()
 
     with tqdm(desc="retargeting", unit="file", disable=None, leave=False) as progress:
-        read_each(paths, [".bvh"], read)
+        read_each(paths, [".bvh", ".amc"], read)
     return clips
 
 
-def _require_bvh(path: Path) -> None:
-    """Name what a file is instead, where its suffix shows that."""
+def _read_capture(path: Path) -> Capture:
+    """A file of another kind is named for what it is, where its suffix shows that."""
     suffix = path.suffix.lower()
     if suffix == ".npz":
         refuse_smpl(npz_keys(path))
     elif suffix == ".pkl":
         read_pickle(path)  # refuses SMPL
     if suffix in (".npz", ".pkl", ".csv", ".tsv"):
-        raise InputError("only BVH is retargeted; mpact data convert reads a G1's own motion")
-    if suffix in (".fbx", ".glb", ".gltf", ".c3d", ".amc", ".asf", ".trc"):
+        raise InputError("it is no BVH or AMC; mpact data convert reads a G1's own motion")
+    if suffix in (".fbx", ".glb", ".gltf", ".c3d", ".trc"):
         raise InputError(f"it is {suffix[1:].upper()}; export it as BVH, as Blender can")
+    return read_amc(path) if suffix == ".amc" else read_bvh(path)
 
 
 def retarget(human: Human) -> Floats:

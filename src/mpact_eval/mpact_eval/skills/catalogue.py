@@ -8,8 +8,8 @@ from PIL import Image
 
 from mpact_core import g1
 from mpact_core.files import atomic_path
+from mpact_core.motion import placed
 from mpact_eval.skills.steering import Direction
-from mpact_policy.skills.clips import placed
 from mpact_sim_bridge.camera import Camera, onlooker_view
 from mpact_sim_bridge.scenes import scene_spec
 

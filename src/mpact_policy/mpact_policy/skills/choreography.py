@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,8 @@ _CUE_KEYS = {
 
 @dataclass(frozen=True)
 class Cue:
+    """At a time, a change of skill, of steering, or of both."""
+
     at_s: float = 0.0
     skill: str = ""  # empty leaves the skill as it is
     mix: str = ""
@@ -44,6 +46,8 @@ class Cue:
 
 @dataclass(frozen=True)
 class Choreography:
+    """Cues in the order of their times."""
+
     cues: list[Cue]
     seconds: float = 0.0  # zero: until the last cue's clip ends, or a while after the last cue
     clips: Mapping[str, MotionClip] = field(default_factory=dict)  # further skills, played once
@@ -60,8 +64,16 @@ class Choreography:
                 f"the cue at {times_s[-1]:g} s comes after the end, at {self.seconds:g} s"
             )
 
+    def lasting(self, seconds: float) -> "Choreography":
+        """The same, ended after this time. Later cues are left out."""
+        cues = [cue for cue in self.cues if cue.at_s < seconds]
+        if not cues:
+            raise InputError(f"nothing happens in the first {seconds:g} s")
+        return replace(self, cues=cues, seconds=seconds)
+
 
 def read_choreography(path: Path) -> Choreography:
+    """From a YAML file. Raises an InputError that names the file and the mistake."""
     with reading_yaml(path) as document:
         top = _fields("the file", document, ("seconds", "cues"))
         if not isinstance(top.get("cues"), list):

@@ -11,9 +11,8 @@ from mpact_core.arrays import Floats
 from mpact_core.description import joint_limits
 from mpact_core.errors import InputError
 from mpact_core.files import NPZ_ERRORS, atomic_path
-from mpact_core.motion import JOINTS, POSITION, QUAT, MotionClip
+from mpact_core.motion import JOINTS, POSITION, QUAT, MotionClip, placed
 from mpact_core.paths import minimum_jerk
-from mpact_core.rotations import heading_quat, matrix_from_quat, quat_from_matrix
 from mpact_core.state import RobotState
 from mpact_policy.observation import WINDOW_FRAMES, open_loop_frames
 from mpact_policy.skills.sources import Source
@@ -51,15 +50,6 @@ def check_playable(clip: MotionClip) -> None:
                 f"the motion {clip.name} {what} at {is_wrong.argmax() * g1.TICK_S:.2f} s; "
                 "cut it, or try: mpact data convert --clean"
             )
-
-
-def placed(qpos: Floats, start: Floats, onto: Floats) -> Floats:
-    """Slide and turn frames by what takes the frame `start` to the place and heading of `onto`."""
-    wanted, present = (matrix_from_quat(heading_quat(frame[QUAT])) for frame in (onto, start))
-    turn, floor = wanted @ present.T, np.array([1.0, 1.0, 0.0])
-    position_m = (qpos[:, POSITION] - start[POSITION] * floor) @ turn.T + onto[POSITION] * floor
-    quat_wxyz = quat_from_matrix(turn @ matrix_from_quat(qpos[:, QUAT]))
-    return np.hstack([position_m, quat_wxyz, qpos[:, JOINTS]])
 
 
 def closed(qpos: Floats) -> Floats:

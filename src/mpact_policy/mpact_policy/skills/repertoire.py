@@ -9,7 +9,8 @@ from mpact_policy.model import TrackerModel
 from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography, Cue
 from mpact_policy.skills.clips import ClipSource, Encode, OwnSkills, check_playable
-from mpact_policy.skills.foreign import ForeignPolicy, ForeignSource
+from mpact_policy.skills.foreign import ForeignSource
+from mpact_policy.skills.foreign_policy import ForeignPolicy
 from mpact_policy.skills.library import STAND, SkillLibrary
 from mpact_policy.skills.sources import Looping, Source
 

@@ -6,13 +6,12 @@ import numpy as np
 from tqdm import trange
 
 from mpact_core.arrays import Floats, Ints
-from mpact_core.motion import QPOS_SIZE, QUAT
+from mpact_core.motion import QPOS_SIZE, QUAT, placed
 from mpact_core.rotations import quat_from_matrix
 from mpact_planner.language import HISTORY_STATES, PLAN_TICKS, history_rows
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import SKILL_SIZE, WINDOW_FRAMES
 from mpact_policy.skills.choreography import Choreography, Cue
-from mpact_policy.skills.clips import placed
 from mpact_policy.skills.library import STAND, Loop
 from mpact_policy.skills.sources import Looping
 from mpact_training.library.trial import Stage

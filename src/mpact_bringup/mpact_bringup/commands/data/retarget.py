@@ -1,4 +1,4 @@
-"""Retarget human BVH motion to the G1, put its soles on the floor, and report what was cut."""
+"""Retarget human BVH or AMC motion to the G1, put it on the floor, and report what was cut."""
 
 import argparse
 from pathlib import Path
@@ -8,7 +8,7 @@ from mpact_core import g1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="BVH files or folders")
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files or folders")
     parser.add_argument("--out", type=Path, required=True, help="the .npz corpus to write")
     parser.add_argument(
         "--up",
