@@ -8,11 +8,13 @@
 
   <exec_depend>mpact_core</exec_depend>
   <exec_depend>mpact_data</exec_depend>
+  <exec_depend>mpact_ik</exec_depend>
   <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_perception</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

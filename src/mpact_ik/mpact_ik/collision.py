@@ -29,6 +29,7 @@ class Surroundings:
     scene: Scene = field(default_factory=Scene)
     exempt_ids: frozenset[int] = frozenset()  # the objects that the hand is meant to touch
     held_in_wrist_m: Floats | None = None  # (corners, 3) of what the hand holds
+    extra_gap_m: float = 0.0  # kept from objects and obstacles, on top of the clearance
 
 
 NOTHING_SEEN = Surroundings()
@@ -127,7 +128,8 @@ class Obstacles:
     def _scene_pairs(self, surroundings: Surroundings, moving: list[int]) -> list[_Pair]:
         scene, settings = surroundings.scene, self._settings
         is_near = np.linalg.norm(scene.obstacles_m - self._shoulder_m, axis=1) < _NEARBY_M
-        seen = [*map(surface_solid, scene.surfaces), *obstacle_solids(scene.obstacles_m[is_near])]
+        surfaces = list(map(surface_solid, scene.surfaces))
+        seen = [*surfaces, *obstacle_solids(scene.obstacles_m[is_near])]
         for thing in scene.objects:
             if thing.id not in surroundings.exempt_ids:
                 seen += object_solids(thing)
@@ -136,9 +138,16 @@ class Obstacles:
         pairs = []
         for solid in seen:
             if np.linalg.norm(solid.centre_m - self._shoulder_m) - solid.radius_m < _NEARBY_M:
-                other = self._add(solid)
+                other, gap_m = (
+                    self._add(solid),
+                    0.0 if solid in surfaces else surroundings.extra_gap_m,
+                )
                 pairs += [
-                    _Pair(index, other, 0.0 if index in may_graze else settings.table_clearance_m)
+                    _Pair(
+                        index,
+                        other,
+                        gap_m + (0 if index in may_graze else settings.table_clearance_m),
+                    )
                     for index in moving
                 ]
         if settings.table_m != NO_TABLE:

@@ -3,8 +3,8 @@
 `limb_rad` is the arm's 7 joints and then its 7 finger joints. Hands are in the torso's frame.
 """
 
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, zip_longest
 
 import numpy as np
 import pinocchio as pin
@@ -26,6 +26,7 @@ _MAX_WAYPOINT_JUMP_RAD = 0.3  # more means that the line runs through a singular
 _RELAX_PER_WAYPOINT = 0.04
 _SMOOTHING_PASSES = 4
 _GOAL_POSES_TRIED = 3
+_RISES_M = (0.04, 0.1, 0.18)
 # Postures of the left arm that draw the hand back and out, past the edge of a table in front.
 _PAST_AN_EDGE_RAD = np.array(
     [
@@ -36,6 +37,10 @@ _PAST_AN_EDGE_RAD = np.array(
         [0.2, 1.6, 0.5, 0.9, 0.0, 0.0, 0.0],
     ]
 )
+
+
+class BlockedError(UnreachableError):
+    """The arm could take the pose, but something is in the way."""
 
 
 class Limb:
@@ -63,7 +68,7 @@ class Limb:
                 if self.obstacles.is_clear(limb_rad):
                     return limb_rad
                 hit_rad = limb_rad
-        raise self._refusal(hit_rad)
+        raise (UnreachableError if hit_rad is None else BlockedError)(self._reason(hit_rad))
 
     def is_direct(self, start_rad: Floats, end_rad: Floats) -> bool:
         """Whether all is clear as every joint goes evenly from one pose to the other."""
@@ -110,18 +115,15 @@ class Limb:
         ]
         goals_rad = list(filter(self.obstacles.is_clear, solutions_rad))
         if not goals_rad:
-            raise self._refusal(solutions_rad[-1] if solutions_rad else None)
+            reason = self._reason(solutions_rad[-1] if solutions_rad else None)
+            raise UnreachableError(f"the target is out of reach: {reason}")
         goals_rad.sort(key=lambda goal_rad: _length(goal_rad - start_rad))
         return self.way_to_poses(start_rad, goals_rad[:_GOAL_POSES_TRIED])
 
     def way_to_poses(self, start_rad: Floats, goals_rad: list[Floats]) -> list[Floats]:
-        """The corners of a clear way to one of the poses: direct, past an edge, or by a search."""
-        for goal_rad in goals_rad:
-            if self.is_direct(start_rad, goal_rad):
-                return [start_rad, goal_rad]
-        for goal_rad in goals_rad:
-            for arm_rad in for_side(_PAST_AN_EDGE_RAD, self.side):
-                corners_rad = [start_rad, np.concatenate([arm_rad, goal_rad[FINGERS]]), goal_rad]
+        """The corners of a clear way to one of the poses: a usual one, or else one searched for."""
+        for ways in zip_longest(*(self._usual_ways(start_rad, goal_rad) for goal_rad in goals_rad)):
+            for corners_rad in filter(None, ways):
                 if all(self.is_direct(*ends_rad) for ends_rad in pairwise(corners_rad)):
                     return corners_rad
         for goal_rad in goals_rad:
@@ -135,12 +137,26 @@ class Limb:
             "the target is out of reach: no path to it clears the body and what stands round it"
         )
 
-    def _refusal(self, hit_rad: Floats | None) -> UnreachableError:
+    def _usual_ways(self, start_rad: Floats, goal_rad: Floats) -> Iterator[list[Floats]]:
+        """Direct; over the top of something; past a table's edge. None has been checked."""
+        yield [start_rad, goal_rad]
+        ends = [self.solver.wrist(end_rad[ARM]) for end_rad in (start_rad, goal_rad)]
+        for rise_m in _RISES_M:
+            height_m = max(end.translation[2] for end in ends) + rise_m
+            raised_rad = []
+            for end, end_rad in zip(ends, (start_rad, goal_rad), strict=True):
+                above = pin.SE3(end.rotation, np.append(end.translation[:2], height_m))
+                if (arm_rad := self.solver.solve(above, end_rad[ARM])) is not None:
+                    raised_rad.append(np.concatenate([arm_rad, end_rad[FINGERS]]))
+            if raised_rad:
+                yield [start_rad, *raised_rad, goal_rad]
+        for arm_rad in for_side(_PAST_AN_EDGE_RAD, self.side):
+            yield [start_rad, np.concatenate([arm_rad, goal_rad[FINGERS]]), goal_rad]
+
+    def _reason(self, hit_rad: Floats | None) -> str:
         if hit_rad is None:
-            reason = f"the {self.side} arm's joint limits allow no pose with the wrist there"
-        else:
-            reason = self.obstacles.describe_hit(hit_rad)
-        return UnreachableError(f"the target is out of reach: {reason}")
+            return f"the {self.side} arm's joint limits allow no pose with the wrist there"
+        return self.obstacles.describe_hit(hit_rad)
 
     def _wrist_in_reach(self, hand: HandState) -> pin.SE3:
         distance_m = _length(hand.position_m - self.solver.shoulder_m)

@@ -31,24 +31,19 @@ _SPEED_SAMPLES = 5
 
 
 class PathDraft:
-    """A path that grows leg by leg, each flowing out of the one before.
+    """A path that grows leg by leg, each flowing out of the one before."""
 
-    It begins as `begun_rad`: one row for an arm at rest, or what is left of a running path.
-    """
+    def __init__(self, limb: Limb, timing: Timing, start_rad: Floats) -> None:
+        self.limb, self._timing = limb, timing
+        self.end_rad = start_rad  # where the path ends so far
+        self._legs_rad: list[Floats] = []
 
-    def __init__(self, limb: Limb, timing: Timing, begun_rad: Floats) -> None:
-        self.limb, self._timing, self._path_rad = limb, timing, begun_rad
-
-    @property
-    def end_rad(self) -> Floats:
-        """The limb's pose where the path ends so far."""
-        end_rad: Floats = self._path_rad[-1]
-        return end_rad
-
-    @property
-    def path(self) -> ArmPath:
-        """The path so far."""
-        return ArmPath(self.limb.side, self._path_rad)
+    def path(self, leading_rad: Floats) -> ArmPath:
+        """The legs after rows that lead to the start: one for an arm at rest, more if it moves."""
+        path_rad = leading_rad
+        for leg_rad in self._legs_rad:
+            path_rad = self._timing.joined(path_rad, leg_rad, self.limb.is_allowed)
+        return ArmPath(self.limb.side, path_rad)
 
     def go_to(self, hand_in_torso: HandState, duration_s: float = 0.0) -> None:
         """Go on along a straight line if that is clear, and otherwise round what is in the way."""
@@ -67,8 +62,8 @@ class PathDraft:
 
     def _add_leg(self, waypoints_rad: Floats, least_ticks: int) -> None:
         wrists_m = np.array([self.limb.solver.wrist(row[ARM]).translation for row in waypoints_rad])
-        leg_rad = self._timing.leg(waypoints_rad, wrists_m, least_ticks)
-        self._path_rad = self._timing.joined(self._path_rad, leg_rad, self.limb.is_allowed)
+        self._legs_rad.append(self._timing.leg(waypoints_rad, wrists_m, least_ticks))
+        self.end_rad = waypoints_rad[-1]
 
 
 class ArmPlanner:
@@ -104,19 +99,19 @@ class ArmPlanner:
         if len({goal.side for goal in goals}) != 1:
             raise InputError("a path needs one goal or more, all for the same hand")
         side, timing = goals[0].side, Timing(self.settings)
-        begun_rad = reference_rad[None, g1.limb_indices(side)]
+        leading_rad = reference_rad[None, g1.limb_indices(side)]
         if replacing:
-            begun_rad = timing.braked(replacing.joint_rad)
+            leading_rad = timing.braked(replacing.joint_rad)
         start_rad = reference_rad.copy()
-        start_rad[g1.limb_indices(side)] = begun_rad[-1]
+        start_rad[g1.limb_indices(side)] = leading_rad[-1]
         hands = [self.kinematics.hand_in_torso(start_rad, side)]
         for goal in goals:
             hands.append(self._in_torso(goal, hands[-1], state))
         surroundings = self._surroundings(side, hands, state, scene or Scene())
-        draft = PathDraft(self.limb(side, state, start_rad, surroundings), timing, begun_rad)
+        draft = PathDraft(self.limb(side, state, start_rad, surroundings), timing, leading_rad[-1])
         for goal, hand in zip(goals, hands[1:], strict=True):
             draft.go_to(hand, goal.duration_s)
-        return draft.path
+        return draft.path(leading_rad)
 
     def limb(
         self, side: g1.Side, state: RobotState, start_rad: Floats, surroundings: Surroundings

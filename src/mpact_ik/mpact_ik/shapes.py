@@ -46,11 +46,6 @@ class Solid:
         return cls(name, hull, centre_m, float(np.linalg.norm(corners_m - centre_m, axis=1).max()))
 
 
-def top_m(seen: SeenObject) -> float:
-    """The height of an object's top, without the depth's stray points."""
-    return float(np.percentile(seen.points_m[:, 2], 100 - 2 * _STRAY_PERCENT))
-
-
 def footprint_m(points_m: Floats) -> Floats:
     """(corners, 2): a polygon round points as seen from above, without the stray ones."""
     reach_m = np.percentile(points_m[:, :2] @ _NORMALS.T, 100 - _STRAY_PERCENT, axis=0)
@@ -61,7 +56,7 @@ def footprint_m(points_m: Floats) -> Floats:
 
 def object_corners_m(seen: SeenObject) -> Floats:
     """The corners of an upright prism round an object, whose far side the camera cannot see."""
-    return _prism_m(footprint_m(seen.points_m), seen.base_m, top_m(seen))
+    return _prism_m(footprint_m(seen.points_m), seen.base_m, seen.top_m)
 
 
 def box_solid(name: str, low_m: Floats, high_m: Floats) -> Solid:
@@ -72,7 +67,8 @@ def box_solid(name: str, low_m: Floats, high_m: Floats) -> Solid:
 @lru_cache(maxsize=32)
 def surface_solid(surface: Surface) -> Solid:
     """A slab under a level surface."""
-    outline_m = (surface.outline_m[:, None] + _SURFACE_EDGE_M * _NORMALS[::4]).reshape(-1, 2)
+    outline_m = surface.outline_m if surface.keep_out_m is None else surface.keep_out_m
+    outline_m = (outline_m[:, None] + _SURFACE_EDGE_M * _NORMALS[::4]).reshape(-1, 2)
     height_m = surface.height_m
     return Solid.around("table", _prism_m(outline_m, height_m - _SURFACE_THICKNESS_M, height_m))
 

@@ -9,7 +9,10 @@ from mpact_core import g1
 from mpact_core.arrays import Floats, Ints
 from mpact_core.bundle import Bundle
 from mpact_core.embodiment import Embodiment
+from mpact_core.hand import ROTATION
 from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES, Primitive, Residuals
+
+_NUDGE = 0.05  # of a rotation latent; about half a degree
 
 
 class Decoder:
@@ -35,6 +38,7 @@ class Decoder:
         return effects.reshape(TRANSLATION_CODES, APERTURE_CODES, -1).astype(np.float64)
 
     def effect(self, state: Floats, primitive: Primitive) -> Floats:
+        """What a primitive does, with its residual codes."""
         codes = np.array([primitive.translation_code, primitive.aperture_code])
         residual_codes = np.array(
             [primitive.translation_residual_code, primitive.aperture_residual_code]
@@ -42,6 +46,20 @@ class Decoder:
         centre = self.centres(state, primitive.rotation_latent)[codes[0], codes[1]]
         effect: Floats = centre + self.residuals.offset(codes, residual_codes)
         return effect
+
+    def turned(self, state: Floats, primitive: Primitive, wanted_effect: Floats) -> Primitive:
+        """The primitive with its rotation latent corrected, by one of Newton's steps."""
+        latents = primitive.rotation_latent + _NUDGE * np.eye(4, 3)  # the last is not nudged
+        (effects,) = self._graph(
+            state=np.tile(state, (4, 1)),
+            translation_code=np.full(4, primitive.translation_code),
+            aperture_code=np.full(4, primitive.aperture_code),
+            rotation_latent=latents,
+        )
+        *nudged_rad, turn_rad = effects[:, ROTATION]
+        slopes = (np.array(nudged_rad) - turn_rad).T / _NUDGE
+        step = np.linalg.lstsq(slopes, wanted_effect[ROTATION] - turn_rad)[0]
+        return replace(primitive, rotation_latent=primitive.rotation_latent + step)
 
     def refined(self, state: Floats, primitive: Primitive, wanted_effect: Floats) -> Primitive:
         """The primitive with the residual codes that bring it nearest to `wanted_effect`."""

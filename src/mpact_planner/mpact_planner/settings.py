@@ -14,6 +14,9 @@ SHIPPED_MODELS = Path(__file__).parent / "models"
 @dataclass(frozen=True)
 class PlannerSettings(RobotSettings, TrackerBundleSettings, ProviderSettings):
     predictor: str = setting(str(SHIPPED_MODELS / "predictor"), "The predictor's bundle, or empty.")
+    geometry_predictor: str = setting(
+        str(SHIPPED_MODELS / "geometry_predictor"), "The bundle for touching, picking and placing."
+    )
     state_predictor: str = setting(
         str(SHIPPED_MODELS / "state_predictor"), "The bundle for state-only tasks, or empty."
     )
@@ -23,5 +26,10 @@ class PlannerSettings(RobotSettings, TrackerBundleSettings, ProviderSettings):
     decoder: str = setting(str(SHIPPED_MODELS / "decoder"), "The embodiment decoder's bundle.")
     max_primitives: int = setting(
         30, "A task that is not done after this many is given up.", within=(1, 1000)
+    )
+    real_robot_speed: float = setting(
+        0.5,
+        "The share of IK's speeds at which a real robot touches, picks and places.",
+        within=(0.1, 1),
     )
     real_robot: bool = setting(False, "Refuse a predictor that has seen only simulated scenes.")

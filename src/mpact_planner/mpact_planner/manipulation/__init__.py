@@ -1,0 +1,1 @@
+"""Touching, picking and placing what the camera has located."""

@@ -1,0 +1,299 @@
+"""Moving one hand to a contact and away again, by primitives that flow into each other.
+
+The predictor decides from where the path so far ends, so it runs ahead of the arm. The arm stops
+only where something has to be felt.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mpact_core import g1
+from mpact_core.arrays import Floats
+from mpact_core.errors import MotionError, UnreachableError
+from mpact_core.hand import TRANSLATION, FeltHand, HandState
+from mpact_core.paths import SETTLING_NS, ArmPath
+from mpact_ik.collision import Surroundings
+from mpact_ik.limb import Limb
+from mpact_ik.planner import ArmPlanner, PathDraft
+from mpact_ik.timing import FINGERS, Timing
+from mpact_planner.manipulation.body import Link, Senses
+from mpact_planner.manipulation.contact import (
+    UP,
+    Approach,
+    Stance,
+    about_vertical,
+    in_frame,
+    lengths,
+    postures_over_a_table,
+    shifted,
+    with_aperture,
+)
+from mpact_planner.manipulation.grasps import fingertips_m, hand_at, palm_down
+from mpact_planner.manipulation.predictor import VERBS, GeometryPredictor, Situation, Verb
+from mpact_planner.predictor import Candidate, Decision, Observation
+
+_PASSING_GAPS_M = (0.025, 0.01)  # from objects: a moving arm strays further from its path
+_LEAD_TICKS = 4  # a path's next ticks are left as they are, since they may pass while it is sent
+# Where the fingertips wait, out of view: ahead of the shoulder, out from it, and over the table.
+_READY_M = ((0.24, 0.19, 0.12), (0.24, 0.19, 0.2), (0.17, 0.24, 0.14), (0.2, 0.22, 0.3))
+_READY_APERTURE_M = 0.09
+_FAR_TURN_RAD = 1.5
+
+
+class HandTools(NamedTuple):
+    """What every hand's motion is made with."""
+
+    arms: ArmPlanner
+    predictor: GeometryPredictor
+    timing: Timing
+    max_primitives: int
+
+
+class HandMotion:
+    """One hand's motion during hand steps. Contacts are in odom.
+
+    Methods that send a path return before it ends, unless they say otherwise.
+    """
+
+    def __init__(
+        self, side: g1.Side, link: Link, senses: Senses, reference_rad: Floats, tools: HandTools
+    ) -> None:
+        self.side, self.link, self.senses = side, link, senses
+        self._arms, self._predictor, self._timing, self._max_primitives = tools
+        self._reference_rad, self._joints = reference_rad, g1.limb_indices(side)
+        self._sent = ArmPath(side, reference_rad[None, self._joints])
+        self._end_ns = link.state.stamp_ns
+        self._decisions: list[tuple[Observation, Decision, Candidate]] = []  # of the next path
+
+    @property
+    def felt(self) -> FeltHand:
+        """The hand as it is measured, in the torso's frame."""
+        return self._arms.kinematics.felt_hand(self.link.state, self.side)
+
+    @property
+    def in_odom(self) -> HandState:
+        """The hand as it is measured, in odom."""
+        odom_from_torso = self._arms.kinematics.torso_from_odom(self.link.state).inverse()
+        return in_frame(self.felt.measured, odom_from_torso)
+
+    @property
+    def held_up_m(self) -> float:
+        """How much higher the fingertips are than they were sent, as when they press on a thing."""
+        kinematics, heights_m = self._arms.kinematics, []
+        for joint_rad in (self.link.state.joint_rad, self._planned_rad()):
+            kinematics.update(joint_rad)
+            tips = (kinematics.torso_from(f"{self.side}_{tip}_tip") for tip in ("thumb", "index"))
+            heights_m.append([tip.translation[2] for tip in tips])
+        measured_m, sent_m = np.array(heights_m)
+        return float((measured_m - sent_m).max())
+
+    def distance_m(self, point_m: Floats) -> float:
+        """How far a point in odom is from this hand's shoulder."""
+        torso_from_odom = self._arms.kinematics.torso_from_odom(self.link.state)
+        shoulder = self._arms.kinematics.torso_from(f"{self.side}_shoulder_roll_link")
+        return float(lengths(torso_from_odom.act(point_m) - shoulder.translation))
+
+    def limb_among(self, surroundings: Surroundings) -> tuple[Limb, Stance]:
+        """The arm, ready to say what it can reach from where its path ends."""
+        limb = self._arms.limb(self.side, self.link.state, self._planned_rad(), surroundings)
+        return limb, Stance.of(limb, self._arms.kinematics.torso_from_odom(self.link.state))
+
+    async def reach(
+        self, verb: Verb, approach: Approach, surroundings: Surroundings, table_m: float
+    ) -> None:
+        """Head for where the approach begins. Returns when it is time to look, and to close in."""
+        self.senses.show_grasp(self.side, approach.contact.hand)
+        draft, stance = self._draft_passing(surroundings, approach.before_rad)
+        hand = in_frame(draft.limb.hand(draft.end_rad), stance.torso_from_odom.inverse())
+        turn_rad = lengths(hand.effect_to(approach.contact.hand)[3:6])
+        if fingertips_m(hand, self.side)[2] < table_m or turn_rad > _FAR_TURN_RAD:
+            # Primitives know nothing of the table's edge, so IK brings the hand out over it.
+            with suppress(UnreachableError):
+                self._go_to_ready(draft, stance, table_m, approach)
+        self._add_primitives(draft, stance, verb, approach, until_look=True)
+        await self._send(draft)
+        await self.until_slowing()
+
+    async def act(self, verb: Verb, approach: Approach, surroundings: Surroundings) -> None:
+        """Close in, and grip, let go or press. Returns when that is over."""
+        self.senses.show_grasp(self.side, approach.contact.hand)
+        draft, stance = self._draft(surroundings)
+        self._add_primitives(draft, stance, verb, approach)
+        await self._send(draft)
+        await self.link.wait_until(self._end_ns)
+
+    async def depart(self, verb: Verb, approach: Approach, surroundings: Surroundings) -> None:
+        """Lift what was gripped, or leave what was let go or touched."""
+        draft, stance = self._draft(surroundings)
+        self._add_primitives(draft, stance, verb, approach, has_acted=True)
+        await self._send(draft)
+
+    async def back_off(self, approach: Approach, surroundings: Surroundings) -> None:
+        """After a miss, open the fingers and go back along the approach, if that is clear."""
+        draft, stance = self._draft(surroundings)
+        contact = approach.contact.in_frame(stance.torso_from_odom)
+        opened = with_aperture(draft.limb.hand(draft.end_rad), contact.hand.aperture_m[0])
+        for hand in (shifted(opened, 0.005 * UP), contact.before):
+            with suppress(UnreachableError):
+                draft.go_to(hand)
+        await self._send(draft)
+
+    async def withdraw(self, surroundings: Surroundings, table_m: float) -> None:
+        """Go out of the camera's way, if there is room. Returns when the hand is nearly there."""
+        draft, stance = self._draft_passing(surroundings)
+        with suppress(UnreachableError):
+            self._go_to_ready(draft, stance, table_m)
+        await self._send(draft)
+        await self.until_slowing()
+
+    async def until_slowing(self) -> None:
+        """Wait for the last moment at which another path can flow out of the running one."""
+        early_ticks = self._timing.ramp_ticks + _LEAD_TICKS
+        await self.link.wait_until(self._end_ns - early_ticks * g1.TICK_NS)
+
+    async def until_still(self, for_ns: int = 0) -> None:
+        """Wait until the arm has come to rest, and has been still for so long."""
+        await self.link.wait_until(self._end_ns + SETTLING_NS + for_ns)
+
+    def _planned_rad(self) -> Floats:
+        """All of g1.JOINTS, where the path so far ends."""
+        joint_rad = self._reference_rad.copy()
+        joint_rad[self._joints] = self._sent.joint_rad[-1]
+        return joint_rad
+
+    def _left_to_go_rad(self) -> Floats:
+        """The rest of the path that was sent; or one row, if that is over."""
+        ticks = max(round((self._end_ns - self.link.state.stamp_ns) / g1.TICK_NS), 0)
+        return self._sent.joint_rad[-ticks - 1 :]
+
+    def _draft(self, surroundings: Surroundings) -> tuple[PathDraft, Stance]:
+        limb, stance = self.limb_among(surroundings)
+        self._decisions = []
+        return PathDraft(limb, self._timing, self._left_to_go_rad()[-1]), stance
+
+    def _draft_passing(
+        self, surroundings: Surroundings, goal_rad: Floats | None = None
+    ) -> tuple[PathDraft, Stance]:
+        """A draft that keeps the widest gap from objects that its goal allows."""
+        for gap_m in _PASSING_GAPS_M:
+            draft, stance = self._draft(replace(surroundings, extra_gap_m=gap_m))
+            if goal_rad is None or draft.limb.obstacles.is_clear(goal_rad):
+                return draft, stance
+        return self._draft(surroundings)
+
+    def _go_to_ready(
+        self, draft: PathDraft, stance: Stance, table_m: float, approach: Approach | None = None
+    ) -> None:
+        forward, left, _ = stance.torso_from_odom.rotation
+        rotation = about_vertical(np.arctan2(forward[1], forward[0])) @ palm_down(self.side)
+        aperture_m = np.nan if self.felt.is_gripping else _READY_APERTURE_M
+        near_rad = [draft.end_rad, *postures_over_a_table(self.side)]
+        if approach:
+            near_rad[0] = approach.before_rad
+        for limb_rad in near_rad[1:]:
+            limb_rad[FINGERS] = draft.end_rad[FINGERS]
+        for ahead_m, out_m, up_m in _READY_M:
+            tips_m = stance.shoulder_m + ahead_m * forward - stance.inward * out_m * left
+            tips_m[2] = table_m + up_m
+            ready = in_frame(
+                hand_at(tips_m, rotation, aperture_m, self.side), stance.torso_from_odom
+            )
+            with suppress(UnreachableError):
+                ready_rad = draft.limb.pose_for(ready, near_rad)
+                break
+        else:
+            raise UnreachableError("there is no room for the hand beside the camera's view")
+        draft.go_through(draft.limb.way_to_poses(draft.end_rad, [ready_rad]))
+
+    def _add_primitives(
+        self,
+        draft: PathDraft,
+        stance: Stance,
+        verb: Verb,
+        approach: Approach,
+        *,
+        has_acted: bool = False,
+        until_look: bool = False,
+    ) -> None:
+        """Add what the predictor chooses, until it is done or, if so asked, wants a look.
+
+        On the way to a look, IK goes round any primitive that ends in an obstacle.
+        """
+        contact, hand = (
+            approach.contact.in_frame(stance.torso_from_odom),
+            draft.limb.hand(draft.end_rad),
+        )
+        goal = contact.after if has_acted else contact.before if until_look else contact.hand
+        goal_rad = approach.before_rad if until_look else approach.contact_rad
+        is_behind = False  # whether the path has fallen behind the primitives
+        for _ in range(self._max_primitives):
+            situation = Situation(np.array(VERBS.index(verb)), np.array(has_acted), hand, contact)
+            choice = self._predictor.decide(situation, self.side)
+            if choice.decision.done or (until_look and choice.wants_look):
+                break
+            candidates, chosen = choice.decision.candidates, choice.decision.candidates[0]
+            observation = Observation(FeltHand(hand, self.felt.squeeze_m), verb)
+            try:
+                chosen = _add_first_clear(draft, hand, candidates, goal, goal_rad)
+                hand, is_behind = draft.limb.hand(draft.end_rad), False
+            except UnreachableError:
+                if not until_look:
+                    raise
+                hand, is_behind = hand.after(chosen.effect), True
+            self._decisions.append((observation, choice.decision, chosen))
+        else:
+            raise MotionError(f"{self._max_primitives} primitives did not bring the hand there")
+        if is_behind:
+            draft.go_through(draft.limb.way_to_poses(draft.end_rad, [goal_rad]))
+
+    async def _send(self, draft: PathDraft) -> None:
+        left_rad = self._left_to_go_rad()
+        try:
+            await self._follow(draft, left_rad)
+        except MotionError:
+            # Planning took so long that the arm has passed the join. A command that was ended
+            # raises again from the wait.
+            await self.link.wait_until(self._end_ns)
+            await self._follow(draft, left_rad[-1:])
+        for decision in self._decisions:
+            self.senses.announce(*decision, self.side)
+
+    async def _follow(self, draft: PathDraft, left_rad: Floats) -> None:
+        kept = min(_LEAD_TICKS, len(left_rad) - 1)
+        path_rad = np.concatenate([left_rad[:kept], draft.path(left_rad[kept:]).joint_rad])
+        if len(path_rad) > len(left_rad):
+            path, start_ns = (
+                ArmPath(self.side, path_rad),
+                self._end_ns - (len(left_rad) - 1) * g1.TICK_NS,
+            )
+            self._end_ns, self._sent = await self.link.follow_arm_path(path, start_ns), path
+
+
+def _add_first_clear(
+    draft: PathDraft,
+    hand: HandState,
+    candidates: list[Candidate],
+    goal: HandState,
+    goal_rad: Floats,
+) -> Candidate:
+    """Add the first candidate that the arm can carry out, its elbow swinging towards `goal_rad`."""
+    refusal = UnreachableError("something stands in the way of the hand")
+    for candidate in candidates:
+        target = hand.after(candidate.effect)
+        step_m, rest_m = (
+            lengths(candidate.effect[TRANSLATION]),
+            lengths(goal.position_m - target.position_m),
+        )
+        near_rad = draft.end_rad + step_m / (step_m + rest_m + 0.02) * (goal_rad - draft.end_rad)
+        try:
+            end_rad = draft.limb.pose_for(target, [near_rad, goal_rad])
+        except UnreachableError as error:
+            refusal = error
+            continue
+        if draft.limb.is_direct(draft.end_rad, end_rad):
+            draft.go_through([draft.end_rad, end_rad])
+            return candidate
+    raise refusal
