@@ -4,4 +4,4 @@ set -e
 source "/opt/ros/$ROS_DISTRO/setup.bash"
 # shellcheck source=/dev/null
 source /opt/mpact/scripts/env.sh
-exec "$@"
+exec python /opt/mpact/docker/init.py "$@"
