@@ -3,19 +3,22 @@
 import logging
 import signal
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from mpact_bringup.graph import Graph, realsense_process
 from mpact_bringup.launcher import Launcher, ProcessEnded
+from mpact_core.channel import Channel, Message
 from mpact_core.errors import InputError
 from mpact_core.processes import USER_ERROR_STATUS, is_claimed
-from mpact_g1_bridge.settings import ENDING, LOOPBACK, G1Settings
+from mpact_g1_bridge.settings import ARMED_MODES, LOOPBACK, G1Settings
 from mpact_node import network
 
 _log = logging.getLogger("mpact")
+_REMINDER_S, _ANSWER_S = 10.0, 0.5
 
 
 def run_robot(graph: Graph, *, realsense: bool, share_ros: bool) -> None:
+    """Until Ctrl-C or an error, and then until the driver has let go of the robot."""
     bridge: G1Settings = graph.settings["g1_bridge"]
     domain, lock = claim_robot_domain(bridge)
     processes = graph.processes()
@@ -69,9 +72,24 @@ def _await_driver(bridge: G1Settings) -> None:
     """In a container, this command's exit would take the driver with it and drop the robot."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    remind_s = time.monotonic() + 10.0
+    remind_s = time.monotonic()
     while is_claimed(bridge.driver_name):
-        if time.monotonic() > remind_s:
-            _log.warning(ENDING[bridge.control])
-            remind_s += 10.0
-        time.sleep(0.1)
+        if time.monotonic() >= remind_s:
+            status = _ask_driver(bridge)
+            if status.get("mode") in ARMED_MODES and status["prompt"]:  # it waits for the operator
+                _log.warning("THE ROBOT IS STILL ARMED. %s", status["prompt"])
+            remind_s += _REMINDER_S
+        time.sleep(0.05)
+
+
+def _ask_driver(bridge: G1Settings) -> Message:
+    """The supervisor's status; empty if the driver is starting, or has a new bridge node."""
+    if not (driver := Channel.connect(bridge.driver_name)):
+        return {}
+    with closing(driver):
+        deadline = time.monotonic() + _ANSWER_S
+        while driver.is_open and time.monotonic() < deadline:
+            for message in driver.receive(_ANSWER_S):
+                if "status" in message:
+                    return dict(message["status"])
+    return {}

@@ -7,9 +7,9 @@ from mpact_core.errors import InputError
 
 Side = Literal["left", "right"]
 SIDES: tuple[Side, ...] = ("left", "right")
-# An Inspire hand is planned for as a Dex3; its driver maps the pinch onto its own motors.
-Hands = Literal["dex3", "inspire", "none"]
-HANDS: tuple[Hands, ...] = ("dex3", "inspire", "none")
+# "inspire" is the DFX. An Inspire hand is planned for as a Dex3, whose pinch its driver follows.
+Hands = Literal["dex3", "inspire", "inspire_ftp", "none"]
+HANDS: tuple[Hands, ...] = ("dex3", "inspire", "inspire_ftp", "none")
 # Whether mpact keeps the balance, or Unitree's controller does and mpact moves only the arms.
 Control = Literal["arms", "whole-body"]
 CONTROLS: tuple[Control, ...] = ("arms", "whole-body")

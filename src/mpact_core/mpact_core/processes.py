@@ -4,6 +4,7 @@ import ctypes
 import fcntl
 import os
 import signal
+import struct
 import sys
 import tempfile
 from collections.abc import Callable
@@ -18,6 +19,7 @@ USER_ERROR_STATUS = 2
 
 _PR_SET_PDEATHSIG = 1
 _MCL_CURRENT, _MCL_ONFAULT = 1, 4
+_WHOLE_FILE_LOCK = struct.pack("hhqqq", fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)  # a `struct flock`
 _LIBC = ctypes.CDLL(None)
 
 
@@ -65,7 +67,7 @@ def claim(name: str) -> IO[str] | None:
     """A lock that lasts until it is closed or this process ends; None if another holds it."""
     lock = (runtime_folder() / f"{name}.lock").open("a")
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.fcntl(lock, fcntl.F_OFD_SETLK, _WHOLE_FILE_LOCK)
     except BlockingIOError:
         lock.close()
         return None
@@ -80,7 +82,7 @@ def holder_of(name: str) -> int:
 
 
 def is_claimed(name: str) -> bool:
-    lock = claim(name)
-    if lock:
-        lock.close()
-    return lock is None
+    """Whether a lock is held. Asking does not take it, and so cannot make a `claim` fail."""
+    with (runtime_folder() / f"{name}.lock").open("a") as lock:
+        rival = fcntl.fcntl(lock, fcntl.F_OFD_GETLK, _WHOLE_FILE_LOCK)
+    return bool(struct.unpack_from("h", rival)[0] != fcntl.F_UNLCK)

@@ -40,6 +40,8 @@ class JointCommand:
     target_rad: Floats
     # Another project's policy brings its own kp and then its kd, for the 29 body joints each.
     gains: Floats = field(default_factory=lambda: np.zeros(0))
+    # In arms mode, for Unitree's controller: forward and left in m/s, and turning in rad/s.
+    base_velocity: Floats = field(default_factory=lambda: np.zeros(3))
 
 
 def are_plausible_gains(gains: Floats) -> bool:

@@ -96,7 +96,8 @@ def test_a_hanging_robot_is_not_engaged_and_the_ramp_has_no_step():
     site.send("press F1+UP")
     site.passes(
         lambda: (
-            site.status.mode == "ramping" and targets_rad.append(site.robot.user[0, g1.BODY].copy())
+            site.status.mode == "ramping"
+            and targets_rad.append(site.robot.user_command.target_rad[g1.BODY])
         ),
         6,
     )
@@ -161,6 +162,7 @@ def test_gestures_work_on_every_body_and_raise_no_false_alarm(control, body):
 
 def test_the_emulator_rejects_a_bad_crc_and_a_wrong_mode_machine():
     robot = idle("arms").robot
+    robot.firmware.arm_service_on = False
     good = CommandEncoder(robot.mode_machine).encode(DAMPING)
     for data in (good[:-1] + bytes([good[-1] ^ 1]), CommandEncoder(6).encode(DAMPING), good):
         robot.receive("arms", data)

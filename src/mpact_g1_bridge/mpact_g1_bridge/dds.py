@@ -1,5 +1,6 @@
 """Unitree's DDS through its SDK. Never import this in a process that has rclpy."""
 
+import os
 import socket
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
@@ -12,6 +13,7 @@ from mpact_g1_bridge.settings import LOOPBACK
 CYCLONE_VERSION = "0.10.2"
 
 LOW_STATE, BATTERY, TORSO_IMU = "rt/lowstate", "rt/lf/bmsstate", "rt/secondary_imu"
+FSM_STATE = "rt/sportmodestate"
 COMMAND = {"whole-body": "rt/lowcmd", "arms": "rt/arm_sdk"}
 
 # The SDK's own configuration logs to disk, and multicasts even on loopback.
@@ -27,6 +29,7 @@ _LOCAL_PEERS = """<Discovery>
 
 
 def require_sdk() -> None:
+    """Raise unless Unitree's SDK is installed, with the Cyclone DDS that the robot runs."""
     try:
         found = version("cyclonedds")
     except PackageNotFoundError:
@@ -41,6 +44,7 @@ def require_sdk() -> None:
 
 
 def loaded_cyclone_libraries() -> list[str]:
+    """The files of Cyclone DDS that this process has loaded."""
     mappings = Path("/proc/self/maps").read_text().splitlines()
     return sorted({line.split(maxsplit=5)[5] for line in mappings if "/libddsc." in line})
 
@@ -51,8 +55,11 @@ class Bus:
     def __init__(self, interface: str, domain: int) -> None:
         require_sdk()
         require_choice("network interface", interface, [name for _, name in socket.if_nameindex()])
+        # The binding would prefer this to the library that it was built against.
+        os.environ.pop("CYCLONEDDS_HOME", None)
         from cyclonedds.domain import DomainParticipant
         from unitree_sdk2py.core import channel
+        from unitree_sdk2py.idl.unitree_api.msg import dds_ as api
         from unitree_sdk2py.idl.unitree_go.msg import dds_ as go
         from unitree_sdk2py.idl.unitree_hg.msg import dds_ as hg
 
@@ -62,24 +69,25 @@ class Bus:
                 f"the Cyclone DDS library must be {CYCLONE_VERSION} and no other, as on the robot, "
                 f"but this process has {', '.join(libraries)}; see docs/hardware.md"
             )
-        local = interface == LOOPBACK
+        general, discovery = (_NO_MULTICAST, _LOCAL_PEERS) if interface == LOOPBACK else ("", "")
         channel.ChannelConfigHasInterface = _CONFIGURATION.format(
-            general=_NO_MULTICAST * local, discovery=_LOCAL_PEERS * local
+            general=general, discovery=discovery
         )
         if not channel.ChannelFactory().Init(domain, interface):
             raise SetupError(f"DDS could not start on {interface}; is it up, with an address?")
-        self.hg, self.go = hg, go
+        self.api, self.go, self.hg = api, go, hg
         self._participant = DomainParticipant(domain)
 
-    def reader(self, topic: str, kind: type) -> "Reader":
-        """Hears every writer but this bus's own."""
+    def reader(self, topic: str, kind: type, depth: int = 1) -> "Reader":
+        """Hears every writer but this bus's own, and keeps the newest `depth` samples."""
         from cyclonedds.qos import Policy, Qos
         from cyclonedds.sub import DataReader
 
-        qos = Qos(Policy.IgnoreLocal.Participant)
+        qos = Qos(Policy.IgnoreLocal.Participant, Policy.History.KeepLast(depth))
         return Reader(DataReader(self._participant, self._topic(topic, kind), qos), kind)
 
     def writer(self, topic: str, kind: type) -> "Writer":
+        """A writer with the quality of service that the SDK's own have."""
         from cyclonedds.pub import DataWriter
 
         return Writer(DataWriter(self._participant, self._topic(topic, kind)))
@@ -91,7 +99,7 @@ class Bus:
 
 
 class Reader:
-    """Keeps only the newest sample."""
+    """Taking never waits: without a sample, it gives None."""
 
     def __init__(self, entity: Any, kind: Any) -> None:
         # Private, but the only way past the per-field decoding; the version is pinned.
@@ -100,11 +108,13 @@ class Reader:
         self._entity, self._kind, self._take = entity, kind, ddspy_take
 
     def take_bytes(self) -> bytes | None:
+        """The next sample, as it came over the wire."""
         samples = self._take(self._entity._ref, 1)
         has_data = isinstance(samples, list) and samples and samples[0][1].valid_data
         return samples[0][0] if has_data else None
 
     def take(self) -> Any:
+        """The next sample, as an object of the topic's type."""
         data = self.take_bytes()
         return data and self._kind.deserialize(data)
 
@@ -118,8 +128,10 @@ class Writer:
         self._entity, self._write = entity, ddspy_write
 
     def write_bytes(self, data: bytes) -> None:
+        """Send a sample that is already in its wire form."""
         self._write(self._entity._ref, data)
 
     def write(self, sample: Any) -> None:
+        """Send an object of the topic's type."""
         data = sample.serialize()
         self.write_bytes(data + bytes(-len(data) % 4))

@@ -1,11 +1,11 @@
-"""Read-only checks before a run. Nothing here writes to a topic that moves the robot."""
+"""Checks before a run. Nothing here writes to a topic that moves the robot."""
 
+import logging
 import os
 import resource
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,16 +13,22 @@ from mpact_core import g1
 from mpact_core.errors import MpactError, SetupError
 from mpact_core.kinematics import Kinematics
 from mpact_core.rotations import matrix_from_quat
-from mpact_core.state import RobotState
+from mpact_core.state import MotorCommand, RobotState, SensorReading
 from mpact_g1_bridge import dds
+from mpact_g1_bridge.dds_port import DdsPort
 from mpact_g1_bridge.driver import ANSWER_BUDGET_S
 from mpact_g1_bridge.link import RobotLink
 from mpact_g1_bridge.low_state import require_variant
 from mpact_g1_bridge.settings import G1Settings
 from mpact_policy.controller import make_controller
 from mpact_policy.model import TrackerModel
+from mpact_safety.arms import why_arms_are_not_lent
 from mpact_safety.faults import FAULTS
+from mpact_safety.findings import from_readings
 from mpact_safety.guards import STATE_TIMEOUT_S
+from mpact_safety.health import Health, fsm_name
+from mpact_safety.loop import ControlLoop
+from mpact_safety.remote import STOP
 from mpact_safety.supervisor import Supervisor
 
 _DRY_RUN_TICKS = 100
@@ -34,92 +40,124 @@ _REMEDIES = {
     "battery_low": "charge or swap it",
     "fall": "stand or hang the robot upright",
     "motor_error": "look the error up in Unitree's app",
+    "hand_fault": "let it cool and check its cable, or set hands to none",
     **dict.fromkeys(("hot", "heating", "overheated"), "let the robot cool"),
 }
 
 
-class Doctor:
-    """A check returns what it found, or raises an MpactError that gives the remedy."""
+class Advice(MpactError):
+    """What a check raises if the robot can be run all the same."""
 
-    def __init__(self, settings: G1Settings) -> None:
-        self._settings = settings
+
+def run_check(check: Callable[[], str]) -> dict[str, str]:
+    """A check returns what it found, or raises an MpactError that gives the remedy."""
+    try:
+        result, detail = "ok", check()
+    except MpactError as error:
+        result, detail = "warning" if isinstance(error, Advice) else "failed", str(error)
+    return {"check": check.__name__, "result": result, "detail": detail}
+
+
+class _ReadOnlyRobot:
+    """The control loop's plant in a dry run. It sends nothing, and times each tick."""
+
+    def __init__(self, link: RobotLink) -> None:
+        self.costs_s: list[float] = []
+        self.healths: list[Health] = []
+        self._link, self._due_s = link, time.monotonic()
+
+    def sense(self) -> tuple[SensorReading, Health]:
+        reading, health = self._link.read(time.time_ns())
+        self.healths.append(health)
+        return reading, health
+
+    def apply(self, _: MotorCommand) -> None:
+        self.costs_s.append(time.monotonic() - self._due_s)
+        self._due_s = time.monotonic() + g1.TICK_S
+        time.sleep(g1.TICK_S)
+
+
+class Doctor:
+    """Each check is a method. `key_wait_s` is how long the owner has to press the stop key."""
+
+    def __init__(self, settings: G1Settings, key_wait_s: float) -> None:
+        self._settings, self._key_wait_s = settings, key_wait_s
+        self.state: RobotState | None = None  # once the dry run has been made
 
     def examine(self) -> Iterator[dict[str, str]]:
-        """The checks of the robot need the ones before them, and an interface."""
-        basics = [self.models, *([self.sdk, self.network] if self._settings.interface else [])]
-        for check in basics:
+        """The checks of the robot need an interface, and the checks before them."""
+        has_robot = bool(self._settings.interface)
+        for check in (self.models, self.sdk, self.network) if has_robot else (self.models,):
             yield (outcome := run_check(check))
             if outcome["result"] != "ok":
                 return
-        if self._settings.interface:
-            checks = (
-                self.variant,
-                self.hands,
-                self.dry_run,
-                self.imus,
-                self.rival_writers,
-                self.health,
-            )
-            yield from map(run_check, checks)
-        yield run_check(self.scheduling, on_error="warning")
+        if has_robot:
+            yield from map(run_check, (self.variant, self.hands, self.dry_run, self.imus))
+            yield from map(run_check, (self.controller, self.rival_writers, self.health))
+            yield run_check(self.stop_key)
+        yield run_check(self.scheduling)
 
     def models(self) -> str:
+        """The tracker loads."""
         self._model = TrackerModel(Path(self._settings.tracker))
         return f"tracker {self._model.bundle.id} gives its reference outputs"
 
     def sdk(self) -> str:
+        """Unitree's SDK is installed."""
         dds.require_sdk()
         return f"unitree_sdk2py with cyclonedds {dds.CYCLONE_VERSION}"
 
     def network(self) -> str:
-        self._link = RobotLink(self._settings, read_only=True)
-        self._torso_imu = self._link.bus.reader(dds.TORSO_IMU, self._link.bus.hg.IMUState_)
-        return (
-            f"the robot answers on {self._settings.interface}, through "
-            f"{dds.loaded_cyclone_libraries()[0]}"
-        )
+        """The robot's state arrives, and its services answer."""
+        port = DdsPort(self._settings)
+        self._torso_imu = port.bus.reader(dds.TORSO_IMU, port.bus.hg.IMUState_)
+        self._link = RobotLink(port, self._settings)
+        self._link.connect()
+        library = dds.loaded_cyclone_libraries()[0]
+        return f"the robot answers on {self._settings.interface}, through {library}"
 
     def variant(self) -> str:
+        """The body is the one that the settings name."""
         require_variant(self._link.mode_machine, self._settings, self._model)
         return f"mode_machine {self._link.mode_machine}, a {self._settings.body} body"
 
     def hands(self) -> str:
+        """The hands are those that the settings name."""
         self._link.require_hands()
         return self._settings.hands
 
     def dry_run(self) -> str:
-        """Two seconds of the supervisor and the tracker on the live state, sending nothing."""
-        settings = self._settings
-        self._supervisor = supervisor = Supervisor(self._model, settings, settings.control)
-        controller, costs_s, ages_s = make_controller(settings.control, self._model), [], []
+        """Two seconds of the supervisor and the tracker on the live state keep their time."""
+        settings, robot = self._settings, _ReadOnlyRobot(self._link)
+        self._supervisor = Supervisor(self._model, settings, settings.control)
+        controller = make_controller(settings.control, self._model)
+        loop = ControlLoop(
+            robot, self._supervisor, lambda state: [controller.step(state, in_control=False)]
+        )
         for _ in range(_DRY_RUN_TICKS):
-            due_s = time.monotonic() + g1.TICK_S
-            time.sleep(g1.TICK_S)
-            reading, health = self._link.read(time.time_ns())
-            self._state: RobotState = supervisor.observe(reading, health)
-            supervisor.submit(controller.step(self._state, in_control=False))
-            supervisor.decide()
-            costs_s.append(time.monotonic() - due_s)
-            ages_s.append(health.frozen_s)
-        cost_ms = 1000 * float(np.quantile(costs_s, 0.95))
-        if max(ages_s) > STATE_TIMEOUT_S / 2 or self._link.decoder.rejected:
+            loop.tick()
+        self.state, self._health = loop.state, robot.healths[-1]
+        is_late = max(health.frozen_s for health in robot.healths) > STATE_TIMEOUT_S / 2
+        if is_late or self._link.decoder.rejected:
             raise SetupError(
                 "states were late or damaged; use a cable, and keep other traffic off it"
             )
-        if cost_ms > 1000 * ANSWER_BUDGET_S:
+        cost_ms, budget_ms = 1000 * np.quantile(robot.costs_s, 0.95), 1000 * ANSWER_BUDGET_S
+        if cost_ms > budget_ms:
             raise SetupError(
-                f"a tick takes {cost_ms:.1f} ms of {1000 * ANSWER_BUDGET_S:g}; close other programs"
+                f"a tick takes {cost_ms:.1f} ms of {budget_ms:g}; close other programs"
             )
-        return f"95% of ticks take under {cost_ms:.1f} ms of {1000 * ANSWER_BUDGET_S:g}"
+        return f"95% of ticks take under {cost_ms:.1f} ms of {budget_ms:g}"
 
     def imus(self) -> str:
-        """Both must see gravity the same way, once the waist is allowed for."""
+        """Both see gravity the same way, once the waist is allowed for."""
+        assert self.state
         if not (torso_imu := self._torso_imu.take()):
             raise SetupError(f"nothing came on {dds.TORSO_IMU}; update the robot's firmware")
         kinematics = Kinematics("none")
-        kinematics.update(self._state.joint_rad)
+        kinematics.update(self.state.joint_rad)
         torso = (
-            matrix_from_quat(self._state.pelvis_quat_wxyz)
+            matrix_from_quat(self.state.pelvis_quat_wxyz)
             @ kinematics.pelvis_from(g1.TORSO_FRAME).rotation
         )
         agreement = torso[2] @ matrix_from_quat(np.array(torso_imu.quaternion))[2]
@@ -131,47 +169,67 @@ class Doctor:
             )
         return f"pelvis and torso agree to {np.degrees(angle_rad):.1f} degrees"
 
+    def controller(self) -> str:
+        """In arms mode, Unitree's controller is in a state that lends the arms."""
+        factory = self._link.factory
+        if self._settings.control != "arms":
+            return f"Unitree's controller is {'active' if factory.is_active else 'released'}"
+        if reason := why_arms_are_not_lent(self._health):
+            raise SetupError(reason)
+        if factory.reported_fsm_id is None:
+            raise Advice("its state is not reported, so mpact cannot let go when it changes")
+        if factory.arm_service_on is None:
+            raise Advice("its services are not listed; switch g1_arm_example off in Unitree's app")
+        service = "will be switched off while mpact runs" if factory.arm_service_on else "is off"
+        return f"in {fsm_name(factory.reported_fsm_id)}; its arm service {service}"
+
     def rival_writers(self) -> str:
+        """No other program commands the motors."""
         self._require_clear(lambda name: name == "rival_writer")
-        factory = "the factory controller is " + (
-            "active" if self._link.factory.is_active else "released"
-        )
-        return f"none on {dds.COMMAND[self._settings.control]}; {factory}"
+        return f"none on {dds.COMMAND[self._settings.control]}"
 
     def health(self) -> str:
-        self._require_clear(lambda name: name != "rival_writer")
+        """No other fault would bar arming."""
+        self._require_clear(lambda name: name not in ("rival_writer", "stop"))
         readings = self._supervisor.status().readings
         return "remote on, battery {battery_share:.0%}, windings to {winding_c:.0f} C".format(
             **readings
         )
 
+    def stop_key(self) -> str:
+        """The owner knows which key stops the robot, and it works."""
+        if not self._key_wait_s:
+            raise Advice("not tried; run the doctor at a terminal, or with --key-wait SECONDS")
+        logging.getLogger("mpact").info(
+            "Press the stop key on the remote, alone: F2, which some remotes print as F3."
+        )
+        deadline, others = time.monotonic() + self._key_wait_s, set()
+        while time.monotonic() < deadline:
+            time.sleep(g1.TICK_S)
+            buttons = self._link.read(time.time_ns())[1].buttons
+            if buttons == STOP:
+                return "it works; remember it"
+            others |= {button.name for button in buttons or ()}
+        seen = f", only {', '.join(sorted(map(str, others)))}" if others else ""
+        raise SetupError(f"it was not pressed{seen}; do not arm the robot until you have found it")
+
     def scheduling(self) -> str:
-        if (
-            os.geteuid()
-            and 0 <= resource.getrlimit(resource.RLIMIT_RTPRIO)[0] < _REAL_TIME_PRIORITY
-        ):
-            raise SetupError(
+        """The control loop may go ahead of other programs."""
+        most_priority = resource.getrlimit(resource.RLIMIT_RTPRIO)[0]
+        if os.geteuid() and 0 <= most_priority < _REAL_TIME_PRIORITY:
+            raise Advice(
                 f"no real-time priority; grant rtprio {_REAL_TIME_PRIORITY} in "
                 "/etc/security/limits.conf"
             )
         return "this user may ask for real-time priority"
 
     def _require_clear(self, concerns: Callable[[str], bool]) -> None:
-        names = [
-            name
-            for name in self._supervisor.status().conditions
-            if name in FAULTS and concerns(name)
-        ]
-        if names:
-            raise SetupError(
-                "; ".join(
-                    f"{FAULTS[n].meaning}: {_REMEDIES.get(n, 'see docs/safety.md')}" for n in names
-                )
-            )
-
-
-def run_check(check: Callable[[], Any], on_error: str = "failed") -> dict[str, str]:
-    try:
-        return {"check": check.__name__, "result": "ok", "detail": check()}
-    except MpactError as error:
-        return {"check": check.__name__, "result": on_error, "detail": str(error)}
+        status = self._supervisor.status()
+        findings, complaints = from_readings(status.readings), []
+        for name in status.conditions:
+            if name in FAULTS and concerns(name):
+                measured = f" ({findings[name].measurement})" if name in findings else ""
+                remedy = _REMEDIES.get(name, "see docs/safety.md")
+                complaints.append(f"{FAULTS[name].meaning}{measured}: {remedy}")
+        if complaints:
+            raise SetupError("; ".join(complaints))

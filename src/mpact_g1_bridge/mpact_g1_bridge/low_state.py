@@ -10,6 +10,7 @@ from mpact_core.state import SensorReading
 from mpact_g1_bridge.settings import G1Settings
 from mpact_g1_bridge.wire import LOW_STATE, MOTORS, Record
 from mpact_policy.model import TrackerModel
+from mpact_safety.guards import STATE_TIMEOUT_S
 from mpact_safety.health import Health
 from mpact_safety.remote import Button
 
@@ -22,6 +23,7 @@ class LowStateDecoder:
     def __init__(self, body: str) -> None:
         self.record: Record | None = None
         self.rejected = 0
+        self.has_restarted = False  # true for the one tick on which that is found out
         self._present = np.array(
             [name not in BODIES[body].locked_joints for name in g1.BODY_JOINTS]
         )
@@ -29,12 +31,22 @@ class LowStateDecoder:
         self._remote_heard_ns: int | None = None
         self._unturn: Floats | None = None
 
+    @property
+    def silent_s(self) -> float:
+        """Since the last good message."""
+        return (self._now_ns - self._heard_ns) / 1e9
+
     def feed(self, data: bytes | None, stamp_ns: int) -> None:
-        self._now_ns = stamp_ns
+        """Take in a message. One that is damaged counts as none."""
+        self._now_ns, self.has_restarted = stamp_ns, False
         record = LOW_STATE.decode(data) if data else None
         if record is None:
             self.rejected += data is not None
             return
+        if self.record is not None and self.silent_s > STATE_TIMEOUT_S:
+            # `tick` counts the milliseconds since the robot started.
+            least_ms = max(int(self.record["tick"]), round(1000 * self.silent_s))
+            self.has_restarted = int(record["tick"]) < least_ms
         if self.record is None or record["tick"] != self.record["tick"]:
             self._advanced_ns = stamp_ns
         if record["wireless_remote"].any():
@@ -62,7 +74,8 @@ class LowStateDecoder:
             *joints,
         )
 
-    def health(self, battery_share: float, *, factory_active: bool, others_writing: bool) -> Health:
+    def health(self) -> Health:
+        """As much of it as a LowState tells."""
         assert self.record is not None
         motors, heard_ns = self.record["motors"][:MOTORS], self._remote_heard_ns
         has_remote = heard_ns is not None and self._now_ns - heard_ns < _REMOTE_TIMEOUT_NS
@@ -70,16 +83,14 @@ class LowStateDecoder:
         left_x, right_x, _, _, left_y = self.record["wireless_remote"][4:24].view("<f4")
         casing_c, winding_c = motors["temperature"].T * self._present
         return Health(
-            silent_s=(self._now_ns - self._heard_ns) / 1e9,
+            silent_s=self.silent_s,
+            has_restarted=self.has_restarted,
             frozen_s=(self._now_ns - self._advanced_ns) / 1e9,
             casing_c=casing_c,
             winding_c=winding_c,
             motor_errors=motors["motorstate"] * self._present,
-            battery_share=battery_share,
             buttons=Button(buttons) if has_remote else None,
             sticks=np.array([left_y, -left_x, -right_x], float),
-            factory_active=factory_active,
-            others_writing=others_writing,
         )
 
 

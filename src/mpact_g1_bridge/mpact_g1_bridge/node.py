@@ -2,7 +2,7 @@
 
 import json
 import queue
-import subprocess
+import sys
 import threading
 import time
 from dataclasses import asdict
@@ -14,8 +14,8 @@ from mpact_core.channel import Channel, Message
 from mpact_core.errors import InputError, MpactError, SetupError
 from mpact_core.processes import ERROR_PREFIX, claim_real_time
 from mpact_core.state import JointCommand, RobotState
-from mpact_g1_bridge.detached import start_detached
-from mpact_g1_bridge.settings import ENDING, G1Settings
+from mpact_g1_bridge.detached import log_path, start_detached
+from mpact_g1_bridge.settings import ARMED_MODES, ENDING, G1Settings
 from mpact_node.node import run_node
 from mpact_safety.bridge_node import BRIDGE_PRIORITY, BridgeNode
 from mpact_safety.modes import Mode
@@ -25,11 +25,16 @@ _REPLY_S = 0.5
 
 
 class G1BridgeNode(BridgeNode):
+    """Starts the driver, or reconnects to the one that still holds the robot."""
+
     def __init__(self) -> None:
         super().__init__("g1_bridge")
         self._settings = self.declare_settings(G1Settings)
         if not self._settings.interface:
             raise InputError("name the network interface that leads to the robot")
+        self._log = log_path(self._settings)
+        self._log.touch()
+        self._log_start = self._log.stat().st_size
         self._driver = Channel.connect(self._settings.driver_name) or self._start_driver()
         self._cleared: queue.SimpleQueue[list[str]] = queue.SimpleQueue()
         self._mode = self._error = ""
@@ -64,10 +69,11 @@ class G1BridgeNode(BridgeNode):
             raise MpactError(self._error)
         if self.running and self._mode != Mode.OFF:
             raise MpactError(
-                "the driver died; if the robot was armed, the watchdog has made it safe"
+                "the driver died; if the robot was armed, the watchdog has made it safe. "
+                + self._last_words()
             )
         self.report("shutdown")
-        if self._mode not in ("", Mode.IDLE, Mode.DAMPING, Mode.OFF):
+        if self._mode in ARMED_MODES:
             print(ENDING[self._settings.control], flush=True)
 
     def close(self) -> None:
@@ -76,13 +82,26 @@ class G1BridgeNode(BridgeNode):
         super().close()
 
     def _start_driver(self) -> Channel:
-        process = start_detached("mpact_g1_bridge.driver", self._settings, stderr=subprocess.PIPE)
-        while process.poll() is None:
-            if channel := Channel.connect(self._settings.driver_name):
-                return channel
-            time.sleep(0.05)
-        _, errors = process.communicate()
-        raise SetupError(errors.strip().rpartition(ERROR_PREFIX)[2])
+        process = start_detached("mpact_g1_bridge.driver", self._settings)
+        try:
+            while process.poll() is None:
+                if channel := Channel.connect(self._settings.driver_name):
+                    return channel
+                time.sleep(0.05)
+        except KeyboardInterrupt:
+            process.terminate()  # it cannot have been armed yet
+            raise
+        raise SetupError(self._last_words())
+
+    def _last_words(self) -> str:
+        """What the driver logged in this run. A traceback is shown whole, and named in short."""
+        logged = self._log.read_bytes()[self._log_start :].decode(errors="replace").strip()
+        if ERROR_PREFIX in logged:
+            return logged.rpartition(ERROR_PREFIX)[2].partition("\n")[0]
+        if not logged:
+            return "It left no traceback, so a signal has killed it"
+        print(logged, file=sys.stderr, flush=True)
+        return f"The traceback above is kept in {self._log}"
 
     def _listen(self) -> None:
         while self.running and self._driver.is_open:
@@ -113,6 +132,7 @@ class G1BridgeNode(BridgeNode):
 
 
 def main() -> None:
+    """The node's process."""
     run_node(G1BridgeNode)
 
 

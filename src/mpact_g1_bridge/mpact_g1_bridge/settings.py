@@ -8,6 +8,9 @@ from mpact_core.settings import Settings, setting
 from mpact_policy.settings import TrackerBundleSettings
 
 LOOPBACK = "lo"
+LOCAL_CAMERA, EMULATED_CAMERA, NO_CAMERA = "local", "emulator", "none"
+FINGER_ORDERS = ("middle-first", "index-first")
+ARMED_MODES = ("ramping", "holding", "standing", "tracking", "fading")
 # What an operator is told when the stack ends while the robot is armed.
 ENDING = {
     "arms": "Giving the arms back to the factory controller.",
@@ -17,25 +20,60 @@ ENDING = {
 
 @dataclass(frozen=True)
 class LoopbackSettings(Settings):
+    """What the emulator and the bridge must agree on to find each other."""
+
     loopback_domain: int = setting(
         1, "Unitree's DDS domain on loopback. A real robot's is always 0.", within=(1, 101)
     )
 
+    @property
+    def emulated_camera_socket(self) -> str:
+        """The name of the file at which the emulator's camera listens."""
+        return f"emulator-{self.loopback_domain}-camera.socket"
+
+
+@dataclass(frozen=True)
+class CameraLinkSettings(LoopbackSettings):
+    """The parameters of the node that fetches the head camera's frames."""
+
+    camera: str = setting(
+        NO_CAMERA,
+        "Where the RealSense is: USER@HOST over SSH, local, emulator (the default on lo), or none "
+        "if another program publishes its topics.",
+    )
+    frame_rate_hz: float = setting(10.0, "Frames a second.", within=(2, 25))
+
 
 @dataclass(frozen=True)
 class G1Settings(RobotSettings, TrackerBundleSettings, LoopbackSettings):
+    """The parameters of the bridge node, its driver and its watchdog."""
+
     interface: str = setting(
         "", "The network interface that leads to the robot; lo for the emulator."
     )
     control: g1.Control = setting(
         "arms", "What mpact controls; on a robot, arms unless told.", choices=g1.CONTROLS
     )
-    dex3_index_first: bool = setting(
-        False, "The Dex3's motors 3 and 4 are the index finger's, not the middle finger's."
+    left_dex3: str = setting(
+        "middle-first", "Which finger the left Dex3's motors 3 and 4 drive.", choices=FINGER_ORDERS
     )
+    right_dex3: str = setting(
+        "middle-first", "Which finger the right Dex3's motors 3 and 4 drive.", choices=FINGER_ORDERS
+    )
+    dex3_index_first: bool = setting(False, "Makes both left_dex3 and right_dex3 index-first.")
+    assume_standing: bool = setting(
+        False, "Arm in arms mode although the firmware does not report its controller's state."
+    )
+
+    def finger_order(self, side: g1.Side) -> str:
+        """One of FINGER_ORDERS, for that side's Dex3."""
+        if self.dex3_index_first:
+            return "index-first"
+        return self.left_dex3 if side == "left" else self.right_dex3
 
     @property
     def dds_domain(self) -> int:
+        """The domain of Unitree's topics, which is not ROS's."""
         return self.loopback_domain if self.interface == LOOPBACK else 0
 
     @property

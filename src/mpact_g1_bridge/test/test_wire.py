@@ -14,10 +14,10 @@ from mpact_core.bodies import BODIES
 from mpact_core.errors import MpactError, SetupError
 from mpact_core.state import MotorCommand
 from mpact_g1_bridge import dds
-from mpact_g1_bridge.hands import pinch_opening, pinch_rad
-from mpact_g1_bridge.last_will import last_commands
+from mpact_g1_bridge.hand_ports import pinch_opening, pinch_rad
 from mpact_g1_bridge.low_state import LowStateDecoder, require_variant
 from mpact_g1_bridge.settings import G1Settings
+from mpact_g1_bridge.watchdog import last_commands
 from mpact_g1_bridge.wire import LOW_COMMAND, LOW_STATE, WEIGHT_SLOT, CommandEncoder
 from mpact_safety.remote import Button
 
@@ -66,7 +66,7 @@ def test_a_state_of_the_sdks_is_read_field_for_field(seed):
     decoder.feed(state.serialize(), 0)
     assert LOW_STATE.encode(decoder.record) == state.serialize()
     reading, motors = decoder.reading(np.zeros(14)), state.motor_state[:29]
-    health = decoder.health(1.0, factory_active=True, others_writing=False)
+    health = decoder.health()
     assert reading.joint_rad[g1.BODY] == pytest.approx([motor.q for motor in motors], abs=1e-6)
     assert reading.joint_nm[g1.BODY] == pytest.approx([motor.tau_est for motor in motors], abs=1e-6)
     assert reading.gyro_rad_s.tolist() == [0.25, 0.5, 0.75]
@@ -123,11 +123,9 @@ def test_another_cyclone_is_refused(monkeypatch):
         dds.require_sdk()
 
 
-@given(st.floats(0, 1), st.floats(0, 1))
-def test_an_inspire_opening_survives_the_pinch(left, right):
-    assert pinch_opening(pinch_rad(np.array([left, right]))) == pytest.approx(
-        [left, right], abs=1e-9
-    )
+@given(st.sampled_from(g1.SIDES), st.floats(0, 1))
+def test_an_inspire_opening_survives_the_pinch(side, opening):
+    assert pinch_opening(side, pinch_rad(side, opening)) == pytest.approx(opening, abs=1e-9)
 
 
 def test_the_driver_and_the_emulator_have_no_rclpy():

@@ -1,4 +1,4 @@
-"""Arms mode: the factory controller balances, and a weight blends our arm targets over its own."""
+"""Arms mode: Unitree's controller balances, and a weight blends our arm targets over its own."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from mpact_core.state import MotorCommand, RobotState
 from mpact_policy.model import TrackerModel
 from mpact_safety.faults import Response
 from mpact_safety.guards import STATE_TIMEOUT_S
+from mpact_safety.health import ARM_LENDING_FSM_IDS, LIMP_FSM_IDS, Fsm, Health, fsm_name
 from mpact_safety.modes import Mode, Sequence, Situation
 from mpact_safety.remote import Gesture
 
@@ -19,8 +20,30 @@ _KP_NM_RAD = [300.0] * 3 + ([60.0] * 4 + [40.0] * 3) * 2
 _KD_NM_S_RAD = [3.0] * 3 + [1.5] * 14
 ARMS_KP_NM_RAD: Floats = np.array(_KP_NM_RAD[3:])
 
+_RELEASE_TIMEOUT_S = 10.0
+_STILL_HELD_RAD = 0.2
+_WALKING_KEYS = "R1+X, or R1+Y with a 3-DoF waist"
+
+
+def why_arms_are_not_lent(health: Health) -> str:
+    """What the operator must do before Unitree's controller listens to rt/arm_sdk, if anything."""
+    fsm_id = health.factory_fsm_id
+    if not health.factory_active:
+        return "Unitree's controller is off, as in debug mode. Restart the robot."
+    if fsm_id is None:
+        return (
+            "Unitree's controller does not report its state. Update the firmware, or stand the "
+            f"robot up ({_WALKING_KEYS}) and set assume_standing."
+        )
+    if fsm_id in ARM_LENDING_FSM_IDS:
+        return ""
+    keys = _WALKING_KEYS if fsm_id >= Fsm.RUNNING else f"L2+B, L2+Up, then {_WALKING_KEYS}"
+    return f"Unitree's controller does not lend the arms in {fsm_name(fsm_id)}. Press {keys}."
+
 
 class ArmsSequence(Sequence):
+    """Switch Unitree's arm service off, blend in, and in the end fade out."""
+
     def __init__(self, model: TrackerModel) -> None:
         super().__init__(Mode.IDLE)
         self.weight = 0.0
@@ -28,26 +51,22 @@ class ArmsSequence(Sequence):
         for gains, upper_body in ((self._kp_nm_rad, _KP_NM_RAD), (self._kd_nm_s_rad, _KD_NM_S_RAD)):
             gains[g1.LEGS], gains[_WAIST_AND_ARMS] = 0.0, upper_body
         self._held_rad: Floats = np.zeros(len(g1.JOINTS))
-        self._fade_unheard = False
+        # The robot may keep our last weight if the fade went unheard, or came in the wrong state.
+        self._was_cut_off = self._owes_zero = False
 
     def advance(self, now: Situation) -> str | None:
-        state, mode = now.state, self.mode
-        is_linked = now.health.silent_s <= STATE_TIMEOUT_S
-        if self._fade_unheard and is_linked:
-            # Cut off, the robot may have kept our last weight. Fading again from where the arms
-            # are now is smooth whether it did or not.
-            self._fade_unheard, self.weight = False, 1.0
-            self._take_hold(Mode.FADING, state)
-        elif mode is Mode.IDLE:
-            if Response.LEAVE in now.responses:
-                self._enter(Mode.OFF, state)
-            elif now.gesture is Gesture.ARM and now.may_arm and now.health.factory_active:
-                self._take_hold(Mode.RAMPING, state)
-        elif mode is Mode.FADING:
-            if self.weight == 0:  # so the zero has been sent
+        state, health, mode = now.state, now.health, self.mode
+        if mode is Mode.IDLE:
+            self._advance_from_idle(now)
+        elif mode is Mode.RELEASING:
+            if now.responses or why_arms_are_not_lent(health):
                 self._enter(Mode.IDLE, state)
-            self._fade_unheard = not is_linked
-            self.weight = max(0.0, self.weight - g1.TICK_S / BLEND_S)
+            elif not health.arm_service_on:
+                self._take_hold(Mode.RAMPING, state)
+            elif self._seconds_in_mode(state) > _RELEASE_TIMEOUT_S:
+                return "release_failed"
+        elif mode is Mode.FADING:
+            self._fade(now)
         elif mode is not Mode.OFF and self._should_let_go(now):
             self._enter(Mode.FADING, state)
         elif mode is Mode.RAMPING:
@@ -68,19 +87,59 @@ class ArmsSequence(Sequence):
         return MotorCommand(self._held_rad, self._kp_nm_rad, self._kd_nm_s_rad, feedforward_nm)
 
     def prompt(self, now: Situation) -> str:
-        if self.mode is Mode.STANDING and Response.REST in now.responses:
+        if self.mode is Mode.STANDING and now.responses & {Response.REST, Response.LEAVE}:
             return "The arms are held. Empty the hands, clear the space below, then hold F1+Down."
         if self.mode is not Mode.IDLE or not now.may_arm:
             return ""
-        if not now.health.factory_active:
-            return "Start the factory controller, and stand the robot up with it."
-        return "Hold F1+Up to take the arms. F1+Down gives them back."
+        offer = "Hold F1+Up to take the arms. F1+Down gives them back."
+        return why_arms_are_not_lent(now.health) or offer
+
+    def _advance_from_idle(self, now: Situation) -> None:
+        state = now.state
+        lends_arms = _is_linked(now.health) and not why_arms_are_not_lent(now.health)
+        if self._owes_zero and lends_arms:
+            away_rad = np.abs(state.joint_rad - self._held_rad)[g1.ARMS].max()
+            if self._was_cut_off and away_rad < _STILL_HELD_RAD:
+                self._fade_afresh(state)
+            else:
+                self._was_cut_off = False
+                self._take_hold(Mode.FADING, state)
+        elif Response.LEAVE in now.responses:
+            self._enter(Mode.OFF, state)
+        elif now.gesture is Gesture.ARM and now.may_arm and lends_arms:
+            self._enter(Mode.RELEASING, state)
+
+    def _fade(self, now: Situation) -> None:
+        was_cut_off, self._was_cut_off = self._was_cut_off, not _is_linked(now.health)
+        self._owes_zero = self._was_cut_off or bool(why_arms_are_not_lent(now.health))
+        if was_cut_off and not self._was_cut_off:
+            self._fade_afresh(now.state)
+        elif self.weight == 0:  # so the zero has been sent
+            self._enter(Mode.IDLE, now.state)
+        elif now.health.factory_fsm_id in LIMP_FSM_IDS:  # stiff arms would only break in the fall
+            self.weight = 0.0
+        else:
+            self.weight = max(0.0, self.weight - g1.TICK_S / BLEND_S)
+
+    def _fade_afresh(self, state: RobotState) -> None:
+        """From where the arms are, which is smooth whether the robot kept our weight or not."""
+        self.weight, self._was_cut_off = 1.0, False
+        self._take_hold(Mode.FADING, state)
 
     def _should_let_go(self, now: Situation) -> bool:
-        rested = Response.REST in now.responses and (now.arms_lowered or self.mode is Mode.RAMPING)
-        ended = now.responses & {Response.LEAVE, Response.DAMP}
-        return bool(rested or ended or now.gesture is Gesture.SUPPORT)
+        """Unitree's controller takes the arms straight to its own pose, through any table.
+
+        So unless the operator asks for it, or the arms cannot be held, they must be down first.
+        """
+        if Response.DAMP in now.responses or now.is_told_to_end or now.gesture is Gesture.SUPPORT:
+            return True
+        is_harmless = now.arms_lowered or self.mode is Mode.RAMPING
+        return is_harmless and bool(now.responses & {Response.REST, Response.LEAVE})
 
     def _take_hold(self, mode: Mode, state: RobotState) -> None:
         self._held_rad = state.joint_rad
         self._enter(mode, state)
+
+
+def _is_linked(health: Health) -> bool:
+    return health.silent_s <= STATE_TIMEOUT_S

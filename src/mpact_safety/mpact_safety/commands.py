@@ -54,6 +54,8 @@ class CommandGate:
             return Finding("command_invalid", "targets", target_rad.size, len(g1.JOINTS))
         for index in (~np.isfinite(target_rad)).nonzero()[0]:
             return Finding("command_invalid", "target", target_rad[index], joint=g1.JOINTS[index])
+        for speed in command.base_velocity[~np.isfinite(command.base_velocity)]:
+            return Finding("command_invalid", "base velocity", speed)
         if command.gains.size and not (
             self._control == "whole-body" and are_plausible_gains(command.gains)
         ):

@@ -35,6 +35,7 @@ FAULTS = {
     "target_range": Fault(Response.STAND, "a joint target was outside the joint's range"),
     "state_invalid": Fault(Response.STAND, "a state held a non-finite value or a bad quaternion"),
     "oscillation": Fault(Response.STAND, "a joint is shaking"),
+    "hand_fault": Fault(Response.STAND, "a hand is silent, hot or in error"),
     "arm_contact": Fault(Response.YIELD, "something pushed on an arm"),
     "hot": Fault(Response.REST, "a motor is hot"),
     "heating": Fault(Response.REST, "a motor will be hot within a minute"),
@@ -54,6 +55,8 @@ FAULTS = {
     "joint_speed": Fault(Response.DAMP, "a joint moved faster than its limit"),
     "joint_range": Fault(Response.DAMP, "a joint is outside its range"),
     "overheated": Fault(Response.DAMP, "a motor is at its temperature limit"),
+    "factory_changed": Fault(Response.DAMP, "Unitree's controller no longer lends the arms"),
+    "robot_restarted": Fault(Response.DAMP, "the robot has restarted, and must be armed again"),
     "release_failed": Fault(Response.DAMP, "the factory controller would not let go"),
 }
 

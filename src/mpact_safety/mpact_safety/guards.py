@@ -179,6 +179,8 @@ class HealthGuards:
             yield Finding("emergency")
         elif STOP in health.buttons:
             yield Finding("stop")
+        if health.hand_trouble:
+            yield health.hand_trouble
         if health.others_writing:
             yield Finding("rival_writer")
         for index in health.motor_errors.nonzero()[0]:

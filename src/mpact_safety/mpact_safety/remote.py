@@ -15,7 +15,8 @@ class Button(IntFlag):
     A, B, X, Y, UP, RIGHT, DOWN, LEFT = (1 << bit for bit in range(8, 16))
 
 
-# These act at once. L2+B is the factory controller's own damping chord, which operators know.
+# These act at once. Some remotes print F3 on the stop key. L2+B is Unitree's own: its firmware
+# damps every motor, and the robot falls, whatever mpact does.
 STOP, EMERGENCY = Button.F2, Button.L2 | Button.B
 DRIVE = Button.R1  # the sticks count only while it is held
 
@@ -32,6 +33,8 @@ _GESTURES = {gesture.value: gesture for gesture in Gesture}
 
 
 class GestureReader:
+    """Finds gestures in the stream of buttons."""
+
     def __init__(self) -> None:
         self._held: Button | None = None
         self._ticks = 0

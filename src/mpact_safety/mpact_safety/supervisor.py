@@ -18,7 +18,7 @@ from mpact_safety.commands import CommandGate, with_gains, with_limp_joints, wit
 from mpact_safety.faults import FAULTS, Response
 from mpact_safety.findings import Finding, to_readings
 from mpact_safety.guards import HealthGuards, MotionGuards, is_valid, what_is_invalid
-from mpact_safety.health import HEALTHY, Health
+from mpact_safety.health import ARM_LENDING_FSM_IDS, HEALTHY, WALKING_FSM_IDS, Health
 from mpact_safety.modes import Mode, Sequence, Situation
 from mpact_safety.remote import DRIVE, Gesture, GestureReader
 from mpact_safety.stand import BrakingStand
@@ -26,6 +26,8 @@ from mpact_safety.whole_body import WholeBodySequence
 
 _STOCK = RobotSettings()
 _SILENT_MODES = (Mode.IDLE, Mode.RELEASING, Mode.OFF)
+_SHORTEST_RESTART_S = 3.0  # far less than a robot needs, and more than the arms' fade
+_FASTEST_BASE = np.array([0.6, 0.3, 0.8])  # m/s, m/s and rad/s
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,9 @@ class Supervisor:
     ) -> None:
         self.latched: dict[str, Finding] = {}  # each fault as it was first found
         self._control = control
-        self._sequence: Sequence = (
-            ArmsSequence(model)
-            if control == "arms"
-            else WholeBodySequence(Mode.STANDING if engaged else Mode.IDLE, model)
-        )
+        self._model, self._health = model, HEALTHY
+        self._sequence = self._new_sequence(Mode.STANDING if engaged else Mode.IDLE)
+        self.base_velocity: Floats = np.zeros(3)  # for Unitree's controller, as last decided
         self._stand = BrakingStand(model, odometry=odometry) if control == "whole-body" else None
         self._arm_hold = ArmHold(model.kp_nm_rad[g1.ARMS] if self._stand else ARMS_KP_NM_RAD)
         self._gate, self._gestures = CommandGate(control), GestureReader()
@@ -88,7 +88,12 @@ class Supervisor:
     @property
     def is_writing(self) -> bool:
         """Whether the decided command is to be sent. Until armed, the robot hears nothing."""
-        return self.mode not in _SILENT_MODES
+        return self.mode not in _SILENT_MODES and not self.may_have_restarted
+
+    @property
+    def may_have_restarted(self) -> bool:
+        """Whether the robot that would hear a command might not be the one that was armed."""
+        return self._health.has_restarted or self._health.silent_s > _SHORTEST_RESTART_S
 
     @property
     def weight(self) -> float:
@@ -97,6 +102,8 @@ class Supervisor:
 
     def observe(self, reading: SensorReading, health: Health = HEALTHY) -> RobotState:
         """Run the guards on a reading. Returns the state for the tracker node to answer."""
+        if health.has_restarted:
+            self._disarm()
         invalid = [] if is_valid(reading) else [what_is_invalid(reading)]
         self._invalid_ticks = self._invalid_ticks + 1 if invalid else 0
         if self._invalid_ticks:  # go on with the last good reading, as if this one had been lost
@@ -112,7 +119,7 @@ class Supervisor:
             else self._last_target_rad,
             following=self._tracking,
             remote_sticks=np.nan_to_num(health.sticks).clip(-1, 1)
-            if health.buttons == DRIVE
+            if health.buttons == DRIVE and self._stand  # else Unitree's controller obeys them
             else np.zeros(3),
         )
         self._arm_loads.update(state)
@@ -159,7 +166,10 @@ class Supervisor:
         is_sound = not (self.latched or any(name in FAULTS for name in self._conditions))
         may_arm = is_sound and self._gate.passed_dry_run
         may_let_go = bool(responses) and self._arm_hold.is_safe_to_let_go(state)
-        now = Situation(state, self._health, gesture, responses, may_arm, may_let_go)
+        is_told_to_end = "shutdown" in self.latched
+        now = Situation(
+            state, self._health, gesture, responses, may_arm, may_let_go, is_told_to_end
+        )
         if fault := sequence.advance(now):
             self.report(fault)
         self._prompt = sequence.prompt(now)
@@ -167,6 +177,10 @@ class Supervisor:
         standing = sequence.mode is Mode.STANDING
         # A command that came before this tick's engagement has not been checked for a jump.
         self._tracking = standing and was_standing and not self.latched and tracked is not None
+        self.base_velocity = np.zeros(3)
+        can_walk = self._control == "arms" and self._health.factory_fsm_id in WALKING_FSM_IDS
+        if tracked and self._tracking and can_walk:
+            self.base_velocity = tracked.base_velocity.clip(-_FASTEST_BASE, _FASTEST_BASE)
         target_rad: Floats | None
         if standing and not self._tracking:
             target_rad = self._own_target_rad(state, give_way=Response.YIELD in responses)
@@ -201,6 +215,16 @@ class Supervisor:
             str(self.mode), self.faults, [*self._conditions, *slow], self._prompt, readings
         )
 
+    def _new_sequence(self, mode: Mode) -> Sequence:
+        if self._control == "arms":
+            return ArmsSequence(self._model)
+        return WholeBodySequence(mode, self._model)
+
+    def _disarm(self) -> None:
+        if self.latched or self.mode is not Mode.IDLE:
+            self.report("robot_restarted")
+        self._sequence, self._tracking = self._new_sequence(Mode.IDLE), False
+
     def _stand_by(self, state: RobotState) -> None:
         self._arm_hold.stand_by()
         if self._stand:
@@ -231,7 +255,11 @@ class Supervisor:
             )
             health = replace(health, others_writing=is_rival)
         engaged = self._sequence.mode is Mode.STANDING
-        return [
+        findings = [
             *self._motion_guards.check(state, self._arm_loads.push_nm, engaged=engaged),
             *self._health_guards.check(health),
         ]
+        fsm_id, has_arms = health.factory_fsm_id, self._control == "arms" and self.is_writing
+        if has_arms and fsm_id is not None and fsm_id not in ARM_LENDING_FSM_IDS:
+            findings.append(Finding("factory_changed", "state", fsm_id))
+        return findings

@@ -1,5 +1,6 @@
 """Check the models, this computer and, with --interface, the robot. It moves nothing."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,13 @@ from mpact_bringup import arguments
 
 def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_parameters(parser, *arguments.ROBOT_PARAMETERS, *arguments.MODEL_PARAMETERS)
+    parser.add_argument(
+        "--key-wait",
+        type=float,
+        default=20.0 if sys.stdin and sys.stdin.isatty() else 0.0,
+        metavar="SECONDS",
+        help="how long to wait for you to press the stop key; default: 20 at a terminal, else 0",
+    )
 
 
 def run(options: Namespace) -> dict[str, Any]:
@@ -28,5 +36,6 @@ def run(options: Namespace) -> dict[str, Any]:
         names = [f"predictor {bundle.id} (for {bundle.domain} scenes)" for bundle in bundles]
         return f"reference outputs hold for decoder {', '.join([decoder.bundle.id, *names])}"
 
-    checks = [run_check(planner_models), *Doctor(settings_of("g1_bridge", values)).examine()]
+    doctor = Doctor(settings_of("g1_bridge", values), options.key_wait)
+    checks = [run_check(planner_models), *doctor.examine()]
     return {"checks": checks, "success": all(check["result"] != "failed" for check in checks)}

@@ -6,20 +6,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from mpact_core import g1
-from mpact_core.bodies import BODIES, STOCK_BODY
-from mpact_core.state import JointCommand
+from mpact_core.bodies import STOCK_BODY
+from mpact_core.state import JointCommand, MotorCommand, RobotState, SensorReading
 from mpact_eval.trials.site import Site
-from mpact_g1_bridge.low_state import LowStateDecoder
-from mpact_g1_bridge.wire import CommandEncoder
+from mpact_g1_bridge.link import RobotLink
+from mpact_g1_bridge.settings import G1Settings
 from mpact_policy.model import TrackerModel
 from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography
 from mpact_policy.skills.performer import Performer, node_controller
-from mpact_safety.modes import Mode
+from mpact_safety.health import Health
+from mpact_safety.loop import ControlLoop
 from mpact_safety.supervisor import Status, Supervisor
+from mpact_sim_bridge.emulator.direct_port import DirectPort
 from mpact_sim_bridge.emulator.robot import EmulatedG1
 from mpact_sim_bridge.settings import EmulatorSettings
 from mpact_sim_bridge.world import STEPS_PER_TICK
@@ -27,29 +27,38 @@ from mpact_sim_bridge.world import STEPS_PER_TICK
 Tampering = Callable[[JointCommand], JointCommand | None]
 
 _robot = cache(EmulatedG1)  # compiling its model takes longer than a trial
+_model = cache(TrackerModel)
 
 
 class BenchSite(Site):
     """`tamper` stands between the tracker and the supervisor."""
 
-    def __init__(self, control: g1.Control, tracker: Path, body: str = STOCK_BODY) -> None:
-        settings = EmulatorSettings(
-            scene="flat",
-            hands="none",
-            body=body,
-            gantry=control == "whole-body",
-            tracker=str(tracker),
-        )
-        model = TrackerModel(tracker)
+    def __init__(
+        self,
+        control: g1.Control,
+        tracker: Path,
+        body: str = STOCK_BODY,
+        *,
+        hands: g1.Hands = "none",
+        **bridge_parameters: Any,
+    ) -> None:
+        build: dict[str, Any] = {"hands": hands, "body": body, "tracker": str(tracker)}
+        settings = G1Settings(control=control, **build, **bridge_parameters)
+        model = _model(tracker)
         self.control = control
-        self.robot = _robot(settings)
+        self.robot = _robot(EmulatorSettings(scene="flat", gantry=control == "whole-body", **build))
         self.robot.reset()
+        self.link = RobotLink(DirectPort(self.robot, control), settings)
         self.supervisor = Supervisor(model, settings, control)
         self.controller = node_controller(model, TrackerSettings(control=control))
         self.tamper: Tampering = lambda command: command
-        self._decoder = LowStateDecoder(body)
-        self._encoder = CommandEncoder(self.robot.mode_machine, BODIES[body].locked_joints)
-        self._tick()
+        self._stamp_ns = 0  # ours, since the robot's own clock starts again when it does
+        self._loop = ControlLoop(self, self.supervisor, self._ask_tracker)
+
+    @property
+    def state(self) -> RobotState:
+        """The newest that the supervisor has given out."""
+        return self._loop.state
 
     @property
     def status(self) -> Status:
@@ -63,31 +72,25 @@ class BenchSite(Site):
         for _ in range(math.ceil(seconds / g1.TICK_S)):
             if condition():
                 return True
-            self._tick()
+            self._loop.tick()
         return bool(condition())
 
     def perform(self, choreography: Choreography) -> None:
         assert isinstance(self.controller, Performer)
         self.controller.perform(choreography)
 
-    def _tick(self) -> None:
-        robot, supervisor, decoder = self.robot, self.supervisor, self._decoder
-        decoder.feed(robot.low_state(), robot.world.stamp_ns)
-        health = decoder.health(
-            robot.battery_percent / 100,
-            factory_active=robot.factory_active,
-            others_writing=robot.has("rival_writer"),
-        )
-        self.state = state = supervisor.observe(
-            decoder.reading(np.zeros(len(g1.FINGER_JOINTS))), health
-        )
-        if command := self.tamper(self.controller.step(state, in_control=state.following)):
-            supervisor.submit(command)
-        message = self._encoder.encode(supervisor.decide(), supervisor.weight)
-        if supervisor.mode is Mode.RELEASING:
-            robot.release_factory()
-        robot.step()  # the command is on its way
-        if supervisor.is_writing:
-            robot.receive(self.control, message)
+    def sense(self) -> tuple[SensorReading, Health]:
+        """As the control loop's plant, read the robot as the driver does."""
+        return self.link.read(self._stamp_ns)
+
+    def apply(self, command: MotorCommand) -> None:
+        """As the control loop's plant, send a command as the driver does, and let a tick pass."""
+        self.robot.step()  # the command is on its way
+        self.link.carry_out(command, self.supervisor)
         for _ in range(STEPS_PER_TICK - 1):
-            robot.step()
+            self.robot.step()
+        self._stamp_ns += g1.TICK_NS
+
+    def _ask_tracker(self, state: RobotState) -> list[JointCommand]:
+        command = self.tamper(self.controller.step(state, in_control=state.following))
+        return [command] if command else []

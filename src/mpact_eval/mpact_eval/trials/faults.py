@@ -9,7 +9,8 @@ from tqdm import tqdm
 
 from mpact_core import g1
 from mpact_core.errors import InputError, MpactError
-from mpact_eval.trials.guard_trials import guard_trials
+from mpact_eval.trials.firmware_trials import FirmwareTrial, firmware_trials
+from mpact_eval.trials.guard_trials import GuardTrial, guard_trials
 from mpact_eval.trials.live_site import live_site
 from mpact_eval.trials.process_trials import ProcessTrial, process_trials
 
@@ -20,7 +21,8 @@ def evaluate_faults(tracker: Path, only: Sequence[str] = ()) -> dict[str, Any]:
     def is_wanted(title: str) -> bool:
         return not only or any(word in title for word in only)
 
-    on_bench = [trial for trial in guard_trials() if is_wanted(trial.title)]
+    in_process: list[GuardTrial | FirmwareTrial] = [*guard_trials(), *firmware_trials()]
+    on_bench = [trial for trial in in_process if is_wanted(trial.title)]
     live = [trial for trial in process_trials() if is_wanted(trial.title)]
     if not (on_bench or live):
         raise InputError(f"no trial's title holds any of: {', '.join(only)}")

@@ -80,7 +80,7 @@ def _damps_once_the_link_is_back(site: Site) -> None:
 
 
 def _falls_limp(site: Site) -> None:
-    """In arms mode the robot falls whatever the arms do, and they are given back."""
+    """In arms mode the robot falls whatever the arms do, and they are let go."""
     if site.control == "arms":
         site.expect(lambda: site.truth("arm_weight") == 0, "a fade", 3)
     else:
@@ -103,14 +103,14 @@ def _gives_way(site: Site) -> None:
 
 
 _TRIALS = (
-    GuardTrial("tracker_silent", _tampered(lambda _: None), "command_expired", stands, "age", 0.04),
+    GuardTrial("tracker_silent", _tampered(lambda _: None), "command_expired", stands, "age", 0.06),
     GuardTrial(
         "tracker_late",
         _tampered(lambda c: replace(c, stamp_ns=c.stamp_ns - 3 * g1.TICK_NS)),
         "command_expired",
         stands,
         "age 40 ms, limit 40",
-        0.04,
+        0.06,
     ),
     GuardTrial("command_nan", _elbow_plus(np.nan), "command_invalid", stands, "right_elbow", 0.02),
     GuardTrial(
@@ -123,7 +123,7 @@ _TRIALS = (
     GuardTrial("target_jump", _elbow_plus(-1.8), "target_jump", stands, "right_elbow", 0.02),
     GuardTrial("target_range", _elbow_plus(5.0), "target_range", stands, "right_elbow", 0.02),
     GuardTrial("stop_button", _line("press F2"), "stop", stands, within_s=0.02),
-    GuardTrial("emergency_button", _line("press L2+B"), "emergency", damps, within_s=0.02),
+    GuardTrial("emergency_button", _line("press L2+B"), "emergency", _falls_limp, within_s=0.02),
     _injected("cut_link", "state_lost", _damps_once_the_link_is_back, "limit 0.1"),
     _injected("bad_crc", "state_lost", damps, "limit 0.1"),
     _injected("frozen_state", "state_frozen", damps, "limit 0.1"),

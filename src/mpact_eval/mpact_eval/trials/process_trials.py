@@ -11,6 +11,7 @@ from functools import partial
 from mpact_core import g1
 from mpact_core.processes import is_claimed
 from mpact_eval.trials.live_site import LiveSite
+from mpact_eval.trials.outcomes import Outcome, damps, rests, stands
 from mpact_node import interface
 
 MAX_DAMPING_DELAY_S = 0.1
@@ -51,10 +52,15 @@ class ProcessTrial:
         return self.act(site)
 
 
+def _expect_fault(site: LiveSite, fault: str, outcome: Outcome) -> None:
+    site.expect(lambda: fault in site.status.faults, f"the fault {fault}", 2)
+    outcome(site)
+
+
 def _lose_node(name: str, how: str, site: LiveSite) -> None:
     os.kill(pid := site.pid(name), _SIGNALS[how])
     if fault := _FAULT_OF_NODE.get(name):
-        site.expect_response(fault, within_s=2)
+        _expect_fault(site, fault, stands)
     else:  # without the bridge there is no status to read
         site.expect_standing()
         site.expect(lambda: name == "g1_bridge" or site.status.mode == "tracking", "no change")
@@ -70,7 +76,7 @@ def _lose_node(name: str, how: str, site: LiveSite) -> None:
 
 def _stop_by_service(site: LiveSite) -> None:
     site.client.call(interface.STOP)
-    site.expect_response("stop")
+    _expect_fault(site, "stop", stands)
     _resume(site)
 
 
@@ -97,6 +103,9 @@ def end_by_ctrl_c(site: LiveSite) -> None:
         site.support_and_damp()
     site.expect(lambda: not is_claimed(site.driver_name), "the driver's exit", 10)
     site.expect(lambda: site.truth("factory_active"), "the factory controller back in charge")
+    site.expect(lambda: site.truth("arm_service_on"), "Unitree's arm service on")
+    if site.graph.settings["g1_bridge"].hands == "dex3":
+        site.expect(lambda: not site.truth("powered_hands"), "limp fingers", 0.5)
 
 
 def _lose_driver(how: str, site: LiveSite) -> str | None:
@@ -104,6 +113,7 @@ def _lose_driver(how: str, site: LiveSite) -> str | None:
     os.kill(pid, _SIGNALS[how])
     if site.control == "arms":
         site.expect_let_go()
+        site.expect(lambda: not site.truth("powered_hands"), "fingers that have timed out", 2)
         return None
     site.expect(lambda: site.truth("damping"), "the watchdog's damping", 5)
     delay_s = time.monotonic() - started_s
@@ -119,7 +129,7 @@ def _lose_driver(how: str, site: LiveSite) -> str | None:
 
 def _lose_watchdog(site: LiveSite) -> None:
     os.kill(site.pid("watchdog"), signal.SIGKILL)
-    site.expect_response("watchdog_lost")
+    _expect_fault(site, "watchdog_lost", rests)
 
 
 def _cut_link(site: LiveSite) -> None:
@@ -128,7 +138,7 @@ def _cut_link(site: LiveSite) -> None:
     site.pause(0.5)
     site.send("repair")
     site.pause(0.2)
-    site.expect_response("state_lost")
+    damps(site)
     site.client.call(interface.CLEAR_FAULTS)
     site.pause(0.5)
     site.expect(lambda: site.status.mode in ("damping", "idle"), "that nothing resumes by itself")
@@ -136,7 +146,7 @@ def _cut_link(site: LiveSite) -> None:
 
 def _meet_rival(site: LiveSite) -> None:
     site.send("fault rival_writer")
-    site.expect_response("rival_writer")
+    _expect_fault(site, "rival_writer", rests)
 
 
 def _resume(site: LiveSite) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.errors import MpactError
 from mpact_policy.skills.choreography import Choreography, Cue
-from mpact_safety.faults import FAULTS, Response
 
 _WATCH_S = 2.0  # a robot that is going to fall has done so by then
 WALK = Choreography([Cue(skill="walk_forward")], seconds=20)
@@ -20,6 +19,8 @@ class Mishandled(MpactError):
 
 
 class Site(ABC):
+    """What a trial can do and see, whether the robot runs in this process or in its own."""
+
     control: g1.Control
 
     @property
@@ -36,15 +37,19 @@ class Site(ABC):
         """Let time pass until a condition holds, for at most so long."""
 
     @abstractmethod
-    def perform(self, choreography: Choreography) -> None: ...
+    def perform(self, choreography: Choreography) -> None:
+        """Start a choreography, and return at once."""
 
     def truth(self, key: str) -> Any:
+        """One value of the emulator's status."""
         return self.send("status")[key]
 
     def pause(self, seconds: float) -> None:
+        """Let time pass."""
         self.passes(lambda: False, seconds)
 
     def expect(self, condition: Callable[[], object], what: str, seconds: float = 0.0) -> None:
+        """Raise Mishandled unless a condition holds within so long."""
         if not self.passes(condition, seconds):
             raise Mishandled(
                 f"expected {what}; the mode is {self.status.mode}, the faults "
@@ -52,6 +57,7 @@ class Site(ABC):
             )
 
     def press(self, buttons: str) -> None:
+        """Hold buttons of the remote for over a second, and let them go."""
         self.send(f"press {buttons}")
         self.expect(lambda: not self.truth("pressing"), "the buttons' release", 30)
         self.pause(0.1)
@@ -59,7 +65,9 @@ class Site(ABC):
     def arm(self) -> None:
         """From idle to tracking."""
         self.expect(
-            lambda: self.status.mode == "idle" and self.status.prompt, "an offer to arm", 60
+            lambda: self.status.mode == "idle" and "hold f1" in self.status.prompt.lower(),
+            "an offer to arm",
+            60,
         )
         if self.control == "whole-body":
             self.press("F1+DOWN")
@@ -74,6 +82,7 @@ class Site(ABC):
         self.pause(0.5)
 
     def start_walking(self) -> None:
+        """Return once the robot is under way."""
         self.perform(WALK)
         self.pause(1.5)
         start_m = self.truth("pelvis_m")
@@ -82,6 +91,7 @@ class Site(ABC):
         self.expect(lambda: moved_m > 0.05 and self.status.mode == "tracking", "a walking robot")
 
     def expect_standing(self) -> None:
+        """It is still up, and not damped, a while from now."""
         self.pause(_WATCH_S)
         self.expect(
             lambda: not (self.truth("fell") or self.truth("damping")), "a robot on its feet"
@@ -95,24 +105,7 @@ class Site(ABC):
         )
 
     def support_and_damp(self) -> None:
+        """End whole-body mode as the manual says."""
         self.send("gantry lower")
         self.send("press F1+DOWN")
         self.expect(lambda: self.truth("damping"), "damping once supported", 5)
-
-    def expect_response(self, fault: str, within_s: float = 1.5) -> None:
-        """The fault latches, and the robot does what its row of the table says."""
-        self.expect(lambda: fault in self.status.faults, f"the fault {fault}", within_s)
-        response = FAULTS[fault].response
-        if response in (Response.STAND, Response.YIELD):
-            self.expect_standing()
-            self.expect(
-                lambda: self.status.mode == "standing" and fault in self.status.faults,
-                "a latched stand",
-            )
-        elif self.control == "arms":
-            self.expect_let_go()
-        elif response is Response.DAMP:
-            self.expect(lambda: self.truth("damping"), "damping", 0.1)
-        else:
-            self.expect_standing()
-            self.expect(lambda: "SUPPORT" in self.status.prompt, "a call for support")

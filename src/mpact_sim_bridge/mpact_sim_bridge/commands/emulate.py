@@ -16,7 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--send",
         metavar="LINE",
-        help="press F1+UP, sticks 0.5 0 0, gantry hang|lower|off, fault NAME, repair or reset",
+        help="press F1+UP, sticks 0.5 0 0, gantry hang|lower|off, fault NAME|list, repair, "
+        "reset or status",
     )
 
 
@@ -24,10 +25,13 @@ def run(options: Namespace) -> dict[str, Any]:
     from mpact_bringup.launcher import Launcher
     from mpact_node import network
     from mpact_sim_bridge.emulator.console import Console
+    from mpact_sim_bridge.emulator.injection import INJECTIONS
     from mpact_sim_bridge.graph import emulator_processes
     from mpact_sim_bridge.settings import EmulatorSettings
 
     settings = EmulatorSettings.parse(arguments.given_parameters(options))
+    if options.send and options.send.lower().split() in (["fault"], ["fault", "list"]):
+        return {"faults": INJECTIONS}
     if options.send:
         with closing(Console(settings)) as console:
             return console.operate(options.send)

@@ -16,12 +16,15 @@ _STIFFNESS_NM_RAD, _DAMPING_NM_S_RAD = 200.0, 8.0
 
 
 class Gantry:
+    """It acts on the torso."""
+
     def __init__(self, world: World, position: str) -> None:
         self._torso = world.data.body(g1.TORSO_FRAME)
         self._home_m = self._torso.xipos.copy()
         self.position, self._rope_m = position, 0.0
 
     def move(self, position: str) -> None:
+        """Winch to one of ROPE_M."""
         require_choice("gantry position", position, ROPE_M)
         if self.position == "off":  # it is rolled over to wherever the robot is
             self._home_m[:2] = self._torso.xipos[:2]

@@ -23,6 +23,8 @@ _HAND_STEPS, _SLOW_STEPS = 8, 40
 
 
 class Emulator:
+    """Puts an emulated robot on DDS, and obeys its operators."""
+
     def __init__(self, settings: EmulatorSettings) -> None:
         self._robot = EmulatedG1(settings)
         bus = dds.Bus(LOOPBACK, settings.loopback_domain)
@@ -35,6 +37,7 @@ class Emulator:
         self._operators: list[Channel] = []
 
     def run(self) -> None:
+        """For ever. After a stall the robot's clock falls behind, and does not race to catch up."""
         claim_real_time(_PRIORITY)
         gc.freeze()
         due_s, step = time.monotonic(), 0
@@ -65,9 +68,7 @@ class Emulator:
     def _chat(self) -> None:
         """Others' traffic on the command topics: the factory controller's, or a rival's."""
         for control, writer in self._chatter.items():
-            if self._robot.has("rival_writer") or (
-                control == "whole-body" and self._robot.factory_active
-            ):
+            if self._robot.has_other_writer(control):
                 writer.write_bytes(self._idle_command)
 
     def _answer(self, request: Message) -> Message:

@@ -1,4 +1,4 @@
-"""The emulated G1's firmware and body, as bytes in and bytes out. No DDS here."""
+"""The emulated G1, as bytes in and bytes out. No DDS here."""
 
 import re
 from pathlib import Path
@@ -7,23 +7,31 @@ from typing import Any
 import numpy as np
 
 from mpact_core import g1
+from mpact_core.arrays import Floats
 from mpact_core.bodies import BODIES
 from mpact_core.errors import InputError, require_choice
 from mpact_core.state import MotorCommand
 from mpact_g1_bridge.wire import LOW_COMMAND, LOW_STATE, MOTORS, WEIGHT_SLOT
 from mpact_policy.model import TrackerModel
 from mpact_safety.remote import DRIVE, Button
-from mpact_sim_bridge.emulator.factory import FactoryMode, blended
+from mpact_sim_bridge.emulator import firmware
 from mpact_sim_bridge.emulator.gantry import Gantry
+from mpact_sim_bridge.emulator.hands import EmulatedHands
 from mpact_sim_bridge.emulator.injection import INJECTIONS, disturb, falsify
+from mpact_sim_bridge.emulator.stand_in import DAMPED, StandIn, blended, limp_command
 from mpact_sim_bridge.referee import Referee
 from mpact_sim_bridge.scenes import standing_qpos
 from mpact_sim_bridge.settings import EmulatorSettings
 from mpact_sim_bridge.world import World
 
+VERBS = ("press", "sticks", "gantry", "fault", "repair", "reset", "status")
+
 _REMOTE_HEADER = (0x55, 0x51)
-_PRESS_S = 1.3  # long enough to count as holding
+_PRESS_NS = 1_300_000_000  # long enough to count as holding
+_BOOT_NS = 300_000_000  # a real robot takes a minute
+_FULL_STICK = np.array([0.6, 0.3, 0.8])  # m/s, m/s and rad/s
 _AMBIENT_C = 40
+_UNANSWERED = 3104  # the SDK's status for a call that timed out
 
 
 class EmulatedG1:
@@ -36,92 +44,106 @@ class EmulatedG1:
         self.reset()
 
     def reset(self) -> None:
+        """As if it had been switched on, and stood up with the remote."""
         world = self.world
         world.reset(self._settings.seed)
         world.place_robot(standing_qpos("flat")[: len(world.robot_qpos)])  # with the arms down
         self.referee = Referee(world)
         self.gantry = Gantry(world, "hang" if self._settings.gantry else "off")
-        self.factory_active = True
+        has_waist = not BODIES[self._settings.body].locked_joints
+        self.firmware = firmware.Firmware(
+            firmware.WALKING_WITH_WAIST if has_waist else firmware.WALKING,
+            self.has,
+            lambda: world.stamp_ns / 1e9,
+        )
+        self.hands = EmulatedHands(world, self._model.servo(np.zeros(len(g1.JOINTS))), self.has)
+        self.user_command = limp_command()  # the last that was accepted
         self.arm_weight = 0.0
         self.accepted = self.rejected = 0
-        self._factory = FactoryMode(self._model, world)
-        # Rows are those of a MotorCommand.
-        self.user = np.zeros((4, len(g1.JOINTS)))
-        self.user[:, g1.FINGERS] = np.array(list(vars(self._model.servo(self.user[0])).values()))[
-            :, g1.FINGERS
-        ]
-        self._factory_command = self._factory.command(hanging=False)
+        self._stand_in = StandIn(self._model, world)
+        self._factory_command = limp_command()
         self._faults_since_ns: dict[str, int] = {}
-        self._buttons, self._release_ns = Button.NONE, 0
-        self._sticks = np.zeros(3)
+        self._pressed, self._release_ns = Button.NONE, 0
+        self._sticks: Floats = np.zeros(3)
         self._last_state = b""
+        self._booted_ns = 0
 
     def has(self, fault: str) -> bool:
+        """Whether that fault has been injected."""
         return fault in self._faults_since_ns
 
     @property
+    def is_linked(self) -> bool:
+        """Whether messages get through, either way."""
+        return not self.has("cut_link") and self.world.stamp_ns >= self._booted_ns
+
+    @property
     def battery_percent(self) -> int:
+        """The battery's charge."""
         return 15 if self.has("low_battery") else 80
 
+    def has_other_writer(self, control: g1.Control) -> bool:
+        """Whether a rival, or Unitree's controller, writes to that kind of control's topic."""
+        return self.has("rival_writer") or (control == "whole-body" and self.firmware.is_active)
+
     def receive(self, control: g1.Control, data: bytes) -> None:
-        """A message on the command topic of that kind of control."""
-        if self.has("cut_link"):
+        """Take in a message from the command topic of that kind of control."""
+        if not self.is_linked:
             return
         record = LOW_COMMAND.decode(data)
-        # The factory controller listens to rt/arm_sdk; the motors listen to rt/lowcmd without it.
-        is_welcome = self.factory_active == (control == "arms")
+        is_welcome = self.firmware.lends_arms if control == "arms" else not self.firmware.is_active
         if record is None or record["mode_machine"] != self.mode_machine or not is_welcome:
             self.rejected += 1
             return
         self.accepted += 1
-        motors = record["motors"][:MOTORS]
-        self.user[:, g1.BODY] = [
-            motors[name] * (motors["mode"] == 1) for name in ("q", "kp", "kd", "tau")
-        ]
+        motors, no_fingers = record["motors"][:MOTORS], np.zeros(len(g1.FINGER_JOINTS))
+        self.user_command = MotorCommand(
+            *(
+                np.concatenate([np.where(motors["mode"] == 1, motors[name], 0), no_fingers])
+                for name in ("q", "kp", "kd", "tau")
+            )
+        )
         self.arm_weight = float(np.clip(record["motors"]["q"][WEIGHT_SLOT], 0, 1))
 
-    def release_factory(self) -> None:
-        if self.factory_active and not self.has("stuck_factory"):
-            self.factory_active, self.arm_weight = False, 0.0
-            self.user[:, g1.BODY] = 0  # limp
+    def answer(self, service: str, api_id: int, parameters: str) -> tuple[int, str]:
+        """A service's status code, and its answer."""
+        if not self.is_linked:
+            return _UNANSWERED, ""
+        return self.firmware.answer(service, api_id, parameters)
 
     def step(self) -> None:
         """One physics step."""
         if self.world.stamp_ns % g1.TICK_NS == 0:
             self.referee.watch()
-            if self.factory_active:
-                self._factory_command = self._factory.command(
-                    hanging=self.gantry.position == "hang"
+            if self.firmware.is_active:
+                velocity = self._sticks * _FULL_STICK
+                self._factory_command = self._stand_in.command(
+                    self.firmware.fsm_id,
+                    velocity if velocity.any() else self.firmware.velocity,
+                    hanging=self.gantry.position == "hang",
                 )
-        share = np.ones(len(g1.JOINTS))
-        if self.factory_active:
-            share[g1.LEGS], share[g1.WAIST.start : g1.ARMS.stop] = 0, self.arm_weight
         self.gantry.pull()
         disturb(self.world, self._fault_ages_s())
-        self.world.step(blended(self._factory_command, MotorCommand(*self.user), share))
+        self.world.step(self._with_fingers(self._body_command()))
 
     def low_state(self) -> bytes | None:
-        if self.has("cut_link"):
+        """The LowState that it sends now, if any."""
+        if not self.is_linked:
             return None
         if not self.has("frozen_state"):
             self._last_state = self._encode_state()
-        damage = self.has("bad_crc")
-        return self._last_state[:-1] + bytes([self._last_state[-1] ^ damage])
+        if self.has("bad_crc"):
+            return self._last_state[:-1] + bytes([self._last_state[-1] ^ 1])
+        return self._last_state
 
     def obey(self, line: str) -> None:
-        """One line of the operator's: press, sticks, gantry, fault, repair or reset."""
-        verb, _, what = line.strip().lower().partition(" ")
-        require_choice(
-            "command", verb, ("press", "sticks", "gantry", "fault", "repair", "reset", "status")
-        )
+        """One line of the operator's, which starts with one of VERBS."""
+        verb, _, what = " ".join(line.lower().split()).partition(" ")
+        require_choice("command", verb, VERBS)
         if verb == "press":
-            names = [name.strip().upper() for name in what.split("+")]
-            for name in names:
-                require_choice("button", name, Button.__members__)
-            self._buttons = Button(sum(Button[name] for name in set(names)))
-            self._release_ns = self.world.stamp_ns + round(_PRESS_S * 1e9)
+            self._press([name.strip().upper() for name in what.split("+")])
         elif verb == "sticks":
-            if not re.fullmatch(r"(-?[01](\.\d+)?\b *){3}", what):
+            if not re.fullmatch(r"(-?(0(\.\d+)?|1(\.0+)?)( |$)){3}", what):
                 raise InputError("sticks takes forward, left and turn, each from -1 to 1")
             self._sticks = np.array(what.split(), float)
         elif verb == "gantry":
@@ -133,15 +155,19 @@ class EmulatedG1:
             self._faults_since_ns.clear()
         elif verb == "reset":
             self.reset()
+            self._booted_ns = _BOOT_NS
 
     def status(self) -> dict[str, Any]:
         """Ground truth, for the operator and for scoring."""
-        _, kp, kd, _ = self.user[:, g1.BODY]
+        command = self._body_command()
         return {
             "time_s": self.world.stamp_ns / 1e9,
-            "factory_active": self.factory_active,
-            "arm_weight": self.arm_weight,
-            "damping": bool(not self.factory_active and not kp.any() and kd.all()),
+            "factory_active": self.firmware.is_active,
+            "fsm_id": self.firmware.fsm_id,
+            "arm_service_on": self.firmware.arm_service_on,
+            "arm_weight": self.arm_weight if self.firmware.lends_arms else 0.0,
+            "damping": bool(not command.kp_nm_rad.any() and command.kd_nm_s_rad[g1.LEGS].all()),
+            "powered_hands": self.hands.powered,
             "gantry": self.gantry.position,
             "pressing": self.world.stamp_ns < self._release_ns,
             "fell": self.referee.fell,
@@ -152,6 +178,35 @@ class EmulatedG1:
             "commands_rejected": self.rejected,
             "faults": list(self._faults_since_ns),
         }
+
+    @property
+    def _buttons(self) -> Button:
+        return self._pressed if self.world.stamp_ns < self._release_ns else Button.NONE
+
+    def _press(self, names: list[str]) -> None:
+        for name in names:
+            require_choice("button", name, [*Button.__members__, "F3"])
+        self._pressed = Button(sum({Button[name.replace("F3", "F2")] for name in names}))
+        self._release_ns = self.world.stamp_ns + _PRESS_NS
+        if not self.has("remote_off"):
+            self.firmware.press(self._pressed)
+
+    def _body_command(self) -> MotorCommand:
+        if not self.firmware.is_active:  # Unitree says that this chord works even then
+            return DAMPED if self._buttons == firmware.DAMPING_CHORD else self.user_command
+        share = np.zeros(len(g1.JOINTS))
+        if self.firmware.lends_arms:
+            share[g1.WAIST.start : g1.ARMS.stop] = self.arm_weight
+        return blended(self._factory_command, self.user_command, share)
+
+    def _with_fingers(self, body: MotorCommand) -> MotorCommand:
+        left, right = (self.hands.servo(side) for side in g1.SIDES)
+        return MotorCommand(
+            np.concatenate([body.target_rad[g1.BODY], left.target_rad, right.target_rad]),
+            np.concatenate([body.kp_nm_rad[g1.BODY], left.kp_nm_rad, right.kp_nm_rad]),
+            np.concatenate([body.kd_nm_s_rad[g1.BODY], left.kd_nm_s_rad, right.kd_nm_s_rad]),
+            body.feedforward_nm,
+        )
 
     def _fault_ages_s(self) -> dict[str, float]:
         return {
@@ -168,8 +223,7 @@ class EmulatedG1:
         motors["mode"], motors["temperature"] = 1, _AMBIENT_C
         motors["q"], motors["dq"] = reading.joint_rad[g1.BODY], reading.joint_rad_s[g1.BODY]
         motors["tau_est"] = reading.joint_nm[g1.BODY]
-        buttons = self._buttons * (reading.stamp_ns < self._release_ns)
-        buttons |= DRIVE * bool(self._sticks.any())
+        buttons = self._buttons | DRIVE if self._sticks.any() else self._buttons
         forward, left, turn = self._sticks
         state["wireless_remote"][4:24] = np.array([-left, -turn, 0, 0, forward], "<f4").view("u1")
         state["wireless_remote"][:4] = *_REMOTE_HEADER, *buttons.to_bytes(2, "little")
