@@ -8,10 +8,15 @@
 
   <exec_depend>mpact_core</exec_depend>
   <exec_depend>mpact_node</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
   <!-- scripts/setup.sh installs the libraries that rosdep lacks, from pyproject.toml. -->
   <test_depend>python3-pytest</test_depend>
 

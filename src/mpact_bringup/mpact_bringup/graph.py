@@ -17,7 +17,8 @@ from mpact_core.settings import Settings
 from mpact_core.table import NO_TABLE, TABLETOP_TABLE_M
 from mpact_g1_bridge.settings import LOOPBACK, G1Settings
 from mpact_ik.settings import IkSettings
-from mpact_perception.settings import ContextSettings
+from mpact_perception.calibration_file import calibration_path, read_calibration
+from mpact_perception.settings import PerceptionSettings
 from mpact_planner.settings import PlannerSettings
 from mpact_policy.settings import TrackerSettings
 from mpact_tools.settings import RecorderSettings
@@ -36,7 +37,7 @@ ROBOT_NODES = {
     "g1_bridge": NodeKind("mpact_g1_bridge.node", G1Settings),
     "tracker": NodeKind("mpact_policy.node", TrackerSettings),
     "ik": NodeKind("mpact_ik.node", IkSettings),
-    "context": NodeKind("mpact_perception.context_node", ContextSettings),
+    "context": NodeKind("mpact_perception.node", PerceptionSettings),
     "planner": NodeKind("mpact_planner.planner_node", PlannerSettings),
     "telemetry": NodeKind("mpact_tools.telemetry_node", RobotSettings),
     "recorder": NodeKind("mpact_tools.recorder_node", RecorderSettings),
@@ -87,6 +88,9 @@ def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -
             "name the network interface that leads to the robot, or lo for the emulator"
         )
     is_real = bridge.interface != LOOPBACK
+    shared.setdefault("calibration", str(calibration_path(is_real=is_real)))
+    if calibration := read_calibration(Path(shared["calibration"])):
+        shared.setdefault("camera_mount", calibration.camera_mount)
     has_tabletop = not is_real and shared.get("scene", "tabletop") == "tabletop"
     shared = fitted_to_scene(shared, hands=bridge.hands, has_tabletop=has_tabletop)
     shared |= {"control": bridge.control, "real_robot": is_real}
@@ -109,11 +113,9 @@ def fitted_to_scene(shared: dict[str, Any], *, hands: str, has_tabletop: bool) -
 
 def stack_nodes(shared: Mapping[str, Any]) -> list[str]:
     """The nodes that run behind either bridge, given the graph's parameters."""
-    names = ["tracker", "ik", "telemetry", "recorder"]
+    names = ["tracker", "ik", "context", "telemetry", "recorder"]
     planner = settings_of("planner", shared)
-    if planner.predictor or planner.language:
-        names += ["context", "planner"]
-    elif planner.state_predictor or "decoder" in shared:
+    if planner.predictor or planner.language or planner.state_predictor or "decoder" in shared:
         names += ["planner"]
     return names
 

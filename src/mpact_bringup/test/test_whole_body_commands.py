@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Twist, TwistStamped, Vector3
+from geometry_msgs.msg import TransformStamped, Twist, TwistStamped, Vector3
 from mpact_msgs.msg import (
     JointCommand,
     PrimitiveDecision,
@@ -23,6 +23,7 @@ from mpact_msgs.msg import (
 )
 from sensor_msgs.msg import CameraInfo, Image, Joy
 from std_msgs.msg import Header, String
+from tf2_msgs.msg import TFMessage
 
 from mpact_core import g1
 from mpact_node import interface
@@ -181,6 +182,8 @@ def rubbish(stack):
         ],
         "camera/color/image_raw": [Image(width=3), Image(width=9, height=9, encoding="rgb8")],
         "camera/color/camera_info": [CameraInfo(d=[nan])],
+        "camera/aligned_depth_to_color/image_raw": [Image(width=3, encoding="16UC1")],
+        "tf_static": [TFMessage(transforms=[TransformStamped(child_frame_id="camera_link")])],
         "context/image": [Image(width=3)],
         "heartbeat": [String(), String(data="x" * 10_000)],
         "primitive_decision": [PrimitiveDecision(), decision],

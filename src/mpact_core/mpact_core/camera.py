@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mpact_core.arrays import Floats, RgbImage
+from mpact_core.errors import InputError
+
+MIN_SIDE_PX, MAX_SIDE_PX = 32, 4096
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,14 @@ class Intrinsics:
     fy: float
     cx: float
     cy: float
+
+    def check(self, height: int, width: int) -> None:
+        """Raise an InputError unless a camera with images of this size could have these."""
+        if not MIN_SIDE_PX <= min(height, width) <= max(height, width) <= MAX_SIDE_PX:
+            raise InputError(f"an image's sides must be from {MIN_SIDE_PX} to {MAX_SIDE_PX} pixels")
+        has_lens = all(0.1 < focal / max(height, width) < 20 for focal in (self.fx, self.fy))
+        if not (has_lens and 0 < self.cx < width and 0 < self.cy < height):
+            raise InputError(f"{self} do not fit an image of {width} x {height} pixels")
 
     def project(self, points_m: Floats) -> Floats:
         """The (points, 2) columns and rows at which points in front of the camera appear."""
@@ -38,6 +49,7 @@ class CameraFrame:
     intrinsics: Intrinsics | None = None
     odom_from_camera: Floats | None = None  # (4, 4); a saved frame may have no pose
     stamp_ns: int = 0
+    torso_from_camera: Floats | None = None  # (4, 4), if not the description's optical frame
 
 
 def transformed(new_from_old: Floats, points_m: Floats) -> Floats:

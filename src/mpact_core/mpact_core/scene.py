@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mpact_core.arrays import Floats
+from mpact_core.camera import CameraFrame
 
 PixelBox = tuple[int, int, int, int]  # x0, y0, x1, y1; the far edges are just outside
 FLOOR_BELOW_M = 0.15  # a surface lower than this in the odom frame is the floor
@@ -119,3 +120,4 @@ class Look:
     # The camera's pose, as corrected by the table and the hand.
     odom_from_camera: Floats = field(default_factory=lambda: np.eye(4))
     is_aligned: bool = False  # whether a hand has been seen well enough to correct that pose
+    frame: CameraFrame | None = None  # what was looked at; over ROS, only on request

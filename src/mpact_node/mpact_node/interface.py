@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped
 from mpact_msgs import action, msg, srv
 from rclpy.action import ActionClient
 from rclpy.node import Client, Node, Publisher
@@ -67,6 +68,9 @@ HEARTBEAT = Topic("heartbeat", String, RECENT)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, EVERY)
 IMAGE = Topic("camera/color/image_raw", Image, NEWEST)  # the names that RealSense's driver uses
 CAMERA_INFO = Topic("camera/color/camera_info", CameraInfo, NEWEST)
+DEPTH = Topic("camera/aligned_depth_to_color/image_raw", Image, NEWEST)
+SCENE = Topic("scene", msg.Scene, LATCHED)
+GRASP = Topic("grasp", PoseStamped, LATCHED)
 CONTEXT_IMAGE = Topic("context/image", Image, QoSProfile(depth=3))
 DECISION = Topic("primitive_decision", msg.PrimitiveDecision, EVERY)
 REPERTOIRE = Topic("repertoire", msg.Repertoire, LATCHED)
@@ -80,6 +84,9 @@ STEER = Service("steer", srv.Steer)
 FOLLOW_PLAN = Service("follow_plan", srv.FollowPlan)
 PUSH = Service("sim/push", srv.Push)
 ENCODE_CONTEXT = Service("context/encode", srv.EncodeContext)
+LOOK = Service("look", srv.Look)
+FORGET_SCENE = Service("scene/forget", Trigger)
+CALIBRATE = Service("calibrate", srv.Calibrate)
 RUN_UNTIL = Service("sim/run_until", srv.RunUntil)
 
 MOVE_HAND = Action("move_hand", action.MoveHand)

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 import cv2
 import numpy as np
+import pinocchio as pin
 from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 from mpact_core import g1
 from mpact_core.arrays import Flags, Floats
@@ -40,6 +40,7 @@ class PosedArms:
 
     skin: Skin
     pinches_m: Floats  # (2, 3): between each hand's fingertips
+    torso_from_camera: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +50,15 @@ class ArmMask:
     is_arm: Flags  # the pixel shows an arm
     near_m: Floats  # the least depth of an arm at the pixel, with a margin; infinite beside them
 
+    @classmethod
+    def empty(cls, cloud: Cloud) -> "ArmMask":
+        """For a frame that shows no arm."""
+        return cls(np.zeros_like(cloud.has_depth), np.full_like(cloud.depth_m, np.inf))
+
 
 @dataclass(frozen=True, eq=False)
 class ArmFit:
-    """Measured points on the arms, each with the nearest part of their skin."""
+    """Measured points on the arms, and the part of their skin that faces the camera."""
 
     seen_m: Floats  # in the real camera's frame
     skin: Skin  # in the described camera's frame
@@ -71,11 +77,14 @@ class ArmModel:
             for mesh in link.findall("visual/geometry/mesh")
         }
 
-    def posed(self, joint_rad: Floats) -> PosedArms:
-        """The arms at these joint angles."""
+    def posed(self, joint_rad: Floats, torso_from_camera: Floats | None = None) -> PosedArms:
+        """The arms at these joint angles, from the head camera unless another pose is given."""
         kinematics = self._kinematics
         kinematics.update(joint_rad)
-        camera_from_pelvis = kinematics.pelvis_from(g1.CAMERA_OPTICAL_FRAME).inverse()
+        if torso_from_camera is None:
+            torso_from_camera = kinematics.torso_from(g1.CAMERA_OPTICAL_FRAME).homogeneous
+        pelvis_from_torso = kinematics.pelvis_from(g1.TORSO_FRAME)
+        camera_from_pelvis = (pelvis_from_torso * pin.SE3(torso_from_camera)).inverse()
         points_m, normals, pinches_m = [], [], []
         for link, skin in self._skins.items():
             camera_from_link = (camera_from_pelvis * kinematics.pelvis_from(link)).homogeneous
@@ -85,7 +94,7 @@ class ArmModel:
             camera_from_wrist = camera_from_pelvis * kinematics.pelvis_from(g1.WRIST_FRAME[side])
             pinches_m.append(camera_from_wrist.act(PINCH_IN_WRIST_M * (1, g1.PINCH_SIGN[side], 1)))
         skin = Skin(np.concatenate(points_m), np.concatenate(normals))
-        return PosedArms(skin, np.array(pinches_m))
+        return PosedArms(skin, np.array(pinches_m), torso_from_camera)
 
 
 @cache
@@ -153,13 +162,4 @@ def fit_arms(cloud: Cloud, skin: Skin, candidates: Flags, guess: Floats) -> ArmF
     least_held = np.linalg.eigvalsh(matched.normals.T @ matched.normals)[0] / len(gaps_m)
     if is_matched.mean() < 0.6 or misfits_m.std() > _MAX_MISFIT_M or least_held < 0.03:
         return None
-    return ArmFit(seen_m[is_matched], matched, described_from_real)
-
-
-def turn_between(first: Floats, second: Floats) -> Floats:
-    """The (4, 4) transform of the least turn that takes one unit vector to another."""
-    axis = np.cross(first, second)
-    angle_rad = np.arctan2(np.linalg.norm(axis), first @ second)
-    turn = np.eye(4)
-    turn[:3, :3] = Rotation.from_rotvec(axis / np.sinc(angle_rad / np.pi)).as_matrix()
-    return turn
+    return ArmFit(seen_m[is_matched], Skin(points_m, normals), described_from_real)

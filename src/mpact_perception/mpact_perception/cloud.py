@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from mpact_core.arrays import Flags, Floats, Ints, RgbImage
-from mpact_core.camera import Intrinsics
+from mpact_core.camera import CameraFrame, Intrinsics
+from mpact_core.errors import InputError
 from mpact_core.scene import PixelBox
 
 MAX_DEPTH_M = 4.0  # beyond this a D435's error is several centimetres
@@ -26,8 +27,15 @@ class Cloud:
     stride: int
 
     @classmethod
-    def sample(cls, colour: RgbImage, depth_m: Floats, intrinsics: Intrinsics) -> "Cloud":
+    def sample(cls, frame: CameraFrame) -> "Cloud":
         """Thin a frame out, and smooth its depth without blurring the edges."""
+        colour, depth_m, intrinsics = frame.colour, frame.depth_m, frame.intrinsics
+        if depth_m is None or intrinsics is None:
+            lacking = "depth" if depth_m is None else "intrinsics"
+            raise InputError(f"the frame has no {lacking}, without which nothing can be located")
+        if depth_m.shape != colour.shape[:2]:
+            raise InputError("the depth image has another size than the colour; align it to that")
+        intrinsics.check(*depth_m.shape)
         stride = max(1, round((depth_m.size / _WORKING_PIXELS) ** 0.5))
         usable_m = np.where((depth_m > 0) & (depth_m < MAX_DEPTH_M), depth_m, 0).astype(np.float32)
         thinned_m = np.ascontiguousarray(cv2.medianBlur(usable_m, 3)[::stride, ::stride])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from mpact_core.bodies import RobotSettings
 from mpact_core.settings import Settings, setting
 
 SHIPPED_CLIP = Path(__file__).parent / "models" / "clip"
@@ -10,16 +11,21 @@ SHIPPED_CLIP = Path(__file__).parent / "models" / "clip"
 
 @dataclass(frozen=True)
 class ProviderSettings(Settings):
+    """What the nodes that run large models share."""
+
     provider: str = setting(
         "cpu", "Where ONNX Runtime runs CLIP and the planners.", choices=("cpu", "cuda")
     )
 
 
 @dataclass(frozen=True)
-class ContextSettings(ProviderSettings):
+class PerceptionSettings(ProviderSettings, RobotSettings):
+    """The parameters of the node `context`."""
+
     clip_folder: str = setting(
         "", "A folder with CLIP's weights and tokenizer, for a machine without internet."
     )
     image_timeout_s: float = setting(
         5.0, "How long a request waits for a camera frame.", within=(0.1, 600)
     )
+    calibration: str = setting("", "The file that holds the camera's mount; empty in simulation.")
