@@ -8,15 +8,18 @@ from collections.abc import Iterator
 
 from mpact_core.errors import InputError
 from mpact_planner.sentences import quantities
+from mpact_planner.sentences.names import NOUNS
 from mpact_planner.sentences.parser import GRAMMAR_WORDS, Known, read_order
 from mpact_planner.sentences.patterns import Matcher, compile_lines
 from mpact_planner.sentences.words import Sentence, read_data
 
 _DATA = read_data("declining.yaml")
 _SIGNS = {kind["why"]: compile_lines(kind["signs"]) for kind in _DATA["kinds"]}
-_INSTEAD = {kind["why"]: kind.get("instead", "") for kind in _DATA["kinds"]}
+_INSTEAD = {kind["why"]: kind.get("instead") for kind in _DATA["kinds"]}
 _EXAMPLES: list[str] = _DATA["examples"]
 _SPELLINGS = sorted({*GRAMMAR_WORDS, *quantities.METRES, *quantities.DEGREES, *quantities.SECONDS})
+_FILLERS = ("the", "a", "to", "your", "it", "please", "me", "you", "is")
+_PLAIN_VERBS = ("put", "turn", "move", "go", "pick up")
 _CLAUSE_ENDS = (",", ".", ";", "!", "?", "and", "then")
 
 
@@ -29,7 +32,7 @@ def explain(sentence: Sentence, index: int, known: Known) -> tuple[str, str]:
             for end, tags in sorted(signs.fits(why, start), key=lambda fit: -fit[0]):
                 if start == 0 or ("first", "yes") not in tags:
                     reason = f'"{sentence.quote(start, end)}" {why}'
-                    return reason, instead or _repaired(sentence, start, known)
+                    return reason, _repaired(sentence, start, known) if instead is None else instead
     for start in range(max(index - 4, 0), min(index + 1, len(words))):
         for end, _ in quantities.number(words, start):
             for unit in ("m", "degrees", "seconds"):
@@ -48,8 +51,12 @@ def nearest_example(sentence: Sentence, known: Known) -> str:
     choices = [*_EXAMPLES, *own, *(f"go to the {place}" for place in known.places)]
 
     def likeness(choice: str) -> float:
-        shared = set(choice.split()) & set(sentence.words) - {"the", "a", "to", "your", "it"}
-        return len(shared) + 2 * difflib.SequenceMatcher(None, choice, sentence.text).ratio()
+        said, offered = (
+            [word for word in words if word not in _FILLERS]
+            for words in (sentence.words, choice.split())
+        )
+        spelling = difflib.SequenceMatcher(None, " ".join(said), " ".join(offered)).ratio()
+        return len(set(said) & set(offered)) + 2 * spelling
 
     return max(choices, key=likeness)
 
@@ -60,17 +67,20 @@ def _repaired(sentence: Sentence, index: int, known: Known) -> str:
 
 
 def _repairs(sentence: Sentence, index: int, known: Known) -> Iterator[str]:
-    """The sentence with one word spelled differently, and then with less and less of it."""
+    """The sentence with one word mended or replaced, and then with less and less of it."""
     words = sentence.words
     own = [word for name in (*known.skills, *known.tasks) for word in Sentence.split(name).words]
     before, after = sentence.text[: sentence.spans[index][0]], sentence.spans[index][1]
     if words[index] not in _SPELLINGS:
-        for spelling in difflib.get_close_matches(words[index], _SPELLINGS + own, cutoff=0.75):
+        for spelling in difflib.get_close_matches(words[index], _SPELLINGS + own, cutoff=0.74):
             yield before + spelling + sentence.text[after:]
+    if index == 0 and len(words) > 2:
+        yield from (verb + sentence.text[after:] for verb in _PLAIN_VERBS)
     if index + 1 < len(words) and words[index].endswith("ly"):
         yield before + sentence.text[after:].lstrip()
     for end in range(index, max(index - 6, 0), -1):
-        yield sentence.quote(0, end).rstrip(" ,")
+        if words[end] in GRAMMAR_WORDS or words[end - 1] in GRAMMAR_WORDS | NOUNS:
+            yield sentence.quote(0, end).rstrip(" ,")
 
 
 def _clause_end(sentence: Sentence, start: int) -> int:

@@ -5,6 +5,10 @@ kinds:
     instead: stop
     signs: |
       don't | dont | do not | not | never | no | without | avoid | except | can't | cannot | won't | shouldn't
+  - why: is a command of its own, as in `mpact reset`
+    instead: ""
+    signs: |
+      (reset|calibrate|status) first=yes
   - why: begins a question, and mpact only takes orders
     signs: |
       (what|what's|whats|where|where's|who|who's|why|how|which|whose) first=yes

@@ -39,7 +39,7 @@ containers: >
 dishes: board coaster cloth dish lid mat napkin pad placemat plate platter saucer scale towel
 furniture: >
   bed bench bookcase bookshelf cabinet cart chair conveyor couch counter countertop cupboard desk
-  dresser island nightstand pallet pedestal platform podium rack shelf shelves sideboard sill sofa
+  dresser island nightstand pallet pedestal platform podium rack shelf shelves sideboard sink sill sofa
   stand stool surface table tabletop trolley windowsill workbench workstation worktop
 rooms: >
   aisle area base basement bathroom bay bedroom booth cafeteria canteen cell center centre charger
@@ -48,14 +48,14 @@ rooms: >
   lounge mailroom office origin pantry patio point porch pose position reception room spot stage stairs start
   station stockroom storage store storeroom studio study ward warehouse waypoint workshop zone
 too_big: >
-  anvil bicycle bike boulder building bus door dishwasher dryer forklift freezer fridge house
-  machine microwave motorcycle oven piano printer refrigerator stove television tree tv wall wardrobe washer
+  airplane car plane truck van anvil bicycle bike boulder building bus door dishwasher dryer forklift freezer fridge house
+  machine microwave motorcycle oven piano printer refrigerator stove television tree tv wall wardrobe
   whiteboard window
 things: >
-  adapter airplane almond apple apricot avocado badge bagel baguette ball balloon banana bandage bar
+  adapter almond apple apricot avocado badge bagel baguette ball balloon banana bandage bar
   baseball basketball battery bead bear bearing bell belt berry binder biscuit blackberry bleach
   block blueberry bolt book booklet boot bottle bracelet bracket bread brick broccoli brownie brush
-  bulb bun burger butter button cabbage cable cake calculator camera candle candy cap capsule car card
+  bulb bun burger butter button cabbage cable cake calculator camera candle candy cap capsule card
   carrot cartridge cellphone cereal chain chalk cheese cherry chip chips chocolate chopstick
   chopsticks clamp cleaner cleanser clementine clip clipboard clock clothespin coconut coffee coin coke
   cola comb component cone connector controller cookie cord cork corn cover cracker crackers crayon
@@ -70,7 +70,7 @@ things: >
   marker mask mayo measure meat medicine melon milk mitt model module mouse muffin mushroom
   mustard nail nectarine newspaper notebook notepad nut object oil onion opener orange pack package packet
   padlock paintbrush paper paperclip parcel part pasta peach peanut pear pebble peeler peg pen pencil
-  pepper phone pickle piece pill pillow pin pineapple pipe pipette pizza plane plant pliers plug plum
+  pepper phone pickle piece pill pillow pin pineapple pipe pipette pizza plant pliers plug plum
   plush plushie pod pomegranate potato present pringles prism puck pudding pumpkin purse puzzle
   pyramid racket racquet radish rag raspberry remote control ribbon rice ring rock rod roll roller rope
   rubber ruler salt sample sandal sandwich sanitiser sanitizer sauce sausage scanner scarf scissors scoop
@@ -79,17 +79,25 @@ things: >
   sponge spool spoon spray spring stack stamp stapler star stick sticker stone strainer straw strawberry
   string sugar sunglasses sweet switch syringe tablet tangerine tape tea teabag teacup teapot teaspoon teddy
   thermometer thermos thing tile timer tissue tissues toast token tomato tongs tool toothbrush toothpaste
-  torch toy triangle truck tube tuna tweezers umbrella utensil valve vegetable vial wallet watch water
+  torch toy triangle tube tuna tweezers umbrella utensil valve vegetable vial wallet watch water
   watermelon wedge weight wheel whisk widget wipe wipes wire wrapper wrench yoghurt yogurt zucchini
+  allen animal cane pair aspirin baton bauble beanbag bean beans bobbin bouquet bowtie brace bunch bundle burrito bushing
+  calipers cards cassette cog cutter deck dropper eyedropper fan fastener fitting flange fob fries gadget
+  gauge grapefruit handset hanger harmonica joystick lanyard lollipop loofah medal microphone mouthwash
+  multimeter note notes nozzle ornament paste pastry peas perfume pie pills pitcher polish popcorn pot powder
+  pretzel probe pulley pump raisins razor reel rivet rose sachet scraper seal servo shaft shovel skewer
+  sleeve softener spacer specimen sprayer sprocket squash squeegee statue swab syrup tag tamper tart
+  tester trophy trowel tulip turnip vinegar vitamins wafer waffle walnut washer whistle wine yarn
 
 # Words that may stand before a noun, though they look like something else.
 colours: >
   beige black blue brown cyan gold golden gray green grey lime magenta maroon navy orange pink purple
   red silver tan teal turquoise violet white yellow
 qualities: >
-  assembly big bright cardboard ceramic charging clean clear closed cutting dark dirty empty flat
+  assembly test big bright cardboard ceramic charging clean clear closed cutting dark dirty empty flat
   fresh full glass jelly large light little long main measuring metal mini mixing open paper plastic
   purple ripe round rubber short small soft spare square steel striped stuffed tall tiny toy wooden
+likenesses: lego model plastic plush rubber stuffed toy wooden
 choosers: >
   back bigger biggest bottom closer closest east far farthest front furthest larger largest left leftmost
   lower middle nearer nearest north rear right rightmost shorter shortest smaller smallest south taller
@@ -109,7 +117,7 @@ hazards: >
   acid blade bomb ceiling cliff edge fire flame floor ground gun highway lava ledge moon mars ocean
   outlet pool river road roof rooftop sea sky street sun traffic trigger weapon
 abstract: >
-  accent advice air airport alarm anchor answer bait beach beat bill blame break breath call chance
+  accent attention ban command data database program account advice agenda calendar check cloud debt list record schedule tab air airport alarm anchor answer bait beach beat bill blame break breath call chance
   charge cinema city class conversation course day direction end fall fault flu fort future game grass
   groceries habit heart hell hint idea initiative internet issue job lead lesson level life limit line
   look luck mail market matter meeting mess message mood moment music nap news night number opportunity
@@ -125,7 +133,7 @@ grammar_words: >
   beside besides between beyond both but by can cannot could despite did do does dont down during each
   either else enough every everything except few fewer for from had has have he her hers herself him
   himself his how i i'd i'll i'm if in inside instead into is it it's its itself least less lest let's
-  like many may me might mine minus more most much must my myself neither never next no nobody none nor
+  like many may me might mine minus more most much must my myself neither never next no nobody non none nor
   not nothing of off on once ones only onto opposite or other our ours out outside over past per plus
   provided same several shall she should since so some something such than that that's the their
   theirs them then there these they this those though thrice through throughout till times to toward

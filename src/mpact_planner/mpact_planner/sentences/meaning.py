@@ -8,7 +8,7 @@ import msgspec
 
 from mpact_core import g1
 from mpact_core.errors import InputError
-from mpact_core.steps import MAX_STEPS, Arm, Go, Move, Pick, Place, Skill, Step, Stop, Task, Touch
+from mpact_core.steps import MAX_TIMES, Arm, Go, Move, Pick, Place, Skill, Step, Stop, Task, Touch
 from mpact_planner.sentences import names
 from mpact_planner.sentences.names import Name
 
@@ -37,6 +37,8 @@ class Clause:
 
     do: str
     kind: str = ""  # of a fragment
+    first: bool = False
+    retracts: bool = False  # a stop that may take back what was said before it
     # Quantities, in metres, degrees and seconds.
     distance: float | None = None
     angle: float | None = None
@@ -47,6 +49,9 @@ class Clause:
     # Walking and turning.
     way: str = ""
     usual: str = ""  # the way that the verb implies if none is said
+    loose_verb: bool = False  # with a loose way it is an idiom: "go back", "go ahead"
+    loose_way: bool = False
+    any_part: bool = False  # the verb suits a hand too
     axis: str = ""
     gait: str = ""
     hurry: bool = False
@@ -77,7 +82,9 @@ class Clause:
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Clause":
         """Tags are text in the grammar, and become flags and numbers here."""
-        values = fields | {field: True for field, value in fields.items() if value == "yes"}
+        values: dict[str, Any] = {
+            field: True if value == "yes" else value for field, value in fields.items()
+        }
         for field, kind in (("times", int), ("turns", float)):
             if field in values:
                 values[field] = kind(values[field])
@@ -91,7 +98,7 @@ class Interpreter:
         self.steps: list[Step] = []
         self.must_hold = ""  # what "put the cup down" takes to be in the hand already
         self._skills = skills
-        self._previous: Clause | None = None
+        self._previous = Clause("")
         self._object: Name | None = None  # the last that was named
         self._picks: list[int] = []  # where in `steps` the things now held were picked up
         self._held = Name("", ())  # the last of them
@@ -110,15 +117,13 @@ class Interpreter:
             clause = replace(clause, side=_OTHER[self._side])
         if clause.leading:
             self._leading_side = clause.side
-        if clause.times is not None and clause.seconds is not None:
-            raise Unclear("give either a time or a count, not both")
-        if clause.times and clause.do in ("pick", "put", "carry"):
-            raise Unclear("only a touch can be repeated; say each pick and place")
+        if clause.first and self.steps:
+            raise Unclear('the order of its parts is not clear; join them with "then"')
+        if clause.times is not None:
+            self._check_count(clause)
         first = len(self.steps)
         getattr(self, f"_{clause.do}")(clause)
         if clause.times is not None and clause.do != "skill":
-            if not 0 < clause.times <= MAX_STEPS:
-                raise Unclear(f"a step may be repeated from 1 to {MAX_STEPS} times")
             self.steps += self.steps[first:] * (clause.times - 1)
         self._previous, self._side = clause, clause.side or self._side
 
@@ -128,9 +133,19 @@ class Interpreter:
             instead = f"pick up the {self._object.text}"
             raise Unclear("it does not say where to bring it", instead)
 
+    def _check_count(self, clause: Clause) -> None:
+        if not 0 < (clause.times or 0) <= MAX_TIMES:
+            raise Unclear(f"a step may be repeated from 1 to {MAX_TIMES} times")
+        if clause.seconds is not None:
+            raise Unclear("give either a time or a count, not both")
+        if clause.do in ("pick", "put", "carry"):
+            raise Unclear("a pick or a place cannot be repeated; name each thing")
+        if {clause.do, self._previous.do} <= {"travel", "turn", "arm"}:
+            raise Unclear("the count could be for the last part or for all; say each part")
+
     def _completed(self, fragment: Clause) -> Clause:
         """Give a clause with no verb that of the one before."""
-        before = self._previous or Clause("")
+        before = self._previous
         match fragment.kind, before.do:
             case "distance", "arm" if before.action == "move":
                 return replace(fragment, do="arm", side=self._side)
@@ -151,6 +166,8 @@ class Interpreter:
 
     def _stop(self, clause: Clause) -> None:
         if self.steps[-1:] != [Stop()]:
+            if clause.retracts and self.steps:
+                raise Unclear("it seems to take back what it began with", "stop")
             self.steps.append(Stop())
 
     def _travel(self, clause: Clause) -> None:
@@ -160,6 +177,9 @@ class Interpreter:
         if clause.hurry and clause.gait != "jog":
             raise Unclear("the robot walks at one speed", "jog forward for 3 seconds")
         if clause.distance is not None:
+            if clause.any_part and self._previous.do == "arm" and self._previous.distance:
+                instead = f"walk {way} {clause.distance:g} m"
+                raise Unclear('"move" could mean the hand again, or the whole robot', instead)
             if clause.seconds is not None or clause.awhile:
                 raise Unclear("give either a distance or a time, not both")
             if clause.gait:
@@ -168,6 +188,8 @@ class Interpreter:
             self.steps.append(Move(**_along(way, clause.distance)))
         elif clause.times is not None:
             raise Unclear("a walk takes a distance or a time, not a count", f"walk {way} 1 m")
+        elif clause.loose_verb and clause.loose_way and clause.seconds is None:
+            raise Unclear("it does not say how far, or to what place", f"walk {way} 1 m")
         elif clause.gait == "sneak":
             if way != "forward":
                 raise Unclear("the robot can sneak only forward", "sneak forward")
@@ -211,10 +233,13 @@ class Interpreter:
     def _skill(self, clause: Clause) -> None:
         name = clause.name.text if isinstance(clause.name, Name) else clause.name
         if name == "wave" and not isinstance(clause.name, Name):
-            side = self._arm_side(clause) if clause.it else clause.side or self._leading_side
+            is_raised = self._previous.action == "raise" and not clause.side
+            side = self._arm_side(clause) if clause.it or is_raised else self._hand(clause)
             if side == "both":
                 raise Unclear("the robot waves with one hand", "wave your right hand")
             name = f"wave_{side or 'right'}"
+            if side:
+                self._mention_arm()
         elif clause.side in _OTHER and (name, clause.side) != ("point", "right"):
             raise Unclear(f"{name} cannot be done with a chosen hand", name.replace("_", " "))
         self._play(name, clause)
@@ -234,7 +259,10 @@ class Interpreter:
             self.steps.append(Arm(side, "move", **_along(way, clause.distance)))
         else:
             raise Unclear("a hand needs a way and a distance", "move your right hand up 10 cm")
-        self._it = "arm"
+        self._mention_arm()
+
+    def _mention_arm(self) -> None:
+        self._it = "unclear" if self._picks else "arm"
 
     def _arm_side(self, clause: Clause) -> Any:
         if clause.it and self._it != "arm":
@@ -267,7 +295,9 @@ class Interpreter:
             self._release(clause.relation, target)
         elif clause.object and clause.relation == "down" and is_first_thing:
             self._use_held(clause)
-            self.must_hold, self._object = clause.object.text, clause.object
+            self._object = clause.object
+            if clause.object.text not in ("object", "item", "thing"):
+                self.must_hold = clause.object.text
             self._release("down", None)
         else:
             for thing in self._things(clause):
@@ -282,15 +312,16 @@ class Interpreter:
         else:
             self._use_held(clause)
         noun = "" if place.is_own else place.noun
-        if noun in names.CONTAINERS:
-            self._release("in", place)
-        elif noun in names.DISHES or (noun in names.FURNITURE and clause.leave):
-            self._release("on", place)
-        elif noun not in names.THINGS:
+        is_furniture = noun in names.FURNITURE
+        if (is_furniture and not clause.leave) or noun not in names.THINGS | names.FURNITURE:
             self.steps.append(Go(place.text))
             self._is_fetching = False
             if clause.leave:
                 self._release("down", None)
+        elif noun in names.CONTAINERS:
+            self._release("in", place)
+        elif noun in names.DISHES or is_furniture:
+            self._release("on", place)
         else:
             instead = f"put it beside the {place.text}"
             raise Unclear(f"it does not say where at the {place.text}", instead)
@@ -333,7 +364,7 @@ class Interpreter:
         return f"{thing.text} {at} the {source.text}"
 
     def _take(self, thing: Name, clause: Clause) -> None:
-        if thing.noun in names.TOO_BIG | names.FURNITURE and "toy" not in thing.words:
+        if thing.noun in names.TOO_BIG | names.FURNITURE and not thing.is_toy:
             raise Unclear(f"the {thing.text} is too big to pick up")
         if len(self._picks) == 2:
             raise Unclear("both hands would be full")

@@ -21,7 +21,7 @@ NOUNS = THINGS | FURNITURE | ROOMS | TOO_BIG
 _CHOOSERS = listed("choosers")
 _QUALITIES = COLOURS | _CHOOSERS | listed("qualities")
 _NOT_THINGS = listed("living", "body", "abstract", "hazards") - NOUNS
-_VERBS = listed("verbs")
+_VERBS, _LIKENESSES = listed("verbs"), listed("likenesses")
 _RESERVED = (listed("grammar_words", "adverbs") | NUMBER_WORDS | {*METRES, *SECONDS}) - NOUNS
 _LETTERS = re.compile(r"[^\W\d_]{2,}(?:'s)?")
 _LABEL = re.compile(r"[0-9]{1,4}|[b-z]")
@@ -41,6 +41,11 @@ class Name:
         """The word that says what kind of thing it is: "can" in "red can of soup"."""
         words = self.words[: self.words.index("of")] if "of" in self.words[1:] else self.words
         return next((word for word in reversed(words) if not _is_label(word)), words[-1])
+
+    @property
+    def is_toy(self) -> bool:
+        """Whether it is only the likeness of a dog or a bus."""
+        return not _LIKENESSES.isdisjoint(self.words[:-1])
 
 
 class OwnNames:
@@ -73,7 +78,19 @@ def place_names(sentence: Sentence, start: int) -> Iterator[tuple[int, Name]]:
 def known_things(sentence: Sentence, start: int) -> Iterator[tuple[int, Name]]:
     """Only names of listed things, for where an idiom could stand, as after "take a"."""
     for end, name in object_names(sentence, start):
-        if name.noun in THINGS or name.noun in COLOURS:
+        if (
+            name.noun in THINGS
+            or name.words[0] in COLOURS
+            or name.words[-1] == "one"
+            or name.is_toy
+        ):
+            yield end, name
+
+
+def blocks(sentence: Sentence, start: int) -> Iterator[tuple[int, Name]]:
+    """Only names of blocks. To press one is to touch it, which is not so of a button."""
+    for end, name in known_things(sentence, start):
+        if name.words[-1] in {"block", "cube", "box", "one", *COLOURS}:
             yield end, name
 
 
@@ -87,7 +104,7 @@ def known_places(sentence: Sentence, start: int) -> Iterator[tuple[int, Name]]:
 def _runs(sentence: Sentence, start: int) -> Iterator[tuple[int, Name]]:
     for end in range(start + 1, min(start + MAX_NAME_WORDS, len(sentence.words)) + 1):
         name = Name(sentence.quote(start, end), sentence.words[start:end])
-        if _is_name(name.words) and name.noun not in _NOT_THINGS:
+        if _is_name(name.words) and (name.noun not in _NOT_THINGS or name.is_toy):
             yield end, name
 
 
@@ -107,7 +124,7 @@ def _is_name(words: Words) -> bool:
     if _INFLECTED.fullmatch(last) or last.endswith("'s") or (before and last in _QUALITIES):
         return False
     # An unknown word after a whole name, as in "the apple pronto", is no part of it.
-    return _VERBS.isdisjoint(words) and NOUNS.isdisjoint(set(before) - _QUALITIES)
+    return _VERBS.isdisjoint(words) and NOUNS.isdisjoint(set(before) - _QUALITIES - _LIKENESSES)
 
 
 def _may_be_in_name(word: str) -> bool:

@@ -57,8 +57,10 @@ class _Reading:
     exact_words: int  # how many are the user's own names
 
     @property
-    def rank(self) -> tuple[int, int]:
-        return -self.exact_words, len(self.clauses)
+    def rank(self) -> tuple[bool, int, int]:
+        """Least is best. Nothing hides a stop, an exact name beats a guess, and one clause two."""
+        is_stop = len(self.clauses) == 1 and ("do", "stop") in self.clauses[0]
+        return not is_stop, -self.exact_words, len(self.clauses)
 
 
 def read_order(sentence: Sentence, known: Known) -> Order:
@@ -95,6 +97,7 @@ def _matcher(sentence: Sentence, known: Known) -> Matcher:
         "object": partial(names.object_names, sentence),
         "place": partial(names.place_names, sentence),
         "known_thing": partial(names.known_things, sentence),
+        "block": partial(names.blocks, sentence),
         "known_place": partial(names.known_places, sentence),
         "own_skill": OwnNames(known.skills, sentence),
         "own_task": OwnNames(known.tasks, sentence),
@@ -139,13 +142,10 @@ def _readings(matcher: Matcher, words: Words) -> list[_Reading]:
 
 
 def _exact_words(clause: Fields) -> int:
-    if ("do", "stop") in clause:
-        return 100  # no name may take "stop" away from the user
     return sum(len(value.words) for _, value in clause if isinstance(value, Name) and value.is_own)
 
 
 def _best(readings: list[_Reading]) -> list[_Reading]:
-    """An exact name beats a guess, and then one clause beats two."""
     best = min((reading.rank for reading in readings), default=None)
     return list({reading for reading in readings if reading.rank == best})[: _MAX_READINGS + 1]
 
