@@ -77,7 +77,8 @@ class PoseCorrector:
         if plane := dominant_plane(cloud, up):
             self._described_from_real[:3, :3] = Rotation.align_vectors(up, plane.up)[0].as_matrix()
         old_shift_m = self._described_from_real[:3, 3].copy()
-        mask, pinches_m = ArmMask.empty(cloud), np.zeros((0, 3))
+        mask = ArmMask.empty(cloud)
+        pinches_m: Floats = np.zeros((0, 3))
         if joint_rad is not None:
             arms = self.load().posed(joint_rad, frame.torso_from_camera)
             mask = self._align_and_mask(cloud, arms, plane, up)
