@@ -101,8 +101,18 @@ class Obstacles:
 
     def describe_hit(self, limb_rad: Floats) -> str:
         """Which two parts come too close in a pose that is not clear."""
-        pair = self._pairs[self._colliding(limb_rad)[0]]
+        pair = self._first_hit(limb_rad)
         return f"the {self._names[pair.moving]} would hit the {self._names[pair.other]}"
+
+    def thing_hit(self, limb_rad: Floats) -> str:
+        """The name of what a pose that is not clear comes too close to; empty for the robot."""
+        other = self._first_hit(limb_rad).other
+        return self._names[other] if other in self._fixed_in_odom else ""
+
+    def _first_hit(self, limb_rad: Floats) -> _Pair:
+        self.is_clear(limb_rad)
+        pair: _Pair = self._pairs[self._data.collisionPairIndex]
+        return pair
 
     def _build(self, surroundings: Surroundings, shoulder_m: Floats) -> None:
         self._surroundings, self._shoulder_m = surroundings, shoulder_m

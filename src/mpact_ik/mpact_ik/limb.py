@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 
 import numpy as np
 import pinocchio as pin
@@ -26,21 +26,23 @@ _MAX_WAYPOINT_JUMP_RAD = 0.3  # more means that the line runs through a singular
 _RELAX_PER_WAYPOINT = 0.04
 _SMOOTHING_PASSES = 4
 _GOAL_POSES_TRIED = 3
+_NEARBY_ITERATIONS = 18  # from a good start, more seldom help
 _RISES_M = (0.04, 0.1, 0.18)
 # Postures of the left arm that draw the hand back and out, past the edge of a table in front.
 _PAST_AN_EDGE_RAD = np.array(
     [
-        [0.6, 0.8, 0.2, 0.0, 0.0, -0.4, 0.0],
-        [0.9, 0.9, 0.3, -0.5, 0.0, -0.6, 0.0],
-        [0.6, 1.3, 0.5, 0.2, 0.0, -0.5, 0.0],
-        [1.1, 1.3, 0.8, -0.4, 0.0, -0.6, 0.0],
+        [0.55, 0.8, 0.3, 0.65, 0.35, -0.1, -0.05],
+        [0.65, 0.85, 0.55, 0.5, 0.3, -0.1, -0.1],
+        [0.8, 1.05, 0.7, 0.35, 0.6, 0.05, -0.25],
+        [0.85, 0.8, 0.85, 0.6, -0.65, -0.8, -0.3],
+        [1.1, 1.3, 1.0, 0.0, 0.3, -0.3, -0.4],
         [0.2, 1.6, 0.5, 0.9, 0.0, 0.0, 0.0],
     ]
 )
 
 
 class BlockedError(UnreachableError):
-    """The arm could take the pose, but something is in the way."""
+    """The arm could take the pose, but something that was seen is in the way."""
 
 
 class Limb:
@@ -62,13 +64,15 @@ class Limb:
         """A clear pose with the hand there, from the first of `near_rad` that leads to one."""
         wrist, hit_rad = self._wrist_in_reach(hand), None
         for start_rad in near_rad:
-            arm_rad = self.solver.solve(wrist, start_rad[ARM])
+            arm_rad = self.solver.solve(wrist, start_rad[ARM], iterations=_NEARBY_ITERATIONS)
             if arm_rad is not None:
                 limb_rad = np.concatenate([arm_rad, self._fingers_rad(hand, start_rad)])
                 if self.obstacles.is_clear(limb_rad):
                     return limb_rad
                 hit_rad = limb_rad
-        raise (UnreachableError if hit_rad is None else BlockedError)(self._reason(hit_rad))
+        if hit_rad is not None and (thing := self.obstacles.thing_hit(hit_rad)):
+            raise BlockedError(f"the {thing} is in the way of the hand")
+        raise UnreachableError(self._reason(hit_rad))
 
     def is_direct(self, start_rad: Floats, end_rad: Floats) -> bool:
         """Whether all is clear as every joint goes evenly from one pose to the other."""
@@ -122,10 +126,16 @@ class Limb:
 
     def way_to_poses(self, start_rad: Floats, goals_rad: list[Floats]) -> list[Floats]:
         """The corners of a clear way to one of the poses: a usual one, or else one searched for."""
-        for ways in zip_longest(*(self._usual_ways(start_rad, goal_rad) for goal_rad in goals_rad)):
-            for corners_rad in filter(None, ways):
-                if all(self.is_direct(*ends_rad) for ends_rad in pairwise(corners_rad)):
-                    return corners_rad
+        for goal_rad in goals_rad:
+            if self.is_direct(start_rad, goal_rad):
+                return [start_rad, goal_rad]
+        detours = [
+            way for goal_rad in goals_rad for way in self._usual_detours(start_rad, goal_rad)
+        ]
+        detours.sort(key=lambda way: np.linalg.norm(np.diff(way, axis=0), axis=1).sum())
+        for corners_rad in detours:
+            if all(self.is_direct(*ends_rad) for ends_rad in pairwise(corners_rad)):
+                return corners_rad
         for goal_rad in goals_rad:
             grips_rad = np.array([start_rad[FINGERS], goal_rad[FINGERS]])
             lower_rad = np.concatenate([self.solver.lower_rad, grips_rad.min(axis=0)])
@@ -137,9 +147,8 @@ class Limb:
             "the target is out of reach: no path to it clears the body and what stands round it"
         )
 
-    def _usual_ways(self, start_rad: Floats, goal_rad: Floats) -> Iterator[list[Floats]]:
-        """Direct; over the top of something; past a table's edge. None has been checked."""
-        yield [start_rad, goal_rad]
+    def _usual_detours(self, start_rad: Floats, goal_rad: Floats) -> Iterator[list[Floats]]:
+        """Over the top of something, and past a table's edge. None has been checked."""
         ends = [self.solver.wrist(end_rad[ARM]) for end_rad in (start_rad, goal_rad)]
         for rise_m in _RISES_M:
             height_m = max(end.translation[2] for end in ends) + rise_m

@@ -17,9 +17,9 @@ class IkSettings(RobotSettings, TableSettings):
         0.005, "The gap kept to `table_m` and to what was seen.", within=(0, 0.2)
     )
     joint_speed_rad_s: float = setting(
-        2.0, "The top speed of an arm joint.", within=(0.1, MAX_ARM_SPEED_RAD_S)
+        2.5, "The top speed of an arm joint.", within=(0.1, MAX_ARM_SPEED_RAD_S)
     )
     joint_acceleration_rad_s2: float = setting(
-        16.0, "The top acceleration of an arm joint.", within=(0.5, 30)
+        22.0, "The top acceleration of an arm joint.", within=(0.5, 30)
     )
-    hand_speed_m_s: float = setting(0.5, "The top speed of the wrist.", within=(0.02, 1.5))
+    hand_speed_m_s: float = setting(0.9, "The top speed of the wrist.", within=(0.02, 1.5))

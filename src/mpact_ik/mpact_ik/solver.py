@@ -61,6 +61,9 @@ class ArmSolver:
         self._cholesky = eigenpy.LLT(_IDENTITY)
         self._rest_rad = for_side(_LEFT_ELBOW_OUT_RAD, side)
         self.shoulder_m: Floats = model.jointPlacements[1].translation.copy()
+        # Where the shoulder's three axes nearly meet.
+        roll_m = (model.jointPlacements[1] * model.jointPlacements[2]).translation
+        self.upper_arm_root_m: Floats = roll_m.copy()
         links = (model.jointPlacements[joint] for joint in range(2, self._wrist + 1))
         self.reach_m = float(sum(np.linalg.norm(link.translation) for link in links))
 
@@ -74,7 +77,9 @@ class ArmSolver:
         pin.forwardKinematics(self.model, self._data, arm_rad)
         return self._data.oMi[self._wrist].copy()
 
-    def solve(self, target: pin.SE3, start_rad: Floats, relax: float = 0.0) -> Floats | None:
+    def solve(
+        self, target: pin.SE3, start_rad: Floats, relax: float = 0.0, iterations: int = ITERATIONS
+    ) -> Floats | None:
         """The solution near `start_rad`, if there is one.
 
         `relax` first moves that share of the way to the rest posture. Solving restores the wrist,
@@ -82,7 +87,7 @@ class ArmSolver:
         """
         arm_rad = start_rad + relax * (self._rest_rad - start_rad) if relax else start_rad
         arm_rad, error = self._inside_limits(arm_rad), np.empty(6)
-        for _ in range(ITERATIONS):
+        for _ in range(iterations):
             pin.forwardKinematics(self.model, self._data, arm_rad)
             offset = self._data.oMi[self._wrist].actInv(target)
             error[:3], error[3:] = offset.translation, pin.log3(offset.rotation)

@@ -1,6 +1,6 @@
 """One attempt each at touching, picking and placing. An attempt that misses may be made again."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -16,6 +16,7 @@ from mpact_planner.manipulation.contact import (
     Approach,
     Options,
     lengths,
+    likeness,
     reachable,
     shifted,
 )
@@ -27,7 +28,7 @@ from mpact_planner.manipulation.predictor import Verb
 _REACHES = 3  # for an object that keeps moving
 _SLIGHT_SHIFT_M = 0.02  # a look corrects an aim by this much; anything more is planned afresh
 _DEEPEST_TIPS_APERTURE_M = 0.06
-_SAME_GRASP_RAD, _FAILED_GRASP_COST = 0.4, 4.0
+_FAILED_GRASP_COST = 5.0
 _FELT_M, _PRESSES, _DEEPER_M = 0.004, 2, 0.016
 _RISES_M = np.array([0.0, 0.002, 0.005])
 _ROLLING_NS = 700_000_000
@@ -57,36 +58,38 @@ class Target:
         return (under or self.seen).base_m
 
 
-def ways_to_touch(hand: HandMotion, target: Target) -> Iterator[Approach]:
-    """The touches that the hand can reach, best first; then an error that says why not."""
+FindWay = Callable[[HandMotion, Target], Approach]
+
+
+def way_to_touch(hand: HandMotion, target: Target) -> Approach:
+    """The best touch that the hand can reach, or an error that says why there is none."""
     limb, stance = hand.limb_among(target.surroundings)
     return reachable(touches(target.seen, stance), limb, stance, POINTING_M)
 
 
-def ways_to_pick(
-    hand: HandMotion, target: Target, failed: tuple[Approach, ...] = ()
-) -> Iterator[Approach]:
-    """As `ways_to_touch`, for grasps. Those that are like one that `failed` come later."""
+def way_to_pick(hand: HandMotion, target: Target, failed: tuple[Approach, ...] = ()) -> Approach:
+    """As `way_to_touch`, for grasps. Those that are like one that `failed` come later."""
     limb, stance = hand.limb_among(target.surroundings)
     under = target.scene.object_with(target.seen.support_id) if target.seen.support_id else None
     found = grasps(target.seen, stance, under.top_m if under else 0.0)
     for approach in failed:
-        found = [_unlike(options, approach) for options in found]
+        alike = likeness(found.contacts.hand, approach.contact.hand)
+        found = replace(found, costs=found.costs + _FAILED_GRASP_COST * alike)
     return reachable(found, limb, stance, _DEEPEST_TIPS_APERTURE_M)
 
 
-def ways_to_place(
+def way_to_place(
     hand: HandMotion, held: Held, destination: Destination, scene: Scene, from_m: Floats
-) -> Iterator[Approach]:
-    """As `ways_to_touch`, for letting go of a thing that is now at `from_m`."""
+) -> Approach:
+    """As `way_to_touch`, for letting go of a thing that is now at `from_m`."""
     limb, stance = hand.limb_among(_carrying(held, scene))
-    options = placements(held, destination, scene, stance, from_m)
+    options = placements(held, destination.as_in(scene), scene, stance, from_m)
     return reachable(options, limb, stance, held.width_m)
 
 
 async def try_touch(hand: HandMotion, target: Target, approach: Approach) -> None:
     """Press on the object until the fingers or the arm give way, and come away."""
-    target, approach = await _reach(hand, "touch", target, approach, ways_to_touch)
+    target, approach = await _reach(hand, "touch", target, approach, way_to_touch)
     await hand.until_still()
     free_m, is_felt = hand.held_up_m, False
     for _ in range(_PRESSES):
@@ -108,18 +111,17 @@ async def try_pick(
     hand: HandMotion,
     target: Target,
     approach: Approach,
-    ways: Callable[[HandMotion, Target], Iterator[Approach]],
+    find_way: FindWay,
 ) -> tuple[Held, Scene]:
     """Grip the object and lift it. Returns, with the latest scene, while the hand still rises."""
-    target, approach = await _reach(hand, "pick", target, approach, ways)
+    target, approach = await _reach(hand, "pick", target, approach, find_way)
     reason = f"the {hand.side} hand closed on nothing"
     try:
         await hand.act("pick", approach, target.surroundings)
     except UnreachableError as refusal:
         reason = str(refusal)
     if hand.felt.is_gripping:
-        width_m = max(float(hand.felt.measured.aperture_m[0]), 0.01)
-        held = Held.gripped(target.name, target.seen, hand.in_odom, width_m)
+        held = Held.gripped(target.name, target.seen, hand.in_odom, hand.side)
         await hand.depart("pick", approach, target.surroundings)
         await hand.until_slowing()
         return held, target.scene
@@ -173,13 +175,12 @@ async def try_place(
         ):
             approach = corrected
             break
-        approach = next(
-            ways_to_place(hand, held, destination, scene, approach.contact.hand.position_m)
-        )
+        approach = way_to_place(hand, held, destination, scene, approach.contact.hand.position_m)
     else:
         await hand.reach("place", approach, _carrying(held, scene), table_m)
 
     await hand.act("place", approach, _carrying(held, scene))
+    await hand.loosen()
     released = held.as_seen(approach.contact.hand)
     others = [seen for seen in scene.objects if seen.id != held.object_id]
     await hand.depart("place", approach, Surroundings(replace(scene, objects=others)))
@@ -200,7 +201,7 @@ async def _reach(
     verb: Verb,
     target: Target,
     approach: Approach,
-    ways: Callable[[HandMotion, Target], Iterator[Approach]],
+    find_way: FindWay,
 ) -> tuple[Target, Approach]:
     """Reach for an object until it is time to close in, and aim again by a look on the way."""
     for _ in range(_REACHES):
@@ -215,7 +216,7 @@ async def _reach(
         ):
             return target, corrected
         try:
-            approach = next(ways(hand, target))
+            approach = find_way(hand, target)
         except UnreachableError:
             break
     await hand.withdraw(Surroundings(scene), target.table_m)
@@ -240,15 +241,8 @@ def _corrected(
     moved = replace(copies, hand=shifted(copies.hand, shift_m + _RISES_M[:, None] * UP))
     limb, stance = hand.limb_among(surroundings)
     with suppress(UnreachableError):
-        return next(reachable([Options(moved, _RISES_M / 0.001)], limb, stance, other_aperture_m))
+        return reachable(Options(moved, _RISES_M / 0.001), limb, stance, other_aperture_m)
     return None
-
-
-def _unlike(options: Options, failed: Approach) -> Options:
-    turns = options.contacts.hand.effect_to(failed.contact.hand)[:, 3:6]
-    return replace(
-        options, costs=options.costs + _FAILED_GRASP_COST * (lengths(turns) < _SAME_GRASP_RAD)
-    )
 
 
 def _carrying(held: Held, scene: Scene) -> Surroundings:

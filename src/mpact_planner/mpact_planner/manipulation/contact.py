@@ -1,6 +1,5 @@
 """Where a hand acts on the world, and the search for such a place that the arm can reach."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,9 +18,11 @@ from mpact_ik.solver import for_side
 UP = np.array([0.0, 0.0, 1.0])
 OPEN_M, CLOSED_M = 0.13, -0.045  # the ends of the pinch's aperture
 
-_FULL_REACH_M, _EASY_REACH_M = 0.402, 0.36  # of the wrist from the shoulder
+_FULL_REACH_M, _EASY_REACH_M = 0.358, 0.32  # from the shoulder to where the wrist bends
+_WRIST_LINK_M = 0.046
+_EASY_TURN_IN_RAD = 0.4  # a wrist turns inward more readily, since the elbow then swings out
 _ELBOW_OUT_M = 0.11  # from under the shoulder, as the forearm reaches over a table
-_OPTIONS_TRIED = 300
+_OPTIONS_TRIED = 80
 # Postures of the left arm from which IK finds most poses over a table: elbow out, and elbow down.
 _OVER_A_TABLE_RAD = np.array(
     [[-0.5, 0.7, -0.2, 0.6, 0.9, -0.2, -0.3], [-0.4, 0.3, -0.1, 0.5, 0.0, 0.0, 0.0]]
@@ -70,6 +71,16 @@ class Options:
     contacts: Contact
     costs: Floats
 
+    def __getitem__(self, index: Any) -> "Options":
+        return Options(self.contacts[index], self.costs[index])
+
+    def __add__(self, other: "Options") -> "Options":
+        ours, theirs = self.contacts, other.contacts
+        hand = HandState.from_vector(np.concatenate([ours.hand.vector(), theirs.hand.vector()]))
+        before_m = np.concatenate([ours.before_m, theirs.before_m])
+        after_m = np.concatenate([ours.after_m, theirs.after_m])
+        return Options(Contact(hand, before_m, after_m), np.append(self.costs, other.costs))
+
 
 @dataclass(frozen=True)
 class Approach:
@@ -91,19 +102,24 @@ class Stance:
     @classmethod
     def of(cls, limb: Limb, torso_from_odom: pin.SE3) -> "Stance":
         """The stance of a limb whose torso stands so."""
-        return cls(limb.side, torso_from_odom, torso_from_odom.actInv(limb.solver.shoulder_m))
+        in_torso_m = limb.solver.upper_arm_root_m
+        return cls(limb.side, torso_from_odom, torso_from_odom.actInv(in_torso_m))
 
     @property
     def inward(self) -> int:
         """The sign of a turn, or of a step to the left, that goes towards the other arm."""
         return 1 if self.side == "right" else -1
 
+    def reach_m(self, hands: HandState) -> Floats:
+        """How far the arm has to stretch for these wrist poses."""
+        return lengths(hands.position_m - _WRIST_LINK_M * hands.rotation[..., 0] - self.shoulder_m)
+
     def easy_heading_rad(self, point_m: Floats) -> Floats:
-        """The heading of the forearm when it reaches for points with a straight wrist."""
+        """The middle of the headings that the hand can have at these points."""
         left = self.torso_from_odom.rotation[1]
         way_m = point_m - (self.shoulder_m - self.inward * _ELBOW_OUT_M * left)
         heading_rad: Floats = np.arctan2(way_m[..., 1], way_m[..., 0])
-        return heading_rad
+        return heading_rad + self.inward * _EASY_TURN_IN_RAD
 
     def tilted_outward(self, point_m: Floats, tilt_rad: Floats) -> Floats:
         """Turns that swing what points down at `point_m` away from the shoulder."""
@@ -111,29 +127,35 @@ class Stance:
         return matrix_from_rotvec(axis / lengths(axis)[..., None] * tilt_rad[..., None])
 
 
-def reachable(
-    options: Sequence[Options], limb: Limb, stance: Stance, other_aperture_m: float
-) -> Iterator[Approach]:
-    """The options that the arm can approach, least cost first; then an error that says why not.
+def reachable(options: Options, limb: Limb, stance: Stance, other_aperture_m: float) -> Approach:
+    """The option of least cost that the arm can approach, or an error that says why none is.
 
     The hand has to be clear both as it opens and at `other_aperture_m`.
     """
-    ranked = []
-    for group in options:
-        wrists_m = group.contacts.hand.position_m, group.contacts.before.position_m
-        reach_m = lengths(np.array(wrists_m) - stance.shoulder_m).max(axis=0)
-        costs = group.costs + (reach_m - _EASY_REACH_M).clip(0) / 0.01
-        ranked += [(costs[i], group.contacts, i) for i in np.flatnonzero(reach_m < _FULL_REACH_M)]
-    ranked.sort(key=lambda option: option[0])
+    contacts = options.contacts
+    reach_m = np.maximum(stance.reach_m(contacts.hand), stance.reach_m(contacts.before))
+    costs = options.costs + (reach_m - _EASY_REACH_M).clip(0) / 0.01
+    contacts, costs = contacts[reach_m < _FULL_REACH_M], costs[reach_m < _FULL_REACH_M]
     blocked = None
-    for _, contacts, index in ranked[:_OPTIONS_TRIED]:
+    for _ in range(min(len(costs), _OPTIONS_TRIED)):
+        best = int(costs.argmin())
         try:
-            yield _approach(contacts[index], limb, stance, other_aperture_m)
-        except BlockedError as refusal:
-            blocked = blocked or refusal
-        except UnreachableError:
-            continue
+            return _approach(contacts[best], limb, stance, other_aperture_m)
+        except UnreachableError as refusal:
+            is_blocked = isinstance(refusal, BlockedError)
+            blocked = blocked or (refusal if is_blocked else None)
+            # What is much like it will mostly fail too, so other kinds go first.
+            costs = costs + likeness(contacts.hand, contacts.hand[best]) * (1 if is_blocked else 4)
+            costs[best] = np.inf
     raise blocked or UnreachableError(f"it is out of the {limb.side} hand's reach")
+
+
+def likeness(hands: HandState, other: HandState) -> Floats:
+    """From 1 for the same wrist pose down to 0, which is nearly reached at 5 cm or 25 degrees."""
+    apart = lengths(hands.position_m - other.position_m) / 0.03
+    turned = lengths((hands.rotation - other.rotation).reshape(-1, 9)) / 0.35
+    alike: Floats = np.exp(-(apart**2) - turned**2)
+    return alike
 
 
 def postures_over_a_table(side: g1.Side) -> Floats:

@@ -46,7 +46,7 @@ _PAST_THE_MIDDLE_M = 0.02  # fingertips that close beyond a round thing's middle
 _CELL_M = 0.006
 
 
-def grasps(seen: SeenObject, stance: Stance, clear_of_m: float = 0.0) -> list[Options]:
+def grasps(seen: SeenObject, stance: Stance, clear_of_m: float = 0.0) -> Options:
     """Pinches from above and, for a tall thing, from the side. The error says why there is none.
 
     The lift takes the object's bottom over the height `clear_of_m`, such as a container's rim.
@@ -58,10 +58,10 @@ def grasps(seen: SeenObject, stance: Stance, clear_of_m: float = 0.0) -> list[Op
             f"{FLATTEST_M * 1000:.0f} mm"
         )
     lift_m = max(_LIFT_M, clear_of_m - seen.base_m + 0.025)
-    found = [_from_above(seen, stance, lift_m)]
+    found = _from_above(seen, stance, lift_m)
     if height_m > _LOWEST_SIDE_GRASP_M + 0.025:
-        found.append(_from_the_side(seen, stance, lift_m))
-    if not any(len(options.costs) for options in found):
+        found += _from_the_side(seen, stance, lift_m)
+    if not len(found.costs):
         axes = about_vertical(_TURNS_RAD)[..., 0]
         raise UnreachableError(
             f"it is too wide: {np.ptp(_ends_m(seen.points_m, axes), axis=0).min() * 100:.0f} cm "
@@ -70,7 +70,7 @@ def grasps(seen: SeenObject, stance: Stance, clear_of_m: float = 0.0) -> list[Op
     return found
 
 
-def touches(seen: SeenObject, stance: Stance) -> list[Options]:
+def touches(seen: SeenObject, stance: Stance) -> Options:
     """Presses of the thumb on the object's top, as near to its middle as that is high."""
     summit_m = seen.points_m[seen.points_m[:, 2] > seen.top_m - 0.005]
     spot_m = summit_m[lengths((summit_m - np.median(summit_m, axis=0))[:, :2]).argmin()]
@@ -81,12 +81,13 @@ def touches(seen: SeenObject, stance: Stance) -> list[Options]:
     tips_m = np.append(spot_m[:2], pressed_m) + _THUMB_FROM_TIPS_M * (tilt @ level)[..., 0]
     hand = hand_at(tips_m, tilt @ level @ palm_down(stance.side), POINTING_M, stance.side)
     above_m = np.tile((PRESS_M + _CLEAR_OF_TOP_M + 0.01) * UP, (len(tips_m), 1))
-    return [Options(Contact(hand, above_m, above_m), awkwardness(turn_rad, tilt_rad))]
+    return Options(Contact(hand, above_m, above_m), awkwardness(turn_rad, tilt_rad))
 
 
 def awkwardness(turn_rad: Floats, tilt_rad: Floats) -> Floats:
     """The cost of turning the hand from the easy heading, and of tilting it."""
-    return (turn_rad / _EASY_TURN_RAD) ** 2 + np.abs(tilt_rad) / _EASY_TILT_RAD
+    costs: Floats = (turn_rad / _EASY_TURN_RAD) ** 2 + np.abs(tilt_rad) / _EASY_TILT_RAD
+    return costs
 
 
 def palm_down(side: g1.Side) -> Floats:
@@ -114,9 +115,19 @@ def approach_axis(rotation: Floats, side: g1.Side) -> Floats:
     return rotation @ _for_side(_PINCH_AXES[:, 1], side)
 
 
+def width_between_m(seen: SeenObject, hand: HandState, side: g1.Side) -> float:
+    """How wide the part of an object is that lies between a hand's thumb and its fingers."""
+    in_wrist_m = _for_side((seen.points_m - hand.position_m) @ hand.rotation, side)
+    closing_m, _, across_m = ((in_wrist_m - _TIPS_IN_WRIST_M) @ _PINCH_AXES).T
+    between_m = closing_m[np.abs(across_m) <= max(_HALF_SPAN_M, np.abs(across_m).min())]
+    return min(float(np.ptp(np.quantile(between_m, (0.01, 0.99)))), WIDEST_M)
+
+
 def _from_above(seen: SeenObject, stance: Stance, lift_m: float) -> Options:
     top_m, middle_m = seen.top_m, _balance_point_m(seen)
-    deepest_m = max(seen.base_m + _OVER_THE_BASE_M, top_m - _DEEPEST_M)
+    # Only for a flat thing do the fingertips risk grazing the table.
+    spare_m = np.clip(0.4 * (top_m - seen.base_m - 0.025), _OVER_THE_BASE_M, 0.012)
+    deepest_m = max(seen.base_m + spare_m, top_m - _DEEPEST_M)
     gripped_m = seen.points_m[seen.points_m[:, 2] >= deepest_m]
     slides_m = [0.0, -0.02, 0.02, -0.04, 0.04] if _length_m(seen) > _LONG_M else [0.0]
     turn_rad, slide_m = combinations(_TURNS_RAD, slides_m)
@@ -124,7 +135,10 @@ def _from_above(seen: SeenObject, stance: Stance, lift_m: float) -> Options:
     centre_m, width_m = _sections(gripped_m, middle_m + slide_m[:, None] * level[..., 1], level)
 
     section, tilt_rad, rise_m, room_m = combinations(
-        np.flatnonzero(width_m <= WIDEST_M), np.radians([0, 15, 30, -15]), [0, 0.008, 0.02], _ROOM_M
+        np.flatnonzero(width_m <= WIDEST_M),
+        np.radians([0, 15, 30, 42, -15]),
+        [0, 0.008, 0.02],
+        _ROOM_M,
     )
     tilt = stance.tilted_outward(middle_m, tilt_rad)
     axes, opening_m = tilt @ level[section], np.minimum(width_m[section] + room_m, OPEN_M)
@@ -145,7 +159,7 @@ def _from_above(seen: SeenObject, stance: Stance, lift_m: float) -> Options:
     )
     contacts = Contact(hand, before_m, np.tile(lift_m * UP, (len(costs), 1)))
     is_deep = depth_m > 0.4 * (top_m - deepest_m)
-    return Options(contacts[is_deep], costs[is_deep])
+    return Options(contacts, costs)[is_deep]
 
 
 def _from_the_side(seen: SeenObject, stance: Stance, lift_m: float) -> Options:

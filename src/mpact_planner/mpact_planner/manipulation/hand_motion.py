@@ -15,7 +15,7 @@ from mpact_core.arrays import Floats
 from mpact_core.errors import MotionError, UnreachableError
 from mpact_core.hand import TRANSLATION, FeltHand, HandState
 from mpact_core.paths import SETTLING_NS, ArmPath
-from mpact_ik.collision import Surroundings
+from mpact_ik.collision import NOTHING_SEEN, Surroundings
 from mpact_ik.limb import Limb
 from mpact_ik.planner import ArmPlanner, PathDraft
 from mpact_ik.timing import FINGERS, Timing
@@ -40,6 +40,7 @@ _LEAD_TICKS = 4  # a path's next ticks are left as they are, since they may pass
 # Where the fingertips wait, out of view: ahead of the shoulder, out from it, and over the table.
 _READY_M = ((0.24, 0.19, 0.12), (0.24, 0.19, 0.2), (0.17, 0.24, 0.14), (0.2, 0.22, 0.3))
 _READY_APERTURE_M = 0.09
+_LOOSENINGS, _STILL_PRESSING_M = 2, 0.008
 _FAR_TURN_RAD = 1.5
 
 
@@ -124,6 +125,17 @@ class HandMotion:
         self._add_primitives(draft, stance, verb, approach)
         await self._send(draft)
         await self.link.wait_until(self._end_ns)
+
+    async def loosen(self) -> None:
+        """Open further for as long as the fingers still press on what they were to let go of."""
+        for _ in range(_LOOSENINGS):
+            if self.felt.squeeze_m < _STILL_PRESSING_M:
+                return
+            draft, _ = self._draft(NOTHING_SEEN)  # a finger that meets a wall gives way
+            hand = draft.limb.hand(draft.end_rad)
+            draft.go_to(with_aperture(hand, hand.aperture_m[0] + self.felt.squeeze_m + 0.015))
+            await self._send(draft)
+            await self.link.wait_until(self._end_ns)
 
     async def depart(self, verb: Verb, approach: Approach, surroundings: Surroundings) -> None:
         """Lift what was gripped, or leave what was let go or touched."""

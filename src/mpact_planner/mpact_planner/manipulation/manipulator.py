@@ -1,6 +1,6 @@
 """The hand steps: touch, pick and place. Each looks first, tries again, and checks its work."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from mpact_ik.planner import ArmPlanner, felt_object_m
 from mpact_ik.timing import Timing
 from mpact_planner.decoder import Decoder
 from mpact_planner.manipulation import attempts
-from mpact_planner.manipulation.attempts import Missed, Target
+from mpact_planner.manipulation.attempts import FindWay, Missed, Target
 from mpact_planner.manipulation.body import Link, Senses
 from mpact_planner.manipulation.checks import is_at
 from mpact_planner.manipulation.contact import Approach
@@ -27,7 +27,7 @@ from mpact_planner.settings import PlannerSettings
 from mpact_planner.task import Abstained
 
 _TRIES = 3
-_GRASPS_WEIGHED = 5  # for each hand, against where the object is to go
+_GRASPS_WEIGHED = 3  # for each hand, against where the object is to go
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Manipulator:
             look = await senses.look([step.object])
             target = _target(look.answers[0], look.scene)
             hands = await self._hands(link, senses, sides)
-            hand, approach = _first_way(hands, target, attempts.ways_to_touch)
+            hand, approach = _first_way(hands, target, attempts.way_to_touch)
         for tries_left in reversed(range(_TRIES)):
             try:
                 await attempts.try_touch(hand, target, approach)
@@ -85,7 +85,7 @@ class Manipulator:
                 with _giving_up(miss):
                     target = await _look_again(hand, target.name, target.seen.id, miss, tries_left)
                     hands = await self._hands(link, senses, sides)
-                    hand, approach = _first_way(hands, target, attempts.ways_to_touch)
+                    hand, approach = _first_way(hands, target, attempts.way_to_touch)
         await hand.until_still()
         return f"touched the {step.object} with the {hand.side} hand"
 
@@ -102,14 +102,14 @@ class Manipulator:
             look = await senses.look([step.object, *_names_in(then)])
             target = _target(look.answers[0], look.scene)
             hands = await self._hands(link, senses, sides)
-            way = _first_way(hands, target, attempts.ways_to_pick)
+            way = _first_way(hands, target, attempts.way_to_pick)
         destination = None
         if then:
             with _declining(
                 f"put the {step.object} {Destination(then.relation, then.target or '').phrase}"
             ):
                 destination = _destination(then, look.answers[1:], target.seen.id)
-                way = _first_way(hands, target, _ways_to_pick_for(destination))
+                way = _first_way(hands, target, _way_to_pick_for(destination))
         hand, scene = await self._pick_up(way, sides, target, destination)
         if then and destination:
             self._carrying = _Carrying(then, hand, destination, scene)
@@ -148,7 +148,7 @@ class Manipulator:
                         break
                     sides = self._free_sides(link, None)
                     hands = await self._hands(link, senses, sides)
-                    way = _first_way(hands, target, _ways_to_pick_for(destination))
+                    way = _first_way(hands, target, _way_to_pick_for(destination))
                 hand, scene = await self._pick_up(way, sides, target, destination)
                 held, destination = self._held[hand.side], destination.as_in(scene)
                 approach = _way_to_place(hand, held, destination, scene)
@@ -166,8 +166,8 @@ class Manipulator:
         failed: tuple[Approach, ...] = ()
         for tries_left in reversed(range(_TRIES)):
             try:
-                ways = _ways_to_pick_for(destination, failed)
-                held, scene = await attempts.try_pick(hand, target, approach, ways)
+                find_way = _way_to_pick_for(destination, failed)
+                held, scene = await attempts.try_pick(hand, target, approach, find_way)
                 self._held.pop(hand.side, None)
                 self._held[hand.side] = held
                 if not destination:
@@ -179,7 +179,7 @@ class Manipulator:
                     failed = (*failed, approach)
                     hands = await self._hands(hand.link, hand.senses, sides)
                     hand, approach = _first_way(
-                        hands, target, _ways_to_pick_for(destination, failed)
+                        hands, target, _way_to_pick_for(destination, failed)
                     )
         return hand, scene
 
@@ -214,9 +214,6 @@ class Manipulator:
             )
 
 
-_Ways = Callable[[HandMotion, Target], Iterator[Approach]]
-
-
 @contextmanager
 def _declining(what: str) -> Iterator[None]:
     """Nothing has moved yet, so a refusal within is one of the whole step."""
@@ -235,50 +232,43 @@ def _giving_up(miss: Missed) -> Iterator[None]:
         raise MotionError(f"{miss}, and now {refusal}") from None
 
 
-def _first_way(hands: list[HandMotion], target: Target, ways: _Ways) -> tuple[HandMotion, Approach]:
+def _first_way(
+    hands: list[HandMotion], target: Target, find_way: FindWay
+) -> tuple[HandMotion, Approach]:
     """The best way for the nearer hand that has one. The error has the nearer hand's reason."""
     refusals = []
     for hand in sorted(hands, key=lambda hand: hand.distance_m(target.seen.centre_m)):
         try:
-            return hand, next(ways(hand, target))
+            return hand, find_way(hand, target)
         except UnreachableError as refusal:
             refusals.append(refusal)
     raise refusals[0]
 
 
-def _ways_to_pick_for(destination: Destination | None, failed: tuple[Approach, ...] = ()) -> _Ways:
-    """Grasps with which the object can also be let go at the destination, if there is one."""
+def _way_to_pick_for(destination: Destination | None, failed: tuple[Approach, ...] = ()) -> FindWay:
+    """Finds a grasp with which the object can also be let go at the destination, if any."""
 
-    def ways(hand: HandMotion, target: Target) -> Iterator[Approach]:
-        if not destination:
-            yield from attempts.ways_to_pick(hand, target, failed)
-            return
+    def find_way(hand: HandMotion, target: Target) -> Approach:
         tried, refusals = failed, list[UnreachableError]()
         for _ in range(_GRASPS_WEIGHED):
-            approach = next(attempts.ways_to_pick(hand, target, tried))
-            held = Held.planned(target.name, target.seen, approach.contact.hand)
+            approach = attempts.way_to_pick(hand, target, tried)
+            if not destination:
+                return approach
+            held = Held.gripped(target.name, target.seen, approach.contact.hand, hand.side)
             try:
-                next(
-                    attempts.ways_to_place(
-                        hand,
-                        held,
-                        destination.as_in(target.scene),
-                        target.scene,
-                        target.seen.centre_m,
-                    )
-                )
+                attempts.way_to_place(hand, held, destination, target.scene, target.seen.centre_m)
             except UnreachableError as refusal:
                 tried, refusals = (*tried, approach), [*refusals, refusal]
             else:
-                yield approach
+                return approach
         raise refusals[0]
 
-    return ways
+    return find_way
 
 
 def _way_to_place(hand: HandMotion, held: Held, destination: Destination, scene: Scene) -> Approach:
     from_m = held.as_seen(hand.in_odom).centre_m
-    return next(attempts.ways_to_place(hand, held, destination.as_in(scene), scene, from_m))
+    return attempts.way_to_place(hand, held, destination, scene, from_m)
 
 
 async def _look_again(

@@ -21,13 +21,18 @@ from mpact_planner.manipulation.contact import (
     combinations,
     lengths,
 )
-from mpact_planner.manipulation.grasps import approach_axis, awkwardness, fingertips_m
+from mpact_planner.manipulation.grasps import (
+    approach_axis,
+    awkwardness,
+    fingertips_m,
+    width_between_m,
+)
 
 Relation = Literal["in", "on", "beside", "down"]
 
 _SET_DOWN_M = (0.006, 0.014)  # the gaps left under it
 _DROPS_M = (0.006, 0.015, 0.03, 0.045, 0.06, 0.08, 0.11)  # into a container that the hand fills
-_RELEASE_ROOM_M = 0.025
+_RELEASE_ROOM_M = 0.03
 _CLEAR_OF_RIM_M = 0.035
 _FROM_AN_EDGE_M, _FROM_A_NEIGHBOUR_M = 0.03, 0.02
 _BESIDE_GAP_M, _WIDEST_BESIDE_GAP_M = 0.045, 0.10
@@ -47,15 +52,10 @@ class Held:
     width_m: float  # between the fingers
 
     @classmethod
-    def gripped(cls, name: str, seen: SeenObject, hand: HandState, width_m: float) -> "Held":
-        """An object as it is held by a hand, in odom, that has closed on it."""
+    def gripped(cls, name: str, seen: SeenObject, hand: HandState, side: g1.Side) -> "Held":
+        """An object as it is held by a hand, in odom, that closes on it."""
         corners_m = (object_corners_m(seen) - hand.position_m) @ hand.rotation
-        return cls(name, seen.id, corners_m, hand.rotation, width_m)
-
-    @classmethod
-    def planned(cls, name: str, seen: SeenObject, hand: HandState) -> "Held":
-        """An object as it will be held by a hand, in odom, that is still open round it."""
-        return cls.gripped(name, seen, hand, max(float(hand.aperture_m[0]) - 0.04, 0.01))
+        return cls(name, seen.id, corners_m, hand.rotation, width_between_m(seen, hand, side))
 
     @property
     def radius_m(self) -> float:
@@ -102,7 +102,7 @@ class _Spots:
 
 def placements(
     held: Held, destination: Destination, scene: Scene, stance: Stance, from_m: Floats
-) -> list[Options]:
+) -> Options:
     """Releases at the destination, for a thing that is now at `from_m`, or the reason for none."""
     others = [seen for seen in scene.objects if seen.id != held.object_id]
     spots = _spots(held, destination, scene, others, stance, from_m)
@@ -125,7 +125,7 @@ def placements(
     )
     costs = spots.costs[spot] + awkwardness(turn_rad, tilt_rad) + gap_m / 0.012
     is_possible = np.abs(turn_rad) < np.radians(100)
-    return [Options(contacts[is_possible], costs[is_possible])]
+    return Options(contacts, costs)[is_possible]
 
 
 def gap_m(outline_m: Floats, points_m: Floats) -> Floats:
@@ -179,7 +179,7 @@ def _spots(
             raise UnreachableError("it is too wide for the opening")
         highest_m = hollow.rim_m - hollow.floor_m + 0.02
         drops_m = tuple(drop_m for drop_m in _DROPS_M if drop_m <= highest_m)
-        return _Spots(points_m, costs, drops_m, hollow.rim_m, (0.0, 15.0, 30.0))
+        return _Spots(points_m, costs, drops_m, hollow.rim_m, (0.0, 15.0, 30.0, 45.0))
     summit_m = footprint_m(target.points_m[target.points_m[:, 2] > target.top_m - 0.012])
     is_dish = target.top_m - target.base_m < _DISH_M and np.ptp(summit_m, axis=0).min() > 0.1
     if relation == "in" and not is_dish:

@@ -110,8 +110,9 @@ class GeometryPredictor:
             effect = decoder.effect(inputs.state, primitive)
             return Candidate(primitive, embodiment.robot_effect(effect, side))
 
-        back = np.pad(situation.contact.before_m / lengths(situation.contact.before_m), (0, 4))
-        back = embodiment.robot_effect(back, side) / embodiment.arm_scale**2  # mirrored, human size
+        contact = situation.contact
+        at, before = (embodiment.shared_state(p, side) for p in (contact.hand, contact.before))
+        back = at.effect_to(before) / lengths(contact.before_m)  # for each of the robot's metres
         candidates = [candidate(code, aim) for code in likely]
         candidates += [candidate(likely[0], aim + short_m * back) for short_m in _SHORT_BY_M]
         centres = decoder.centres(inputs.state, best.rotation_latent)[:, best.aperture_code]
