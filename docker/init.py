@@ -24,10 +24,10 @@ def drives_a_robot(command: list[str]) -> bool:
 
 def signal_children(number: int, *_: object) -> None:
     """Pass a signal on. The children of the first process include every orphan."""
-    own = os.getpid()
-    for child in Path(f"/proc/{own}/task/{own}/children").read_text().split():
-        with suppress(ProcessLookupError):
-            os.kill(int(child), number)
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):  # it has just ended
+            if f"\nPPid:\t{os.getpid()}\n" in status.read_text():
+                os.kill(int(status.parent.name), number)
 
 
 def main(command: list[str]) -> int:

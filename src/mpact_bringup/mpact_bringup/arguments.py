@@ -21,7 +21,7 @@ MODEL_PARAMETERS = (
     "clip_folder",
     "provider",
 )
-ROBOT_PARAMETERS = ("interface", "control", "hands", "body", "loopback_domain")
+ROBOT_PARAMETERS = ("interface", "control", "hands", "body", "camera", "loopback_domain")
 _FLAGS = {"control": "--mode", "clip_folder": "--clip"}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import Field, asdict, dataclass, field, fields
@@ -15,7 +16,13 @@ from mpact_core.bodies import RobotSettings
 from mpact_core.errors import InputError
 from mpact_core.settings import Settings
 from mpact_core.table import NO_TABLE, TABLETOP_TABLE_M
-from mpact_g1_bridge.settings import LOOPBACK, G1Settings
+from mpact_g1_bridge.settings import (
+    EMULATED_CAMERA,
+    LOOPBACK,
+    NO_CAMERA,
+    CameraLinkSettings,
+    G1Settings,
+)
 from mpact_ik.settings import IkSettings
 from mpact_perception.calibration_file import calibration_path, read_calibration
 from mpact_perception.settings import PerceptionSettings
@@ -35,6 +42,7 @@ class NodeKind:
 
 ROBOT_NODES = {
     "g1_bridge": NodeKind("mpact_g1_bridge.node", G1Settings),
+    "head_camera": NodeKind("mpact_g1_bridge.camera_node", CameraLinkSettings),
     "tracker": NodeKind("mpact_policy.node", TrackerSettings),
     "ik": NodeKind("mpact_ik.node", IkSettings),
     "context": NodeKind("mpact_perception.node", PerceptionSettings),
@@ -44,7 +52,12 @@ ROBOT_NODES = {
 }
 # Idle BLAS threads spin, and take the core that the next tick needs.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-REALSENSE_PARAMETERS = {"rgb_camera.color_profile": "424x240x15", "enable_depth": False}
+REALSENSE_PARAMETERS = {
+    "rgb_camera.color_profile": "640x360x15",
+    "depth_module.depth_profile": "640x480x15",
+    **dict.fromkeys(["align_depth.enable", "enable_sync"], True),
+    **dict.fromkeys(["enable_infra1", "enable_infra2", "enable_gyro", "enable_accel"], False),
+}
 
 
 @dataclass(frozen=True)
@@ -79,8 +92,8 @@ def installed_parameters() -> dict[str, Field[Any]]:
     return {parameter.name: parameter for kind in kinds for parameter in fields(kind.settings)}
 
 
-def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -> Graph:
-    """On a real robot, tasks need a predictor of the owner's: the shipped one knows only MuJoCo."""
+def robot_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> dict[str, Any]:
+    """One value for each parameter that is set, with the defaults that depend on the robot."""
     shared = merged_parameters(values, parameter_file)
     bridge = settings_of("g1_bridge", shared)
     if not bridge.interface:
@@ -96,7 +109,19 @@ def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -
     shared |= {"control": bridge.control, "real_robot": is_real}
     if bridge.control == "arms":
         shared["language"] = ""
-    return Graph({name: settings_of(name, shared) for name in ("g1_bridge", *stack_nodes(shared))})
+    camera = shared.setdefault("camera", NO_CAMERA if is_real else EMULATED_CAMERA)
+    if is_real and camera == EMULATED_CAMERA:
+        raise InputError("the emulator's camera must not steer a real robot")
+    return shared
+
+
+def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -> Graph:
+    """The nodes for a real robot, or for the emulator."""
+    shared = robot_parameters(values, parameter_file)
+    names = ["g1_bridge", *stack_nodes(shared)]
+    if shared["camera"] != NO_CAMERA:
+        names.append("head_camera")
+    return Graph({name: settings_of(name, shared) for name in names})
 
 
 def fitted_to_scene(shared: dict[str, Any], *, hands: str, has_tabletop: bool) -> dict[str, Any]:
@@ -127,6 +152,12 @@ def task_process(arguments: Sequence[str], decoder: str) -> Process:
 
 
 def realsense_process() -> Process:
+    """RealSense's own ROS driver, for a camera that is plugged into this computer."""
+    if not shutil.which("ros2"):
+        raise InputError(
+            "--realsense starts RealSense's ROS driver, which needs a system ROS. Use --camera "
+            "local for a camera on this computer, or --camera USER@HOST for the robot's own"
+        )
     command = ["ros2", "run", "realsense2_camera", "realsense2_camera_node", "--ros-args"]
     return Process("camera", [*command, "-r", "__ns:=/", *_as_arguments(REALSENSE_PARAMETERS)])
 

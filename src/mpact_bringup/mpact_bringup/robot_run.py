@@ -3,7 +3,8 @@
 import logging
 import signal
 import time
-from contextlib import ExitStack, closing
+from contextlib import closing
+from typing import IO
 
 from mpact_bringup.graph import Graph, realsense_process
 from mpact_bringup.launcher import Launcher, ProcessEnded
@@ -20,10 +21,10 @@ _REMINDER_S, _ANSWER_S = 10.0, 0.5
 def run_robot(graph: Graph, *, realsense: bool, share_ros: bool) -> None:
     """Until Ctrl-C or an error, and then until the driver has let go of the robot."""
     bridge: G1Settings = graph.settings["g1_bridge"]
-    domain, lock = claim_robot_domain(bridge)
     processes = graph.processes()
     if realsense:
         processes.append(realsense_process())
+    domain, lock = claim_robot_domain(bridge)
     try:
         with (
             lock,
@@ -37,21 +38,15 @@ def run_robot(graph: Graph, *, realsense: bool, share_ros: bool) -> None:
         _await_driver(bridge)
 
 
-def claim_robot_domain(bridge: G1Settings) -> tuple[int, ExitStack]:
-    """The ROS domain for a stack on this robot, and the locks that keep others off it."""
+def claim_robot_domain(bridge: G1Settings) -> tuple[int, IO[str]]:
+    """The ROS domain for a stack on this robot, and the lock that keeps others off it."""
     if network.chosen_domain() == bridge.dds_domain:
         raise InputError(
             f"ROS_DOMAIN_ID {bridge.dds_domain} is the robot's own DDS domain; "
             "unset it, or choose another"
         )
-    is_real, locks = bridge.interface != LOOPBACK, ExitStack()
-    domain, lock = network.claim_domain(
-        [network.ROBOT_DOMAIN if is_real else network.EMULATED_DOMAIN]
-    )
-    locks.enter_context(lock)
-    if is_real:
-        locks.enter_context(network.claim_camera(domain))
-    return domain, locks
+    is_real = bridge.interface != LOOPBACK
+    return network.claim_domain([network.ROBOT_DOMAIN if is_real else network.EMULATED_DOMAIN])
 
 
 def _watch(launcher: Launcher) -> None:

@@ -17,7 +17,7 @@ from mpact_core.errors import InputError
 from mpact_core.processes import USER_ERROR_STATUS
 from mpact_node import network
 
-_ROBOT_PARAMETERS = ("interface", "body", "loopback_domain", "hands", *MODEL_PARAMETERS)
+_ROBOT_PARAMETERS = ("interface", "body", "camera", "loopback_domain", "hands", *MODEL_PARAMETERS)
 held_locks: list[object] = []  # held until the launch ends
 
 
@@ -32,7 +32,7 @@ def robot_description() -> LaunchDescription:
         processes = [
             *nodes.processes(),
             *task_processes(context, nodes),
-            *[graph.realsense_process()] * is_on(context, "realsense"),
+            *([graph.realsense_process()] if is_on(context, "realsense") else []),
         ]
         environment = network.ros_environment(domain, shared=is_on(context, "share_ros"))
         return process_actions(context, processes, environment, simulated=False)

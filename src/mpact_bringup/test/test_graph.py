@@ -89,13 +89,11 @@ def test_two_stacks_never_share_a_domain(monkeypatch):
         claim_robot_domain(G1Settings(interface="robot0"))
 
 
-def test_the_emulators_camera_cannot_join_a_real_robots_domain(monkeypatch):
-    monkeypatch.setenv("ROS_DOMAIN_ID", "92")
-    with (
-        claim_robot_domain(G1Settings(interface="robot0"))[1],
-        pytest.raises(SetupError, match="a real robot"),
-    ):
-        network.claim_camera(92)
+def test_the_emulators_camera_serves_only_the_emulator():
+    assert robot_graph({"interface": "lo"}).settings["head_camera"].camera == "emulator"
+    assert "head_camera" not in robot_graph({"interface": "robot0"}).settings
+    with pytest.raises(InputError, match="must not steer a real robot"):
+        robot_graph({"interface": "robot0", "camera": "emulator"})
 
 
 def test_rviz_shows_topics_that_exist():

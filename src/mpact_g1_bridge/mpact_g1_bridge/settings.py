@@ -27,9 +27,9 @@ class LoopbackSettings(Settings):
     )
 
     @property
-    def emulated_camera_socket(self) -> str:
-        """The name of the file at which the emulator's camera listens."""
-        return f"emulator-{self.loopback_domain}-camera.socket"
+    def emulated_camera_name(self) -> str:
+        """Names the lock and the socket of the emulator's camera."""
+        return f"emulator-{self.loopback_domain}-camera"
 
 
 @dataclass(frozen=True)

@@ -68,10 +68,3 @@ def running_domain() -> int:
             f"stacks are running on the ROS domains {running}; set ROS_DOMAIN_ID to one"
         )
     return running[0]
-
-
-def claim_camera(domain: int) -> IO[str]:
-    """Held by a real robot's stack or by the emulator, whose pictures must never steer one."""
-    if lock := claim(f"camera-{domain}"):
-        return lock
-    raise SetupError(f"an emulator or a real robot already uses ROS domain {domain}; end it first")

@@ -1,6 +1,7 @@
 """The base of every node: settings as parameters, waiting in coroutines, and a clean exit."""
 
 import dataclasses
+import faulthandler
 import gc
 import math
 import signal
@@ -34,6 +35,7 @@ S = TypeVar("S", bound=Settings)
 HEARTBEAT_S = 0.1
 _POLL_S = 0.1
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_LONGEST_END_S = 4  # `ros2 launch` waits 5 s for each signal
 _LONGEST_STEP_NS, _NEW_BRIDGE_S = 30 * 10**9, 1.0
 
 
@@ -172,6 +174,17 @@ class StackNode(Node):
         self.destroy_node()
 
 
+def _ask_to_end(node: StackNode) -> None:
+    """If a callback or the middleware's teardown hangs, show where, and end all the same.
+
+    The alarm needs no Python to run, and so also ends a process that is stuck in its exit.
+    """
+    node.running = False
+    if not signal.getitimer(signal.ITIMER_REAL)[0]:
+        faulthandler.register(signal.SIGALRM, chain=True)
+        signal.alarm(_LONGEST_END_S)
+
+
 def run_node(make_node: Callable[[], StackNode]) -> None:
     """A node's whole `main`. SIGINT and SIGTERM end it between callbacks."""
 
@@ -181,11 +194,12 @@ def run_node(make_node: Callable[[], StackNode]) -> None:
         try:
             node = make_node()
             for number in _ENDING_SIGNALS:
-                signal.signal(number, lambda *_: setattr(node, "running", False))
+                signal.signal(number, lambda *_: _ask_to_end(node))
             gc.freeze()  # start-up's objects would make each full collection outlast a tick
             try:
                 node.run()
             finally:
+                _ask_to_end(node)
                 node.close()
         finally:
             for number in _ENDING_SIGNALS:  # `ros2 launch` repeats a Ctrl-C, during Python's exit

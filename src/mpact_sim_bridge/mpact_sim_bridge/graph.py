@@ -13,7 +13,6 @@ from mpact_bringup.graph import (
     fitted_to_scene,
     merged_parameters,
     module_process,
-    node_process,
     settings_of,
     stack_nodes,
 )
@@ -28,7 +27,7 @@ from mpact_sim_bridge.settings import (
 # Loading OpenGL is a fifth of the start of a process that draws nothing.
 _NO_DRAWING = {"MUJOCO_GL": "disable"}
 NODES = {
-    "emulator": NodeKind("mpact_sim_bridge.emulator.camera_node", EmulatorSettings),
+    "emulator": NodeKind("mpact_sim_bridge.emulator.process", EmulatorSettings),
     "sim_bridge": NodeKind("mpact_sim_bridge.bridge_node", BridgeSettings, _NO_DRAWING),
     "camera": NodeKind("mpact_sim_bridge.camera_node", CameraSettings),
     "window": NodeKind("mpact_sim_bridge.window_node", SceneSettings, {"MUJOCO_GL": "glfw"}),
@@ -48,9 +47,9 @@ def sim_graph(
 
 
 def emulator_processes(settings: EmulatorSettings) -> list[Process]:
-    """The emulator's physics, which has no ROS, and its camera's node."""
+    """The emulator's physics, and its camera. Neither has ROS."""
     as_json = json.dumps(asdict(settings))
     return [
         module_process("emulator", "mpact_sim_bridge.emulator.process", as_json, **_NO_DRAWING),
-        node_process("camera", NODES["emulator"], settings),
+        module_process("emulated_camera", "mpact_sim_bridge.emulator.camera", as_json),
     ]

@@ -20,7 +20,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_bringup.graph import fitted_to_scene, merged_parameters, settings_of
+    from mpact_bringup.camera_doctor import CameraDoctor
+    from mpact_bringup.graph import (
+        fitted_to_scene,
+        merged_parameters,
+        robot_parameters,
+        settings_of,
+    )
     from mpact_g1_bridge.doctor import Doctor, run_check
     from mpact_planner.decoder import Decoder
     from mpact_planner.predictor import Predictor
@@ -38,4 +44,6 @@ def run(options: Namespace) -> dict[str, Any]:
 
     doctor = Doctor(settings_of("g1_bridge", values), options.key_wait)
     checks = [run_check(planner_models), *doctor.examine()]
+    if doctor.state:
+        checks += CameraDoctor(robot_parameters(values, None), doctor.state).examine()
     return {"checks": checks, "success": all(check["result"] != "failed" for check in checks)}

@@ -11,7 +11,9 @@ from mpact_bringup import arguments
 
 def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_parameters(parser, *arguments.ROBOT_PARAMETERS, *arguments.MODEL_PARAMETERS)
-    parser.add_argument("--realsense", action="store_true", help="start the head camera's driver")
+    parser.add_argument(
+        "--realsense", action="store_true", help="start RealSense's ROS driver; needs a system ROS"
+    )
     parser.add_argument(
         "--share-ros", action="store_true", help="let ROS traffic leave this computer"
     )

@@ -83,7 +83,7 @@ class LiveSite(Site):
     def await_nodes(self) -> None:
         # DDS goes on listing a killed node for a while, so only fresh messages count.
         self._heard.clear()
-        wanted = {*self.graph.settings, "camera"}
+        wanted = set(self.graph.settings)
         self._await(self.nodes, lambda: wanted <= self._heard, "the nodes")
 
     def pid(self, name: str) -> int:
@@ -99,7 +99,7 @@ class LiveSite(Site):
         return {name: self.pid(name) for name in (*self.graph.settings, "driver", "watchdog")}
 
     def launcher_of(self, name: str) -> Launcher:
-        return self.emulator if name == "camera" else self.nodes
+        return self.emulator if name == "emulated_camera" else self.nodes
 
     def kill_driver(self) -> None:
         """Only an emulated robot may be left like this."""
@@ -137,7 +137,7 @@ class LiveSite(Site):
         for name, topic in (
             ("g1_bridge", interface.ROBOT_STATE),
             ("tracker", interface.JOINT_COMMAND),
-            ("camera", interface.CAMERA_INFO),
+            ("head_camera", interface.CAMERA_INFO),
         ):
             topic.subscribe(self.client, partial(self._hear, name), raw=True)
 

@@ -23,7 +23,8 @@ _FAULT_OF_NODE = {
     "ik": "ik_lost",
     "planner": "planner_lost",
     "context": "context_lost",
-    "camera": "camera_lost",
+    "head_camera": "camera_lost",
+    "emulated_camera": "camera_lost",
     "telemetry": None,
     "recorder": None,
 }

@@ -23,7 +23,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> dict[str, Any]:
     from mpact_bringup.launcher import Launcher
-    from mpact_node import network
     from mpact_sim_bridge.emulator.console import Console
     from mpact_sim_bridge.emulator.injection import INJECTIONS
     from mpact_sim_bridge.graph import emulator_processes
@@ -36,12 +35,7 @@ def run(options: Namespace) -> dict[str, Any]:
         with closing(Console(settings)) as console:
             return console.operate(options.send)
 
-    domain = network.chosen_domain() or network.EMULATED_DOMAIN
-    with (
-        suppress(KeyboardInterrupt),
-        network.claim_camera(domain),
-        Launcher(emulator_processes(settings), network.ros_environment(domain)) as launcher,
-    ):
+    with suppress(KeyboardInterrupt), Launcher(emulator_processes(settings), {}) as launcher:
         logging.getLogger("mpact").info("Emulating a G1. Connect with: mpact robot --interface lo")
         while True:
             launcher.check()
