@@ -12,11 +12,12 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.errors import MpactError, SetupError
 from mpact_core.kinematics import Kinematics
+from mpact_core.processes import claim_real_time
 from mpact_core.rotations import matrix_from_quat
 from mpact_core.state import MotorCommand, RobotState, SensorReading
 from mpact_g1_bridge import dds
 from mpact_g1_bridge.dds_port import DdsPort
-from mpact_g1_bridge.driver import ANSWER_BUDGET_S
+from mpact_g1_bridge.driver import ANSWER_BUDGET_S, DRIVER_PRIORITY
 from mpact_g1_bridge.link import RobotLink
 from mpact_g1_bridge.low_state import require_variant
 from mpact_g1_bridge.settings import G1Settings
@@ -128,9 +129,11 @@ class Doctor:
 
     def dry_run(self) -> str:
         """Two seconds of the supervisor and the tracker on the live state keep their time."""
-        settings, robot = self._settings, _ReadOnlyRobot(self._link)
+        settings = self._settings
         self._supervisor = Supervisor(self._model, settings, settings.control)
         controller = make_controller(settings.control, self._model)
+        claim_real_time(DRIVER_PRIORITY)
+        robot = _ReadOnlyRobot(self._link)
         loop = ControlLoop(
             robot, self._supervisor, lambda state: [controller.step(state, in_control=False)]
         )

@@ -32,8 +32,8 @@ from mpact_safety.modes import Mode
 from mpact_safety.supervisor import Supervisor
 
 ANSWER_BUDGET_S = 0.012  # then the motors get the last target again
+DRIVER_PRIORITY = 20
 
-_PRIORITY = 20
 _FIRST_CONNECTION_TICKS = 500
 _STALLED = f"the supervisor stalled for {TIMEOUT_S * 1000:g} ms, so the watchdog took over"
 
@@ -59,7 +59,7 @@ class Driver:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: self._supervisor.report("shutdown"))
         log_crashes_only()
-        claim_real_time(_PRIORITY)
+        claim_real_time(DRIVER_PRIORITY)
         gc.freeze()
         # Stamps are wall time for ROS, but advance by the monotonic clock.
         self._first_stamp_ns, self._started_s, self._tick = time.time_ns(), time.monotonic(), 0
