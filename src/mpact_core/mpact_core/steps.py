@@ -174,4 +174,5 @@ def _offsets(forward_m: float, left_m: float, up_m: float) -> str:
 
 def _require_within(what: str, value: float, least: float, most: float, unit: str) -> None:
     if not least <= value <= most:
-        raise InputError(f"{what} may have from {least:g} to {most:g} {unit}, not {value:g}")
+        given = f"{value:g}" if isinstance(value, float) else value
+        raise InputError(f"{what} may have from {least:g} to {most:g} {unit}, not {given}")

@@ -11,7 +11,7 @@ from mpact_planner.sentences import quantities
 from mpact_planner.sentences.names import NOUNS
 from mpact_planner.sentences.parser import GRAMMAR_WORDS, Known, read_order
 from mpact_planner.sentences.patterns import Matcher, compile_lines
-from mpact_planner.sentences.words import Sentence, read_data
+from mpact_planner.sentences.words import Sentence, Words, read_data
 
 _DATA = read_data("declining.yaml")
 _SIGNS = {kind["why"]: compile_lines(kind["signs"]) for kind in _DATA["kinds"]}
@@ -39,10 +39,12 @@ def explain(sentence: Sentence, index: int, known: Known) -> tuple[str, str]:
                 text = " ".join([*words[:end], unit, *words[end:]])
                 if _is_understood(text, known):
                     return f'"{sentence.quote(start, end)}" has no unit', text
-    if index >= len(words):
-        return "it is not a whole order", nearest_example(sentence, known)
-    part = sentence.quote(index, _clause_end(sentence, index))
-    return f'"{part}" was not understood', _repaired(sentence, index, known)
+    if not words:
+        return "it has no words", nearest_example(sentence, known)
+    start, end = _clause_around(words, min(index, len(words) - 1))
+    if index >= end or index <= start + 1:  # it is the clause as a whole that makes no sense
+        index = start
+    return f'"{sentence.quote(index, end)}" was not understood', _repaired(sentence, index, known)
 
 
 def nearest_example(sentence: Sentence, known: Known) -> str:
@@ -78,14 +80,18 @@ def _repairs(sentence: Sentence, index: int, known: Known) -> Iterator[str]:
         yield from (verb + sentence.text[after:] for verb in _PLAIN_VERBS)
     if index + 1 < len(words) and words[index].endswith("ly"):
         yield before + sentence.text[after:].lstrip()
-    for end in range(index, max(index - 6, 0), -1):
+    for end in range(index, max(index - 4, 0), -1):
         if words[end] in GRAMMAR_WORDS or words[end - 1] in GRAMMAR_WORDS | NOUNS:
             yield sentence.quote(0, end).rstrip(" ,")
 
 
-def _clause_end(sentence: Sentence, start: int) -> int:
-    ends = (i for i, word in enumerate(sentence.words) if i > start and word in _CLAUSE_ENDS)
-    return next(ends, len(sentence.words))
+def _clause_around(words: Words, index: int) -> tuple[int, int]:
+    """The start and end of the clause that holds a word, or that the word ends."""
+    while index and words[index] in _CLAUSE_ENDS:
+        index -= 1
+    ends = [position for position, word in enumerate(words) if word in _CLAUSE_ENDS]
+    start = max((end + 1 for end in ends if end < index), default=0)
+    return start, min((end for end in ends if end > index), default=len(words))
 
 
 def _is_understood(text: str, known: Known) -> bool:

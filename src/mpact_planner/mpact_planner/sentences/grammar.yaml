@@ -105,7 +105,7 @@ forward: |
 backward: |
   [straight] (back loose_way=yes|backward|backwards|rearward|rearwards|in reverse [gear]) way=back
 sideways: |
-  [over|off] [(to|toward|towards) [the|your]] (left way=left|right way=right)
+  [over|off|out] [(to|toward|towards) [the|your]] (left way=left|right way=right)
   [over|off] (to|toward|towards) (the|your) (left way=left|right way=right) [hand] side
   (leftward|leftwards) way=left | (rightward|rightwards) way=right
 way: |
@@ -120,13 +120,13 @@ in_place: |
 # Stopping, walking and turning
 
 stop: |
-  {halt} ({halt}|[right] there|it|that|everything|completely|{in_place})*
+  {halt} ({halt}|[right] there|dead|in your tracks|it|that|everything|completely|{in_place})*
   (stop|quit|cease) (it|that|moving|walking|running|jogging|dancing|turning|waving|marching|spinning)
   (stop|cease|halt|end|cancel|abort) [all] (motion|movement|movements)
   (stop|quit) (what|whatever) (you're|you are) doing
   (cancel|abort|stop) (that|everything|the (task|motion|mission)) retracts=yes
   (hold|stay|keep|remain|be) (still|put|motionless|in place|[right] there|[right|exactly] (where|as) you are)
-  hold [your] position | no more moving
+  hold [your] position | no more moving | (cut it out|knock it off)
   (hold (it [right there]|on|up|everything)|[that's] enough) retracts=yes
   come to a [complete|full] (stop|halt|standstill) | (emergency|full|all|e) stop | stand down
 halt: |
@@ -139,9 +139,10 @@ travel: |
   (take|go for) a [leisurely|little] (walk|stroll) usual=forward {travel_detail}*
   (go for|break into|set off at|take) a (run|jog) gait=jog usual=forward {travel_detail}*
   [{do} a] {sideways} (sidestep|strafe|side walk) {travel_detail}*
-  (backup way=back|withdraw way=back|(proceed|continue) way=forward) {distance}
+  ((backup|withdraw|get back|pull back) way=back|(proceed|continue) way=forward) {distance}
   (take|make) [a|an|one] <distance> (step|sidestep axis=side) {travel_detail}*
-  {way} (walk|jog gait=jog|run gait=jog)
+  [do a] {way} (walk|jog gait=jog|run gait=jog) [{duration}]
+  do (a|the) crouch walk gait=sneak usual=forward {travel_detail}*
   put one foot in front of the other way=forward
 travel_verb: |
   [keep] (walk|stroll|amble|stride) usual=forward
@@ -161,7 +162,7 @@ travel_detail: |
   (quickly|fast|rapidly) hurry=yes | (at a run|at speed) gait=jog
   (crouched [down]|low|in a (crouch|low stance)|while crouching|with bent knees|stealthily) gait=sneak
   (quietly|like a thief) gait=sneak
-  {awhile} | along | like a ninja gait=sneak | as if you were late hurry=yes
+  {awhile} | along | over | like a ninja gait=sneak | as if you were late hurry=yes
 
 turn: |
   [{gently}] [keep] {turn_verb} {turn_detail}*
@@ -300,11 +301,11 @@ one_hand: |
 both_hands: |
   (both [of] [your|the]|[your|the] [two]) (hands|arms|grippers) side=both
 hands: |
-  {one_hand} | {both_hands} | (your|the) {limb} | it it=yes | (them [both]|both) side=both it=yes
+  {one_hand} | {both_hands} | (your|the) {limb} | (your|the) {side} one | it it=yes | (them [both]|both) side=both it=yes
 with_hand: |
   (with|using|in) {one_hand} | (with|using) (your|the) {side} [one] | {side} handed | (with|using) (your|one) hand
 hand_first: |
-  (with|using) {one_hand} [,] leading=yes
+  (with|using) ({one_hand} [,]|your {side} ,) leading=yes
   use {one_hand} (to|and) leading=yes
   {side} {limb} (,|:) leading=yes
 grips: |
@@ -317,8 +318,10 @@ arm: |
 arm_order: |
   (raise|lift [up]|raise up|put up|hold up|elevate) {hands} [up] [high|in the air|overhead|(above|over) your head] action=raise
   [put|hold|bring|get|stick|throw|move] {hands} [back] (up [high|in the air]|[high] in the air) action=raise
-  (lower|drop|put down|bring down|relax|rest) {hands} [back] [down] [(to|by|at) your (side|sides)] action=lower
+  (lower|drop|put down|bring down) {hands} [back] [down] [(to|by|at) your (side|sides)] action=lower
   [put|bring|let|move] {hands} [back] down [(to|by|at) your (side|sides)] action=lower
+  (relax|rest) (your {side} arm|(your|both) arms side=both) action=lower
+  (let {hands} (hang|drop) [down]|(return|bring|put) {hands} [back] (to|by|at) your (side|sides)) action=lower
   (open [up]|unclench) {grips} [up|wide] action=open
   (release|spread) [your|the] {side} (hand|gripper|grip|fingers) action=open
   (close|shut|clench|squeeze) {grips} [tight|tightly|shut|into (a fist|fists)] action=close
@@ -347,12 +350,13 @@ fragment: |
   {determiner} <object> {where} [{with_hand}] kind=put
   [with] ((your|the) {side} [one|{limb}]|(your|the) other (one|{limb}) side=other) [{times}] kind=hand
   [back] to {destination} kind=place
+  (do (it|that) (again|once more|one more time)|repeat [it|that] [once]) kind=again
 
 # The library's skills
 
 do: |
   do | perform | show (me|us|off) | give (me|us) | let's see | try | practice | practise | demonstrate
-  play | run | execute | break out | start | begin
+  play | run | execute | break out | bust out | let's hear | start | begin
 some: |
   a | an | the | some | your [best] | a (little|bit of|quick) | some of your
 skill: |
@@ -383,7 +387,7 @@ library: |
   (squat|crouch|drop into a squat) [down] and (stand|come|get) [back] up name=squat
   (bow [down] [deeply|low|as at the end of a show]|bend (forward|over) [at the (waist|hips)]) name=bow
   (bend at the waist|incline your upper body [to greet the emperor]) name=bow
-  (take|make|give) a [deep|little|polite|respectful|quick] bow name=bow
+  (take|make|give [us|them|the (audience|crowd)]) a [deep|little|polite|respectful|quick] bow name=bow
   (greet (me|us)|show respect|say thanks) (with a bow|by bow) name=bow
   {wave} name=wave
   (cheer|celebrate [a (win|goal)|victory]|rejoice|reach for the sky)
@@ -391,7 +395,7 @@ library: |
   (raise|lift|put|throw|pump) {both_hands} [up|in the air] in (triumph|celebration|victory) name=cheer
   point [your (finger|arm|hand)] [{forward}|in front of you|the way|at what is in front of you] name=point
   (use your arm to point|gesture toward the thing) {forward} name=point
-  (flap|flutter) [{both_hands}|your wings] [like (a (bird|chicken|seagull)|wings|an eagle)] name=flap
+  (flap|flutter) [{both_hands}|your wings] [up and down] [like (a (bird|chicken|seagull)|wings|an eagle)] name=flap
   (flap as a (bird|seagull) would|pretend your arms are wings) name=flap
   (beat your wings|(pretend|try) to fly|(be|imitate|act like|pretend to be) a (bird|chicken)) name=flap
   (beat|move) {both_hands} (up and down|like [a pair of] wings) name=flap
@@ -402,7 +406,7 @@ library: |
   (bend|lean|tilt|sway|rock|stretch) [your (torso|body|upper body|trunk)] (sideways|{both_sides}) name=side_bend
   (lean|bend) [over] to one side and then [to] the other name=side_bend
   (bend to the side|stretch your (sides|flanks|obliques)) name=side_bend
-  (box|spar|shadow box|shadowbox|punch the air|put up your (fists|dukes)|fight like a boxer) name=boxing
+  (box|spar|punch|shadow box|shadowbox|punch the air|put up your (fists|dukes)|fight like a boxer) name=boxing
   (throw (some|a few) (punches|jabs|hooks)|box against an invisible opponent) name=boxing
   (train|fight) like a prizefighter name=boxing
   (wipe|wash|clean|scrub|polish|wipe down) [the|a|an imaginary] (window|windows|window pane) name=wipe_window

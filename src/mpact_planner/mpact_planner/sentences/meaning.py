@@ -98,7 +98,7 @@ class Interpreter:
         self.steps: list[Step] = []
         self.must_hold = ""  # what "put the cup down" takes to be in the hand already
         self._skills = skills
-        self._previous = Clause("")
+        self._previous, self._clause_count = Clause(""), 0
         self._object: Name | None = None  # the last that was named
         self._picks: list[int] = []  # where in `steps` the things now held were picked up
         self._held = Name("", ())  # the last of them
@@ -126,6 +126,7 @@ class Interpreter:
         if clause.times is not None and clause.do != "skill":
             self.steps += self.steps[first:] * (clause.times - 1)
         self._previous, self._side = clause, clause.side or self._side
+        self._clause_count += 1
 
     def finish(self) -> None:
         """Raise Unclear if the sentence has left something open."""
@@ -160,6 +161,8 @@ class Interpreter:
             case "hand", "arm" | "skill" if before.side:
                 times = fragment.times or before.times
                 return replace(before, side=fragment.side, times=times, it=False, leading=False)
+            case "again", "travel" | "turn" | "skill" | "touch" if self._clause_count == 1:
+                return before
             case "place", "go":
                 return replace(fragment, do="go")
         raise Unclear("a part of it has no verb")

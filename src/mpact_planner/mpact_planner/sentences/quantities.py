@@ -66,14 +66,15 @@ def _amount(
     units: Mapping[str, float], words: Words, start: int
 ) -> Iterator[tuple[int, float, float]]:
     amounts = list(number(words, start))
-    if _at(words, start) in _ONE:
+    if _at(words, start) in (*_ONE, "another"):
         amounts.append((start + 1, 1.0))
     for end, part in _fraction(words, start):
         if _at(words, article := _past(words, end, "of")) in _ONE:
             amounts.append((article + 1, part))
     for end, value in amounts:
-        if _at(words, end) in units:
-            yield end + 1, value, units[words[end]]
+        unit = _past(words, end, "more", "full", "whole")
+        if _at(words, unit) in units:
+            yield unit + 1, value, units[words[unit]]
 
 
 def _whole(words: Words, start: int) -> Readings:
@@ -126,5 +127,5 @@ def _at(words: Words, index: int) -> str:
     return words[index] if index < len(words) else ""
 
 
-def _past(words: Words, index: int, optional: str) -> int:
-    return index + 1 if _at(words, index) == optional else index
+def _past(words: Words, index: int, *optional: str) -> int:
+    return index + 1 if _at(words, index) in optional else index
