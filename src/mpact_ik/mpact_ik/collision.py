@@ -111,8 +111,8 @@ class Obstacles:
 
     def _first_hit(self, limb_rad: Floats) -> _Pair:
         self.is_clear(limb_rad)
-        pair: _Pair = self._pairs[self._data.collisionPairIndex]
-        return pair
+        results = self._data.collisionResults  # those after the first hit are left over
+        return next(pair for i, pair in enumerate(self._pairs) if results[i].isCollision())
 
     def _build(self, surroundings: Surroundings, shoulder_m: Floats) -> None:
         self._surroundings, self._shoulder_m = surroundings, shoulder_m
