@@ -8,7 +8,7 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Flags, Floats
-from mpact_core.description import joint_limits
+from mpact_core.description import JointLimits, joint_limits
 from mpact_core.state import JointCommand, MotorCommand, RobotState, are_plausible_gains
 from mpact_safety.findings import Finding
 
@@ -69,11 +69,15 @@ class CommandGate:
             value_rad, limit_rad = judged_rad[index], nearest_rad[index]
             return Finding("target_range", "target", value_rad, limit_rad, "rad", joints[index])
         step_rad = np.abs(judged_rad - state.last_target_rad[self._judged])
-        allowance_rad = _JUMP_PER_LEG_SPEED_S[self._control] * self._leg_pace_rad_s
+        allowance_rad = _JUMP_PER_LEG_SPEED_S[self._control] * self._recent_pace_rad_s(state)
         limit_rad, index = _MAX_JUMP_RAD[self._control] + allowance_rad, step_rad.argmax()
         if step_rad[index] > limit_rad:
             return Finding("target_jump", "step", step_rad[index], limit_rad, "rad", joints[index])
         return None
+
+    def _recent_pace_rad_s(self, state: RobotState) -> float:
+        pace_rad_s = float(np.abs(state.joint_rad_s[g1.LEGS]).max())
+        return max(pace_rad_s, _PACE_MEMORY * self._leg_pace_rad_s)
 
     def expiry(self, state: RobotState) -> Finding:
         """The fault of a tick for which `take` had no command."""
@@ -82,8 +86,7 @@ class CommandGate:
 
     def take(self, state: RobotState) -> JointCommand | None:
         """This tick's command, unless the newest has expired. Call once a tick."""
-        pace_rad_s = float(np.abs(state.joint_rad_s[g1.LEGS]).max())
-        self._leg_pace_rad_s = max(pace_rad_s, _PACE_MEMORY * self._leg_pace_rad_s)
+        self._leg_pace_rad_s = self._recent_pace_rad_s(state)
         command = self._command
         self._on_time.append(command is not None and command.stamp_ns == state.stamp_ns)
         return command if command and _is_fresh(command, state) else None
@@ -120,10 +123,9 @@ def with_limp_joints(command: MotorCommand, is_limp: Flags) -> MotorCommand:
     )
 
 
-def within_limits(command: MotorCommand, state: RobotState) -> MotorCommand:
+def within_limits(command: MotorCommand, state: RobotState, limits: JointLimits) -> MotorCommand:
     """Pull targets in until no motor is asked for more than the URDF's torque, or a finger for
     more than its range."""
-    limits = joint_limits()
     other_nm = command.feedforward_nm - command.kd_nm_s_rad * state.joint_rad_s
     stiffness = np.maximum(command.kp_nm_rad, 1e-6)
     target_rad = command.target_rad.clip(

@@ -110,8 +110,8 @@ class MotionGuards:
     _SHAKE = Finding("oscillation", "reversals", unit="a second")
     _CONTACT = Finding("arm_contact", "outside torque", unit="Nm")
 
-    def __init__(self) -> None:
-        limits = joint_limits()
+    def __init__(self, body: str) -> None:
+        limits = joint_limits(body)
         self._lower_rad = limits.lower_rad[g1.BODY] - _RANGE_SLACK_RAD
         self._upper_rad = limits.upper_rad[g1.BODY] + _RANGE_SLACK_RAD
         self._rated_rad_s = limits.speed_rad_s[g1.BODY]

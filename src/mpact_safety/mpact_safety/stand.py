@@ -22,8 +22,9 @@ _PLANTED_S = 0.3  # on both feet for this long, the robot is not in the middle o
 _STRIDE_DECAY_S, _POSTURE_DECAY_S = 0.1, 0.35
 _DECAYS_TO_REST = 5
 _LONGEST_BRAKING_S = 2.5
-_KEPT_SPEED_SHARE = 0.5  # asked to stop dead, the tracker flings a leg forward at full speed
+_SLOWER_BY_M_S = 1.0  # asked to stop dead from a jog, the tracker flings a leg out at full speed
 _SPEED_TICKS = 5
+_NEARLY_STANDING_RAD = 0.2
 
 
 class BrakingStand:
@@ -40,12 +41,14 @@ class BrakingStand:
         self._start: RobotState | None = None
         self._decay_s = _STRIDE_DECAY_S
         self._is_braking = False
-        self._spot: Floats = np.zeros(QUAT.stop)  # where to stand: position and heading
+        self.is_in_motion = False  # so much that a plain stand could not take over without a jolt
+        self._position_m: Floats  # where to stand
+        self._heading_wxyz: Floats
 
     def stand_by(self, state: RobotState) -> None:
         """Take note of a tick on which another is in control."""
         self._observe(state)
-        self._start = None
+        self._start, self.is_in_motion = None, False
 
     def target_rad(self, state: RobotState, planted_s: float) -> Floats:
         """Targets for the 29 body joints. `planted_s` is how long both feet have borne weight."""
@@ -54,30 +57,38 @@ class BrakingStand:
         if self._start is None:
             self._start, self._is_braking = state, True
             self._decay_s = _POSTURE_DECAY_S if is_planted else _STRIDE_DECAY_S
+            self._position_m, self._heading_wxyz = state.pelvis_position_m, _heading(state)
+        elif self.is_in_motion:
+            self._position_m = state.pelvis_position_m
+            self._heading_wxyz = self._heading_wxyz if is_planted else _heading(state)
         seconds = (state.stamp_ns - self._start.stamp_ns) / 1e9
-        if self._is_braking:
-            self._spot = np.concatenate([state.pelvis_position_m, _heading(state)])
-            has_stopped = is_planted and seconds > _DECAYS_TO_REST * self._decay_s
-            self._is_braking = not has_stopped and seconds < _LONGEST_BRAKING_S
+        has_stopped = is_planted and seconds > _DECAYS_TO_REST * self._decay_s
+        self._is_braking &= not has_stopped and seconds < _LONGEST_BRAKING_S
 
-        window = self._standing_window(state)
+        window, self.is_in_motion = self._standing_window(state), False
         if self._is_braking:
-            window += self._fading_motion(self._start, seconds + _WINDOW_S)
+            left = self._fading_motion(self._start, seconds + _WINDOW_S)
+            self.is_in_motion = (
+                not is_planted or np.abs(left[:, JOINTS]).max() > _NEARLY_STANDING_RAD
+            )
+            window += left
             if self._has_odometry and not is_planted:
-                window[:, :2] += _KEPT_SPEED_SHARE * self._velocity_m_s() * _WINDOW_S
+                window[:, :2] += self._slower_velocity_m_s() * _WINDOW_S
         return self._tracker.target_rad(self._tracker.skill(state, window))
 
     def _observe(self, state: RobotState) -> None:
         self._tracker.observe(state)
         self._recent_m.append(state.pelvis_position_m)
 
-    def _velocity_m_s(self) -> Floats:
-        return (self._recent_m[-1] - self._recent_m[0])[:2] / (_SPEED_TICKS * g1.TICK_S)
+    def _slower_velocity_m_s(self) -> Floats:
+        velocity_m_s = (self._recent_m[-1] - self._recent_m[0])[:2] / (_SPEED_TICKS * g1.TICK_S)
+        speed_m_s = max(float(np.linalg.norm(velocity_m_s)), _SLOWER_BY_M_S)
+        return velocity_m_s * (1 - _SLOWER_BY_M_S / speed_m_s)
 
     def _standing_window(self, state: RobotState) -> Floats:
         """The arms are not the tracker's to move, so it is only told where they are."""
         limits = joint_limits()
-        pose = np.concatenate([self._spot, self._model.default_pose_rad])
+        pose = np.concatenate([self._position_m, self._heading_wxyz, self._model.default_pose_rad])
         pose[POSITION][2] = self._model.standing_height_m
         pose[JOINTS][g1.ARMS] = state.joint_rad.clip(limits.lower_rad, limits.upper_rad)[g1.ARMS]
         return pose[None].repeat(len(_WINDOW_S), axis=0)
@@ -86,7 +97,7 @@ class BrakingStand:
         """What is left, at these times, of the start's difference from standing still."""
         offset, rate = np.zeros((2, QPOS_SIZE))
         offset[POSITION][2] = start.pelvis_position_m[2] - self._model.standing_height_m
-        offset[QUAT] = _with_tilt_of(start, self._spot[QUAT]) - self._spot[QUAT]
+        offset[QUAT] = _with_tilt_of(start, self._heading_wxyz) - self._heading_wxyz
         trunk = slice(g1.WAIST.stop)
         offset[JOINTS][trunk] = start.joint_rad[trunk] - self._model.default_pose_rad[trunk]
         rate[JOINTS][trunk] = start.joint_rad_s[trunk]

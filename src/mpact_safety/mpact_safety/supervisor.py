@@ -7,6 +7,7 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
+from mpact_core.description import joint_limits
 from mpact_core.state import JointCommand, MotorCommand, RobotState, SensorReading
 from mpact_policy.heading import SteadyHeading
 from mpact_policy.model import TrackerModel
@@ -65,11 +66,12 @@ class Supervisor:
         self._stand = BrakingStand(model, odometry=odometry) if control == "whole-body" else None
         self._arm_hold = ArmHold(model.kp_nm_rad[g1.ARMS] if self._stand else ARMS_KP_NM_RAD)
         self._gate, self._gestures = CommandGate(control), GestureReader()
-        self._motion_guards, self._health_guards = MotionGuards(), HealthGuards()
+        self._motion_guards, self._health_guards = MotionGuards(robot.body), HealthGuards()
         self._heading, self._odometry = SteadyHeading(), LegOdometry()
-        self._arm_loads = ArmLoads(robot)
+        self._arm_loads, self._limits = ArmLoads(robot), joint_limits(robot.body)
         self._is_limp = np.zeros(len(g1.JOINTS), bool)
         self._tracking = False
+        self._is_braking = False  # a stop that has begun is finished, even if its fault is cleared
         self._invalid_ticks = 0
         self._last_target_rad: Floats | None = None
         self._prompt = ""
@@ -132,7 +134,7 @@ class Supervisor:
 
     def submit(self, command: JointCommand) -> None:
         """Offer the tracker node's answer to a state."""
-        engaged = self._sequence.mode is Mode.STANDING and not self.latched
+        engaged = self._sequence.mode is Mode.STANDING and not (self.latched or self._is_braking)
         if fault := self._gate.submit(command, self._state, engaged=engaged):
             self.report(fault)
 
@@ -176,7 +178,8 @@ class Supervisor:
 
         standing = sequence.mode is Mode.STANDING
         # A command that came before this tick's engagement has not been checked for a jump.
-        self._tracking = standing and was_standing and not self.latched and tracked is not None
+        may_track = standing and was_standing and not self.latched and not self._is_braking
+        self._tracking = may_track and tracked is not None
         self.base_velocity = np.zeros(3)
         can_walk = self._control == "arms" and self._health.factory_fsm_id in WALKING_FSM_IDS
         if tracked and self._tracking and can_walk:
@@ -187,6 +190,8 @@ class Supervisor:
         else:
             self._stand_by(state)
             target_rad = tracked.target_rad if tracked and self._tracking else None
+        is_in_motion = bool(self._stand and self._stand.is_in_motion)
+        self._is_braking = is_in_motion and (self._is_braking or bool(self.latched))
         command = sequence.command(state, target_rad, self._arm_loads.gravity_nm)
         if tracked and self._tracking and tracked.gains.size:
             command = with_gains(command, tracked.gains)
@@ -196,7 +201,7 @@ class Supervisor:
         )
         if "arm_failure" in self.latched:
             command = with_limp_joints(command, self._is_limp)
-        return within_limits(command, state)
+        return within_limits(command, state, self._limits)
 
     def status(self) -> Status:
         """The mode, the faults and the readings, as of the last tick."""

@@ -43,7 +43,7 @@ def measured_again(
         joint, pace_rad_s = fastest_joint(states, fault.stamp_ns)
         rated_rad_s = joint_limits().speed_rad_s[joint]
         return Finding(finding.name, "speed", pace_rad_s, rated_rad_s, "rad/s", g1.JOINTS[joint])
-    guards, loads = MotionGuards(), ArmLoads(robot)
+    guards, loads = MotionGuards(robot.body), ArmLoads(robot)
     for state in states:
         loads.update(state)
         for found in guards.check(state, loads.push_nm, engaged=True):

@@ -19,13 +19,13 @@ _HEALTH_BEFORE_S = 60.0  # heat and charge change slowly
 
 
 def plot_fault(
-    path: Path, fault: LatchedFault, states: Sequence[RobotState], timeline: Timeline
+    path: Path, fault: LatchedFault, states: Sequence[RobotState], timeline: Timeline, body: str
 ) -> None:
     """The fault's joint against its limits, the body's tilt, and the supervisor's readings."""
     time_s = np.array([state.stamp_ns - fault.stamp_ns for state in states]) / 1e9
     name = fault.finding.joint if fault.finding.joint in g1.JOINTS else ""
     joint = g1.JOINTS.index(name) if name else fastest_joint(states, fault.stamp_ns)[0]
-    limits = joint_limits()
+    limits = joint_limits(body)
 
     def of_joint(field: str) -> Floats:
         return np.array([getattr(state, field)[joint] for state in states])

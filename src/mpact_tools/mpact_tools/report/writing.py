@@ -54,7 +54,9 @@ def write_report(recording: Path, folder: Path) -> dict[str, Any]:
                 finding = measured_again(fault, states, robot)
                 timeline.faults[index] = replace(fault, finding=finding)
                 plots[index] = f"fault_{index + 1}.png"
-                plot_fault(draft / plots[index], timeline.faults[index], states, timeline)
+                plot_fault(
+                    draft / plots[index], timeline.faults[index], states, timeline, robot.body
+                )
         if filmed:
             write_video(draft / _VIDEO, _pictures(filmed, timeline, robot), 1e9 / _FRAME_NS)
         page = _page(recording.name, timeline, plots, has_video=bool(filmed))
