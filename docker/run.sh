@@ -10,6 +10,7 @@ options=(
   --cap-add SYS_NICE --cap-add IPC_LOCK                 # real-time priority, and no paging
   --volume mpact-cache:/root/.cache/mpact               # downloaded models
   --volume mpact-state:/root/.local/state/mpact         # recordings
+  --volume mpact-data:/root/.local/share/mpact          # the calibration, and skills
 )
 [ ! -t 0 ] || options+=(--tty)
 

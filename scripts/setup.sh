@@ -116,18 +116,18 @@ install_cyclone_library() {
 }
 
 install_cyclone() {
-  local home="${CYCLONEDDS_HOME:-}" flags="${CFLAGS:-}"
+  local home="${CYCLONEDDS_HOME:-}" flags="${CFLAGS:-}" is_new=""
   if [ -z "$home" ] || ! has_cyclone_library "$home"; then
     [ -z "$home" ] || echo "CYCLONEDDS_HOME has no Cyclone DDS $CYCLONE_VERSION, and is not used." >&2
     home="$PWD/.venv/cyclonedds"
-    has_cyclone_library "$home" || install_cyclone_library "$home"
+    has_cyclone_library "$home" || { install_cyclone_library "$home"; is_new=1; }
   fi
   # Python 3.13 renamed a function that the binding calls.
   if .venv/bin/python -c 'import sys; sys.exit(sys.version_info < (3, 13))'; then
     flags+=" -D_Py_IsFinalizing=Py_IsFinalizing"
   fi
   # One that was built against another library, or without that flag, must go.
-  if ! env -u CYCLONEDDS_HOME .venv/bin/python -c "import cyclonedds.domain" 2>/dev/null; then
+  if [ -n "$is_new" ] || ! CYCLONEDDS_HOME="$home" .venv/bin/python -c "import cyclonedds" 2>/dev/null; then
     .venv/bin/pip uninstall --quiet --yes cyclonedds 2>/dev/null
   fi
   # No cached wheel: a built one remembers the folder that it was built against.

@@ -1,8 +1,9 @@
 """Unitree's DDS through its SDK. Never import this in a process that has rclpy."""
 
 import os
+import runpy
 import socket
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import PackageNotFoundError, distribution, version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,14 @@ def require_sdk() -> None:
         )
 
 
+def _choose_cyclone_library() -> None:
+    """Left alone, the binding prefers any other on this computer to the one it was built for."""
+    note = distribution("cyclonedds").locate_file("cyclonedds/__library__.py")
+    library = Path(runpy.run_path(str(note))["library_path"])
+    if library.exists():
+        os.environ["CYCLONEDDS_HOME"] = str(library.parents[1])
+
+
 def loaded_cyclone_libraries() -> list[str]:
     """The files of Cyclone DDS that this process has loaded."""
     mappings = Path("/proc/self/maps").read_text().splitlines()
@@ -55,8 +64,7 @@ class Bus:
     def __init__(self, interface: str, domain: int) -> None:
         require_sdk()
         require_choice("network interface", interface, [name for _, name in socket.if_nameindex()])
-        # The binding would prefer this to the library that it was built against.
-        os.environ.pop("CYCLONEDDS_HOME", None)
+        _choose_cyclone_library()
         from cyclonedds.domain import DomainParticipant
         from unitree_sdk2py.core import channel
         from unitree_sdk2py.idl.unitree_api.msg import dds_ as api
