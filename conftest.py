@@ -98,27 +98,20 @@ def own_ros_domain():
 
 @pytest.fixture(scope="session")
 def start_stack():
-    """Starts the simulated stack, with its nodes in reverse order, and yields a client of it."""
-    from mpact_bringup.launcher import Launcher
+    """Starts the simulated stack, and yields a ROS client of it that has a `robot` too."""
+    from mpact import Robot
     from mpact_node import network
-    from mpact_node.client import connected
     from mpact_sim_bridge.graph import sim_graph
-    from mpact_sim_bridge.simulation_client import SimulationClient
+    from mpact_sim_bridge.graph_backend import GraphBackend
 
     @contextmanager
     def start(values, viewers=()):
-        graph = sim_graph(values, viewers=viewers)
-        pauses = "run_until_s" in values  # then the client has to let the clock run
-        domain, lock = network.claim_domain(network.SIMULATION_DOMAINS)
-        with lock, pytest.MonkeyPatch.context() as patch:
-            for name, value in network.ros_environment(domain).items():
+        backend = GraphBackend(sim_graph(values, viewers=viewers))
+        with Robot(backend) as robot, pytest.MonkeyPatch.context() as patch:
+            for name, value in network.ros_environment(backend.domain).items():
                 patch.setenv(name, value)
-            with (
-                Launcher(graph.processes()[::-1], {}) as launcher,
-                connected(lambda: SimulationClient(launcher.check, lock_step=pauses)) as client,
-            ):
-                client.await_stack(graph)
-                client.timeout_s, client.launcher = 60, launcher
-                yield client
+            client = backend.client
+            client.timeout_s, client.launcher, client.robot = 60, backend.launcher, robot
+            yield client
 
     return start

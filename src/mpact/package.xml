@@ -6,6 +6,16 @@
   <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>mpact_core</exec_depend>
+  <exec_depend>mpact_data</exec_depend>
+  <exec_depend>mpact_msgs</exec_depend>
+  <exec_depend>mpact_node</exec_depend>
+  <exec_depend>mpact_planner</exec_depend>
+  <exec_depend>mpact_policy</exec_depend>
+  <exec_depend>mpact_safety</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
   <!-- scripts/setup.sh installs the libraries that rosdep lacks, from pyproject.toml. -->
   <test_depend>python3-pytest</test_depend>
 

@@ -9,6 +9,7 @@
   <exec_depend>mpact_core</exec_depend>
   <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
+  <exec_depend>mpact_policy</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <test_depend>python3-pytest</test_depend>

@@ -9,9 +9,11 @@
   <exec_depend>mpact_bringup</exec_depend>
   <exec_depend>mpact_core</exec_depend>
   <exec_depend>mpact_data</exec_depend>
+  <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_perception</exec_depend>
   <exec_depend>mpact_planner</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
+  <exec_depend>mpact_safety</exec_depend>
   <exec_depend>mpact_sim_bridge</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -1,1 +1,27 @@
-"""The Python API: one Robot, in simulation or on a running stack."""
+"""mpact's Python API: one `Robot`, in simulation or on a running stack.
+
+import mpact
+
+with mpact.simulate(seed=3) as robot:      # or mpact.connect()
+    result = robot.do("put the red block in the tray")
+    print(result.success, result.reason)
+"""
+
+from mpact.opening import connect, simulate
+from mpact.robot import Robot
+from mpact.status import RobotStatus
+from mpact_core import steps
+from mpact_core.errors import MpactError
+from mpact_core.results import HandResult, Result, TaskResult
+
+__all__ = [
+    "HandResult",
+    "MpactError",
+    "Result",
+    "Robot",
+    "RobotStatus",
+    "TaskResult",
+    "connect",
+    "simulate",
+    "steps",
+]

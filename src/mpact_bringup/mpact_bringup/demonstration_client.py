@@ -42,8 +42,8 @@ _log = logging.getLogger("mpact")
 class DemonstrationClient(StackClient):
     """Each `next_...` method waits out one episode, and returns its instruction."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
         self._recorder = EpisodeRecorder()
         self._tasks: dict[bytes, int] = {}
         self._decided = (0, "")

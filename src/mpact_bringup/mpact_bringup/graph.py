@@ -13,7 +13,8 @@ from typing import Any
 
 from mpact_bringup.parameters import EVERY_NODE, read_parameter_file
 from mpact_core.bodies import RobotSettings
-from mpact_core.errors import InputError
+from mpact_core.errors import InputError, require_choice
+from mpact_core.processes import USER_ERROR_STATUS
 from mpact_core.settings import Settings
 from mpact_core.table import NO_TABLE, TABLETOP_TABLE_M
 from mpact_g1_bridge.settings import (
@@ -75,6 +76,16 @@ class Graph:
         """What to start, one process a node."""
         kinds = installed_nodes()
         return [node_process(name, kinds[name], values) for name, values in self.settings.items()]
+
+    def ends_with(self, process: str, status: int) -> bool:
+        """Whether a process's end takes the whole graph with it. None is ever started again.
+
+        A robot keeps its other nodes when one dies, since the supervisor has dealt with that.
+        """
+        if process == "task":
+            return False
+        is_robot = "g1_bridge" in self.settings
+        return not is_robot or process == "g1_bridge" or status == USER_ERROR_STATUS
 
 
 @cache
@@ -183,6 +194,8 @@ def _as_arguments(parameters: Mapping[str, Any]) -> list[str]:
 
 def merged_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> dict[str, Any]:
     """One value for each name: nodes that disagreed on the hands or the tracker would be unsafe."""
+    for name in values:
+        require_choice("parameter", name, sorted(installed_parameters()))
     kinds = {name: kind.settings for name, kind in installed_nodes().items()}
     sections = read_parameter_file(parameter_file, kinds) if parameter_file else {}
     merged: dict[str, Any] = {}

@@ -10,7 +10,7 @@ from mpact_bringup.graph import Graph, realsense_process
 from mpact_bringup.launcher import Launcher, ProcessEnded
 from mpact_core.channel import Channel, Message
 from mpact_core.errors import InputError
-from mpact_core.processes import USER_ERROR_STATUS, is_claimed
+from mpact_core.processes import is_claimed
 from mpact_g1_bridge.settings import ARMED_MODES, LOOPBACK, G1Settings
 from mpact_node import network
 
@@ -31,7 +31,7 @@ def run_robot(graph: Graph, *, realsense: bool, share_ros: bool) -> None:
             Launcher(processes, network.ros_environment(domain, shared=share_ros)) as launcher,
         ):
             _log.info("Starting on ROS domain %d.", domain)
-            _watch(launcher)
+            _watch(launcher, graph)
     except KeyboardInterrupt:
         pass
     finally:
@@ -49,15 +49,14 @@ def claim_robot_domain(bridge: G1Settings) -> tuple[int, IO[str]]:
     return network.claim_domain([network.ROBOT_DOMAIN if is_real else network.EMULATED_DOMAIN])
 
 
-def _watch(launcher: Launcher) -> None:
-    """A node that dies is reported, and not started again; the supervisor has dealt with it."""
+def _watch(launcher: Launcher, graph: Graph) -> None:
     while True:
         try:
             launcher.check()
         except ProcessEnded as ended:
             if (ended.name, ended.status) == ("g1_bridge", 0):
                 return
-            if ended.name == "g1_bridge" or ended.status == USER_ERROR_STATUS:
+            if graph.ends_with(ended.name, ended.status):
                 raise
             _log.error("%s", ended)
         time.sleep(0.1)

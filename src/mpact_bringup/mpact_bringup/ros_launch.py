@@ -1,6 +1,7 @@
 """The graph as ROS 2 launch actions. Only the launch files import this."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,6 @@ from mpact_bringup import graph
 from mpact_bringup.arguments import MODEL_PARAMETERS
 from mpact_bringup.robot_run import claim_robot_domain
 from mpact_core.errors import InputError
-from mpact_core.processes import USER_ERROR_STATUS
 from mpact_node import network
 
 _ROBOT_PARAMETERS = ("interface", "body", "camera", "loopback_domain", "hands", *MODEL_PARAMETERS)
@@ -35,7 +35,7 @@ def robot_description() -> LaunchDescription:
             *([graph.realsense_process()] if is_on(context, "realsense") else []),
         ]
         environment = network.ros_environment(domain, shared=is_on(context, "share_ros"))
-        return process_actions(context, processes, environment, simulated=False)
+        return process_actions(context, nodes, processes, environment)
 
     return launch_description(
         _ROBOT_PARAMETERS,
@@ -125,17 +125,14 @@ def given_parameters(
 
 def process_actions(
     context: LaunchContext,
+    nodes: graph.Graph,
     processes: Sequence[graph.Process],
     environment: dict[str, str],
-    *,
-    simulated: bool,
 ) -> list[Any]:
-    def on_exit(event: Any, _: LaunchContext) -> list[Any]:
-        if event.process_name.startswith("task"):
-            return []
-        # A robot keeps its other nodes when one dies. Nothing is started again by itself.
-        is_vital = simulated or event.process_name.startswith("g1_bridge")
-        return [Shutdown()] if is_vital or event.returncode == USER_ERROR_STATUS else []
+    """What starts the processes, and RViz if it was asked for."""
+
+    def on_exit(name: str, event: Any, _: LaunchContext) -> list[Any]:
+        return [Shutdown()] if nodes.ends_with(name, event.returncode) else []
 
     actions = [LogInfo(msg=f"ROS_DOMAIN_ID={environment['ROS_DOMAIN_ID']}")] + [
         ExecuteProcess(
@@ -143,7 +140,7 @@ def process_actions(
             cmd=process.command,
             additional_env=environment | dict(process.environment),
             output="screen",
-            on_exit=on_exit,
+            on_exit=partial(on_exit, process.name),
         )
         for process in processes
     ]
@@ -154,7 +151,7 @@ def process_actions(
                 package="rviz2",
                 executable="rviz2",
                 arguments=["-d", str(view)],
-                parameters=[{"use_sim_time": simulated}],
+                parameters=[{"use_sim_time": "sim_bridge" in nodes.settings}],
                 additional_env=environment,
             )
         )

@@ -1,11 +1,15 @@
-"""From command-line arguments to a goal for the planner, in one of M-PACT's four settings."""
+"""From command-line arguments to a task, in one of M-PACT's four settings."""
 
 from argparse import ArgumentParser, Namespace, _MutuallyExclusiveGroup
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mpact_bringup import arguments
 from mpact_planner.settings import SHIPPED_MODELS
+
+if TYPE_CHECKING:
+    from mpact_core.results import TaskResult
+    from mpact_planner.context import TaskRequest
 
 
 def add_task_arguments(parser: ArgumentParser, choice: _MutuallyExclusiveGroup) -> None:
@@ -25,21 +29,18 @@ def add_task_arguments(parser: ArgumentParser, choice: _MutuallyExclusiveGroup) 
     arguments.add_hand_format(parser)
 
 
-def task_goal(options: Namespace, decoder: str | Path | None) -> Any:
-    """A `PerformTask` goal, or None if the arguments ask for none."""
-    from mpact_msgs.action import PerformTask
-
-    from mpact_core.instruction import checked_instruction
+def task_request(options: Namespace, decoder: str | Path | None) -> "TaskRequest | None":
+    """What the arguments ask for, if anything."""
+    from mpact_planner.context import TaskRequest
 
     if options.task is not None:
-        return PerformTask.Goal(instruction=checked_instruction(options.task))
+        return TaskRequest(instruction=options.task)
     if not options.recording:
-        return PerformTask.Goal(state_only=True) if options.state_only else None
+        return TaskRequest(state_only=True) if options.state_only else None
 
     from mpact_core.bundle import Bundle
     from mpact_data.hands.formats import open_dataset
     from mpact_planner.decoder import Decoder
-    from mpact_planner.messages import to_sequence_message
     from mpact_planner.transcription import transcribe
 
     source = open_dataset(options.recording, arguments.hand_options(options))
@@ -49,12 +50,13 @@ def task_goal(options: Namespace, decoder: str | Path | None) -> Any:
         Bundle.load(options.primitives, "primitives"),
         Decoder(Path(decoder or SHIPPED_MODELS / "decoder")),
     )
-    return PerformTask.Goal(recording=to_sequence_message(sequence))
+    return TaskRequest(recording=sequence)
 
 
-def task_report(result: Any) -> dict[str, Any]:
+def task_report(result: "TaskResult") -> dict[str, Any]:
+    """A task's result as a command's report."""
     return {
-        "outcome": result.message,
+        "outcome": result.reason,
         "abstained": result.abstained,
         "primitives": result.primitives,
         "skill": result.skill or None,

@@ -12,8 +12,8 @@ from mpact_msgs.msg import PrimitiveDecision
 from mpact_core.hand import HandGoal
 from mpact_data.episodes import Episode
 from mpact_node import interface
+from mpact_node.goals import GoalServer
 from mpact_node.messages import to_goal_message, to_time
-from mpact_node.motion_node import conclude
 from mpact_sim_bridge.settings import SETTLED_NS
 
 TASK, LIFT_M = "lift the hand", 0.05
@@ -40,7 +40,7 @@ class Planner:
     def __init__(self, stack):
         self._stack, self._outcomes = stack, []
         self._decisions = interface.DECISION.publisher(stack, interface.KEPT)
-        stack.serve_action(interface.PERFORM_TASK, self._execute)
+        GoalServer(stack, interface.PERFORM_TASK, self._execute)
 
     def begin(self):
         self._handle = self._stack.start(interface.PERFORM_TASK, PerformTask.Goal())
@@ -64,7 +64,7 @@ class Planner:
 
     async def _execute(self, goal):
         await self._stack.until(lambda: self._outcomes)
-        conclude(goal, succeeded=self._outcomes.pop())
+        goal.succeeded = self._outcomes.pop()
         return PerformTask.Result()
 
 

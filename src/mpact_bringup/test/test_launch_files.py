@@ -13,9 +13,9 @@ from launch.actions import IncludeLaunchDescription  # noqa: E402
 from launch.launch_description_sources import PythonLaunchDescriptionSource  # noqa: E402
 from launch_testing.actions import ReadyToTest  # noqa: E402
 
+import mpact  # noqa: E402
 from mpact_bringup import network  # noqa: E402
 from mpact_node import interface  # noqa: E402
-from mpact_node.client import StackClient, connected  # noqa: E402
 
 DOMAIN = 77
 
@@ -31,13 +31,14 @@ def generate_test_description():
 
 class TestRunning(unittest.TestCase):
     def test_the_launched_stack_touches_the_named_block(self):
-        with connected(lambda: StackClient(timeout_s=120)) as client:
+        with mpact.connect(timeout_s=120) as robot:
+            client = robot.backend.client
             worlds = []
             interface.WORLD_STATE.subscribe(client, worlds.append)
             client.ready(interface.ENCODE_CONTEXT)
             client.ready(interface.MOVE_HAND)
             client.wait(lambda: client.status.mode == "tracking", "tracking")
-            assert client.perform_task("touch the red block").done
+            assert robot.do("touch the red block").success
             assert list(worlds[-1].touched) == ["red"] and not worlds[-1].fell
 
 

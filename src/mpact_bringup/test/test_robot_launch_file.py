@@ -9,15 +9,13 @@ import pytest
 launch_testing = pytest.importorskip("launch_testing", reason="ROS's wheels lack launch_testing")
 pytest.importorskip("unitree_sdk2py", reason="needs Unitree's SDK")
 
-import numpy as np  # noqa: E402
 from launch import LaunchDescription  # noqa: E402
 from launch.actions import ExecuteProcess, IncludeLaunchDescription  # noqa: E402
 from launch.launch_description_sources import PythonLaunchDescriptionSource  # noqa: E402
 from launch_testing.actions import ReadyToTest  # noqa: E402
 
+import mpact  # noqa: E402
 from mpact_bringup import network  # noqa: E402
-from mpact_core.hand import HandGoal, HandState  # noqa: E402
-from mpact_node.client import StackClient, connected  # noqa: E402
 from mpact_sim_bridge.emulator.console import Console  # noqa: E402
 from mpact_sim_bridge.graph import emulator_processes  # noqa: E402
 from mpact_sim_bridge.settings import EmulatorSettings  # noqa: E402
@@ -45,14 +43,15 @@ def generate_test_description():
 
 class TestRunning(unittest.TestCase):
     def test_it_waits_for_the_remote_and_then_moves_a_hand(self):
-        with connected(lambda: StackClient(timeout_s=120)) as client:
+        with mpact.connect(timeout_s=120) as robot:
+            client = robot.backend.client
             client.wait(lambda: "F1+Up" in client.status.prompt, "an offer to arm")
             console = Console(EMULATOR)
             assert console.send("status")["commands_accepted"] == 0
             console.operate("press F1+UP")
             client.wait(lambda: client.status.mode == "tracking", "tracking")
-            wrist = HandState(np.array([0.22, 0.25, 0.25]), np.eye(3), np.array([np.nan]))
-            assert client.move_hand(HandGoal("left", wrist)).position_error_m < 0.02
+            result = robot.move_hand("left", [0.22, 0.25, 0.25])
+            assert result.success and result.position_error_m < 0.02
 
 
 @launch_testing.post_shutdown_test()

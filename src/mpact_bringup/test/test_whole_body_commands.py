@@ -14,6 +14,7 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TransformStamped, Twist, TwistStamped, Vector3
 from mpact_msgs.msg import (
+    ArbiterStatus,
     JointCommand,
     PrimitiveDecision,
     Reference,
@@ -185,6 +186,8 @@ def rubbish(stack):
         "camera/aligned_depth_to_color/image_raw": [Image(width=3, encoding="16UC1")],
         "tf_static": [TFMessage(transforms=[TransformStamped(child_frame_id="camera_link")])],
         "context/image": [Image(width=3)],
+        "client_heartbeat": [String(), String(data="x" * 10_000)],
+        "arbiter/status": [ArbiterStatus(ended_owners=["a", ""], playing="x")],
         "heartbeat": [String(), String(data="x" * 10_000)],
         "primitive_decision": [PrimitiveDecision(), decision],
         "repertoire": [

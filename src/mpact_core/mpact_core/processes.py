@@ -7,8 +7,8 @@ import signal
 import struct
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -38,15 +38,16 @@ def interrupt_on_signals() -> None:
         signal.signal(number, signal.default_int_handler)
 
 
-def claim_real_time(priority: int) -> None:
-    """Put this process's threads ahead of ordinary work, and keep its pages off the disk.
+def claim_real_time(priority: int, thread: int | None = None) -> None:
+    """Put one thread, or all, ahead of ordinary work, and keep this process's pages off the disk.
 
     Each takes a permission, and is done without where the user lacks it.
     """
     _LIBC.mlockall(_MCL_CURRENT | _MCL_ONFAULT)
     with suppress(OSError):
-        for thread in Path("/proc/self/task").iterdir():
-            os.sched_setscheduler(int(thread.name), os.SCHED_FIFO, os.sched_param(priority))
+        every_thread = [int(task.name) for task in Path("/proc/self/task").iterdir()]
+        for thread_id in [thread] if thread else every_thread:
+            os.sched_setscheduler(thread_id, os.SCHED_FIFO, os.sched_param(priority))
 
 
 def end_with_parent() -> None:
@@ -86,3 +87,16 @@ def is_claimed(name: str) -> bool:
     with (runtime_folder() / f"{name}.lock").open("a") as lock:
         rival = fcntl.fcntl(lock, fcntl.F_OFD_GETLK, _WHOLE_FILE_LOCK)
     return bool(struct.unpack_from("h", rival)[0] != fcntl.F_UNLCK)
+
+
+@contextmanager
+def temporary_environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set variables for a block. Afterwards all are as they were, whatever the block did."""
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

@@ -102,6 +102,14 @@ def read_steps(text: str | bytes) -> list[Step]:
     return steps
 
 
+def write_steps(steps: Sequence[object]) -> str:
+    """Steps, or the dictionaries that stand for them, as JSON."""
+    try:
+        return msgspec.json.encode(steps).decode()
+    except TypeError as error:
+        raise InputError(f"the steps are not valid: {error}") from error
+
+
 def check_steps(steps: Sequence[Step]) -> None:
     """Raise an InputError unless every step is whole and within the limits."""
     _require_within("an order", len(steps), 1, MAX_STEPS, "steps")

@@ -16,6 +16,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_perception.clip import Clip
 from mpact_planner.language import HISTORY_STATES, MOTION_S, REPLAN_TICKS, Intent, LanguagePlanner
+from mpact_policy.ownership import Claim
 from mpact_training.library.loops import encode
 from mpact_training.library.trial import Run, Stage
 
@@ -73,19 +74,20 @@ def carry_out(
     plan_times_s: list[float],
 ) -> Run:
     """From standing, as the planner node does it. A guard that steps in ends the planning."""
-    rig = stage.rig
-    rig.reset(0)
-    states, first_ns = deque([rig.state], HISTORY_STATES), rig.state.stamp_ns + g1.TICK_NS
+    stack = stage.stack
+    stack.reset(0)
+    claim = Claim(intent.skill)
+    states, first_ns = deque([stack.state], HISTORY_STATES), stack.state.stamp_ns + g1.TICK_NS
 
     def each_tick() -> None:
-        states.append(state := rig.state)
+        states.append(state := stack.state)
         if state.following and (state.stamp_ns - first_ns) % (REPLAN_TICKS * g1.TICK_NS) == 0:
             started_s = time.thread_time()
             plan = planner.plan(intent, states, rng)
             plan_times_s.append(time.thread_time() - started_s)
             skills = plan if planner.bundle["predicts"] == "skills" else encode(stage.model, plan)
-            rig.controller.follow_plan(
-                intent.skill, skills, state.stamp_ns, is_first=state.stamp_ns == first_ns
+            stack.arbiter.follow_plan(
+                claim, intent.skill, skills, state.stamp_ns, is_first=state.stamp_ns == first_ns
             )
 
     return stage.watch(MOTION_S, each_tick)

@@ -31,8 +31,8 @@ def flags(site):
 def test_the_touch_task_and_ctrl_c(control):
     with live_site(control, seed=4) as site:
         site.arm()
-        result = site.client.perform_task("touch the blue block")
-        assert result.done and site.truth("touched") == ["blue"], result.message
+        result = site.robot.do("touch the blue block")
+        assert result.success and site.truth("touched") == ["blue"], result.reason
         assert (
             site.diagnostics["supervisor"] == "Tracking." and site.truth("commands_rejected") == 0
         )

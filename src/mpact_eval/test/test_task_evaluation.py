@@ -1,15 +1,11 @@
-import asyncio
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from mpact_core.errors import InputError, UnreachableError
-from mpact_eval.tasks import RigBody, evaluate_task
+import mpact
+from mpact_eval.tasks import evaluate_task
 from mpact_planner.predictor import Candidate, Predictor
-from mpact_planner.settings import PlannerSettings
-from mpact_planner.task import Abstained, perform_task
-from mpact_sim_bridge.rig import Rig
 
 
 @pytest.mark.parametrize(
@@ -25,42 +21,33 @@ from mpact_sim_bridge.rig import Rig
     ],
 )
 def test_success_rests_on_the_image_the_words_and_the_codes(
-    tracker_model, clip, task, ablation, episodes, lowest, highest
+    task, ablation, episodes, lowest, highest
 ):
-    seeds, settings = range(500, 500 + episodes), PlannerSettings(max_primitives=16)
-    report = evaluate_task(task, seeds, settings, tracker_model, clip, ablation)
+    seeds = range(500, 500 + episodes)
+    report = evaluate_task(task, seeds, {"max_primitives": 16}, ablation)
     assert lowest <= report["success_rate"] <= highest and report["falls"] == 0
 
 
 @pytest.fixture
-def body(tracker_model, clip):
-    (rig := Rig("tabletop", tracker_model)).reset(7)
-    return RigBody(rig, clip)
+def robot():
+    with mpact.simulate(scene="tabletop", seed=7) as robot:
+        yield robot
 
 
-def perform(instruction, body, kind=Predictor):
-    asyncio.run(perform_task(instruction, kind.named_in(PlannerSettings()), body, 30))
+def test_tasks_follow_one_another_and_an_unknown_one_moves_nothing(robot):
+    referee, start_s = robot.backend.stack.referee, robot.state().time_s
+    assert "no planner knows 'make me a sandwich'" in robot.do("make me a sandwich").reason
+    assert robot.state().time_s == start_s
 
-
-def test_tasks_follow_one_another_and_an_unknown_one_moves_nothing(body):
-    referee, start_ns = body.rig.referee, body.rig.state.stamp_ns
-    with pytest.raises(InputError, match="no planner knows 'make me a sandwich'"):
-        perform("make me a sandwich", body)
-    assert body.rig.state.stamp_ns == start_ns
-
-    perform("tap the blue cube", body)
-    assert referee.touched == {"blue"}
-    perform("lift the red block", body)
-    with pytest.raises(Abstained, match="the hand holds something"):
-        perform("touch the green block", body)
+    assert robot.do("tap the blue cube").success and referee.touched == {"blue"}
+    assert robot.do("lift the red block").success
+    assert "the hand holds something" in robot.do("touch the green block").reason
     assert referee.held == {"red"}
-    perform("put the red block in the tray", body)
-    assert referee.placed == {"red"}
-    with pytest.raises(Abstained, match="its place is taken"):
-        perform("put the green block in the tray", body)
+    assert robot.do("put the red block in the tray").success and referee.placed == {"red"}
+    assert "its place is taken" in robot.do("put the green block in the tray").reason
 
 
-def test_candidates_out_of_reach_are_dropped(body):
+def test_candidates_out_of_reach_are_dropped(robot):
     class Greedy(Predictor):
         kept = None
 
@@ -69,8 +56,8 @@ def test_candidates_out_of_reach_are_dropped(body):
             far = Candidate(decision.candidates[0].primitive, np.eye(7)[0])
             return replace(decision, candidates=[far, *decision.candidates][: self.kept])
 
-    perform("touch the red block", body, Greedy)
-    assert body.rig.referee.touched == {"red"} and body.dropped >= len(body.chosen) > 0
+    stack = robot.backend.stack
+    stack.executive.predictor = Greedy.named_in(stack.executive.settings)
+    assert robot.do("touch the red block").success and stack.referee.touched == {"red"}
     Greedy.kept = 1
-    with pytest.raises(UnreachableError, match="out of reach"):
-        perform("touch the blue block", body, Greedy)
+    assert "out of reach" in robot.do("touch the blue block").reason

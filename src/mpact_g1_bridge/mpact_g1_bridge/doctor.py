@@ -21,7 +21,7 @@ from mpact_g1_bridge.driver import ANSWER_BUDGET_S, DRIVER_PRIORITY
 from mpact_g1_bridge.link import RobotLink
 from mpact_g1_bridge.low_state import require_variant
 from mpact_g1_bridge.settings import G1Settings
-from mpact_policy.controller import make_controller
+from mpact_policy.controller import Controller
 from mpact_policy.model import TrackerModel
 from mpact_safety.arms import why_arms_are_not_lent
 from mpact_safety.faults import FAULTS
@@ -131,7 +131,7 @@ class Doctor:
         """Two seconds of the supervisor and the tracker on the live state keep their time."""
         settings = self._settings
         self._supervisor = Supervisor(self._model, settings, settings.control)
-        controller = make_controller(settings.control, self._model)
+        controller = Controller(self._model, settings.control)
         claim_real_time(DRIVER_PRIORITY)
         robot = _ReadOnlyRobot(self._link)
         loop = ControlLoop(

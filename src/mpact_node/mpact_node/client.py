@@ -1,47 +1,63 @@
-"""A blocking client of a running stack, for commands, scripts and tests."""
+"""A blocking ROS client of a running stack, under the Python API, the trials and the tests."""
 
 import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import rclpy
-from mpact_msgs.action import MoveHand, PerformTask
 from mpact_msgs.msg import SupervisorStatus
 from rclpy.signals import SignalHandlerOptions
 
 from mpact_core.errors import MotionError, SetupError
-from mpact_core.hand import HandGoal
-from mpact_node import interface
-from mpact_node.messages import to_goal_message
+from mpact_node import interface, network
+from mpact_node.goals import CLIENT_NODE
 from mpact_node.node import StackNode
 
-C = TypeVar("C", bound="StackClient")
+_CATCHING_UP_S = 0.003
+Client = TypeVar("Client", bound="StackClient")
 
 
 class StackClient(StackNode):
-    """`check` is called all through every wait; it may raise to end the wait."""
+    """Calls services and sends goals, and serves its subscriptions while it waits.
 
-    def __init__(self, check: Callable[[], None] = lambda: None, timeout_s: float = 10.0) -> None:
-        super().__init__("mpact_client")
+    `check` is called all through every wait; it may raise to end the wait.
+    """
+
+    def __init__(self, timeout_s: float = 10.0, **options: Any) -> None:
+        super().__init__(CLIENT_NODE, start_parameter_services=False, **options)
+        self.check: Callable[[], None] = lambda: None
         self.status = SupervisorStatus()
         self.timeout_s = timeout_s
-        self._check = check
         self._clients_by_name: dict[str, Any] = {}
         self._servers_by_goal: dict[bytes, Any] = {}
         interface.STATUS.subscribe(self, lambda status: setattr(self, "status", status))
 
+    @classmethod
+    def on_domain(cls, domain: int, **options: Any) -> Self:
+        """A client with a ROS context of its own. Call it within `network.joining`."""
+        context = rclpy.Context()
+        no_signals = SignalHandlerOptions.NO
+        rclpy.init(args=[], context=context, domain_id=domain, signal_handler_options=no_signals)
+        return cls(context=context, **options)
+
     def wait(
         self, condition: Callable[[], object], what: str, timeout_s: float | None = None
     ) -> None:
+        """Wait for a condition, or raise a SetupError that names `what`."""
+
         def checked() -> object:
-            self._check()
+            self.check()
             return condition()
 
         timeout_s = self.timeout_s if timeout_s is None else timeout_s
         if not self.spin_until(checked, time.monotonic() + timeout_s):
             raise SetupError(f"waited {timeout_s:g} s in vain for {what}")
+
+    def catch_up(self) -> None:
+        """Take what has arrived since the last wait."""
+        self.spin_until(lambda: False, time.monotonic() + _CATCHING_UP_S)
 
     def ready(self, endpoint: interface.Service | interface.Action) -> Any:
         """The endpoint's rclpy client, once its server is there."""
@@ -53,10 +69,12 @@ class StackClient(StackNode):
         return client
 
     def result(self, future: Any, what: str, timeout_s: float | None = None) -> Any:
+        """A future's result."""
         self.wait(future.done, what, timeout_s)
         return future.result()
 
     def call(self, service: interface.Service, **request: Any) -> Any:
+        """A service's reply."""
         return self.result(
             self.ready(service).call_async(service.type.Request(**request)), service.name
         )
@@ -89,26 +107,20 @@ class StackClient(StackNode):
             raise MotionError("the node that had the goal has gone; see why with: mpact status")
         return ended.result().result
 
-    def move_hand(self, goal: HandGoal) -> MoveHand.Result:
-        result = self.finish(self.start(interface.MOVE_HAND, to_goal_message(goal)))
-        if result.outcome != MoveHand.Result.REACHED:
-            raise MotionError(result.message)
-        return result
-
-    def perform_task(self, instruction: str) -> PerformTask.Result:
-        goal = PerformTask.Goal(instruction=instruction)
-        return self.finish(self.start(interface.PERFORM_TASK, goal))
+    def close(self) -> None:
+        """Leave the ROS graph, and end the client's own ROS context if it has one."""
+        context = self.context
+        super().close()
+        if context is not rclpy.get_default_context():
+            context.try_shutdown()
 
 
 @contextmanager
-def connected(make_client: Callable[[], C]) -> Iterator[C]:
-    """A client on the ROS domain and network that the environment names."""
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+def connected(domain: int, kind: type[Client], **options: Any) -> Iterator[Client]:
+    """A client of the stack on a ROS domain, for the length of a block."""
+    with network.joining(domain):
+        client = kind.on_domain(domain, **options)
     try:
-        client = make_client()
-        try:
-            yield client
-        finally:
-            client.close()
+        yield client
     finally:
-        rclpy.try_shutdown()
+        client.close()

@@ -23,11 +23,14 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 @dataclass(frozen=True, eq=False)
 class Topic:
+    """A topic's name, type and usual QoS."""
+
     name: str
     type: Any
     qos: QoSProfile
 
     def publisher(self, node: Node, qos: QoSProfile | None = None) -> Publisher:
+        """Let a node publish on this topic."""
         return node.create_publisher(self.type, self.name, qos or self.qos)
 
     def subscribe(
@@ -38,24 +41,31 @@ class Topic:
         *,
         raw: bool = False,
     ) -> None:
+        """Let a node listen to this topic. With `raw`, the callback gets bytes."""
         node.create_subscription(self.type, self.name, callback, qos or self.qos, raw=raw)
 
 
 @dataclass(frozen=True)
 class Service:
+    """A service's name and type."""
+
     name: str
     type: Any
 
     def client(self, node: Node) -> Client:
+        """Let a node call this service."""
         return node.create_client(self.type, self.name)
 
 
 @dataclass(frozen=True)
 class Action:
+    """An action's name and type."""
+
     name: str
     type: Any
 
     def client(self, node: Node) -> ActionClient:
+        """Let a node send goals to this action."""
         return ActionClient(node, self.type, self.name)
 
 
@@ -65,6 +75,9 @@ REFERENCE = Topic("reference", msg.Reference, NEWEST)
 STATUS = Topic("supervisor/status", msg.SupervisorStatus, LATCHED)
 ANSWER_TIME = Topic("supervisor/answer_time_s", Float64, EVERY)
 HEARTBEAT = Topic("heartbeat", String, RECENT)
+CLIENT_HEARTBEAT = Topic("client_heartbeat", String, RECENT)
+ARBITER_STATUS = Topic("arbiter/status", msg.ArbiterStatus, LATCHED)
+TASK_PROGRESS = Topic("task_progress", msg.TaskProgress, LATCHED)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, EVERY)
 IMAGE = Topic("camera/color/image_raw", Image, NEWEST)  # the names that RealSense's driver uses
 CAMERA_INFO = Topic("camera/color/camera_info", CameraInfo, NEWEST)
@@ -78,6 +91,10 @@ WORLD_STATE = Topic("sim/world_state", msg.WorldState, EVERY)
 
 STOP = Service("supervisor/stop", Trigger)
 CLEAR_FAULTS = Service("supervisor/clear_faults", Trigger)
+CLAIM = Service("arbiter/claim", srv.Claim)
+DRIVE = Service("arbiter/drive", srv.Drive)
+HALT = Service("arbiter/halt", Trigger)
+GET_REFERENCE = Service("reference/get", srv.GetReference)
 FOLLOW_ARM_PATH = Service("reference/follow_arm_path", srv.FollowArmPath)
 BRAKE_ARMS = Service("reference/brake_arms", Trigger)
 STEER = Service("steer", srv.Steer)

@@ -1,12 +1,14 @@
 """Keeps ROS on loopback, and each stack on a ROS domain of its own."""
 
 import os
+import sys
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO
 
 from mpact_core.errors import InputError, SetupError
-from mpact_core.processes import claim, is_claimed
+from mpact_core.processes import claim, is_claimed, runtime_folder, temporary_environment
 
 ROBOT_DOMAIN, EMULATED_DOMAIN = 42, 43
 # 1 is Unitree's DDS domain for simulation, whose Cyclone must not meet Fast DDS.
@@ -32,6 +34,7 @@ def ros_environment(domain: int, *, shared: bool = False) -> dict[str, str]:
 
 
 def chosen_domain() -> int | None:
+    """ROS_DOMAIN_ID, if it is set."""
     text = os.environ.get("ROS_DOMAIN_ID", "")
     if text and not (text.isdecimal() and int(text) <= 232):
         raise InputError(f"ROS_DOMAIN_ID must be from 0 to 232, not {text!r}")
@@ -52,17 +55,31 @@ def claim_domain(defaults: Iterable[int]) -> tuple[int, IO[str]]:
     )
 
 
-def running_domain() -> int:
-    """The domain of the stack that a command is meant for."""
+def running_domains() -> list[int]:
+    """ROS_DOMAIN_ID if it is set, or else the domain of every stack that runs on this computer."""
     if (chosen := chosen_domain()) is not None:
-        return chosen
-    running = [
-        d
-        for d in (*SIMULATION_DOMAINS, ROBOT_DOMAIN, EMULATED_DOMAIN)
-        if is_claimed(f"ros-domain-{d}")
-    ]
+        return [chosen]
+    locks = (path.stem for path in runtime_folder().glob("ros-domain-*.lock"))
+    running = sorted(int(name.rpartition("-")[2]) for name in locks if is_claimed(name))
     if not running:
         raise SetupError("no stack is running; start one with: mpact sim")
+    return running
+
+
+def joining(domain: int) -> AbstractContextManager[None]:
+    """The environment in which to load ROS and make a node that joins a stack on loopback."""
+    rclpy = sys.modules.get("rclpy")
+    # Fast DDS reads one profile in a process's life, and without ours it would multicast.
+    if rclpy and rclpy.ok() and os.environ.get(_PROFILE_VARIABLE) != _LOOPBACK[_PROFILE_VARIABLE]:
+        raise SetupError(
+            'this program has started ROS without mpact\'s settings; run eval "$(mpact env)" first'
+        )
+    return temporary_environment(ros_environment(domain))
+
+
+def running_domain() -> int:
+    """The domain of the stack that a command is meant for."""
+    running = running_domains()
     if len(running) > 1:
         raise SetupError(
             f"stacks are running on the ROS domains {running}; set ROS_DOMAIN_ID to one"

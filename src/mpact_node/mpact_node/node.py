@@ -7,13 +7,13 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.action import ActionClient, ActionServer, CancelResponse
+from rclpy.action import ActionClient, ActionServer
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -42,16 +42,19 @@ _LONGEST_STEP_NS, _NEW_BRIDGE_S = 30 * 10**9, 1.0
 class StackNode(Node):
     """No node reads a ROS clock: time comes from the states' stamps, timeouts from the wall."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, **options: Any) -> None:
         super().__init__(
-            name, automatically_declare_parameters_from_overrides=True, enable_rosout=False
+            name,
+            automatically_declare_parameters_from_overrides=True,
+            enable_rosout=False,
+            **options,
         )
         self.running = True
-        self._spinner = SingleThreadedExecutor()
+        self._spinner = SingleThreadedExecutor(context=self.context)
         self._spinner.add_node(self)
         self._sleepers: list[Future] = []
         self._poll_timer = None
-        self._heart: threading.Thread | None = None
+        self._hearts: list[threading.Thread] = []
 
     # rclpy's executor spends more on each endpoint's default QoS warnings, at every message, than
     # we spend on the message. The other side of a mismatch still warns.
@@ -101,51 +104,52 @@ class StackNode(Node):
         interface.ROBOT_STATE.subscribe(self, deliver, qos)
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Any:
+        """A timer on the wall clock."""
         return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def serve(self, service: interface.Service, handler: Callable[[Any, Any], Any]) -> None:
+        """Offer a service. Its handler may be a coroutine."""
         # Reentrant, so that a handler that waits does not shut out what it is waiting for.
         self.create_service(
             service.type, service.name, handler, callback_group=ReentrantCallbackGroup()
         )
 
-    def serve_action(
-        self, action: interface.Action, execute: Callable[[Any], Awaitable[Any]]
-    ) -> None:
-        self._action_server = ActionServer(
-            self, action.type, action.name, execute, cancel_callback=lambda _: CancelResponse.ACCEPT
-        )
-
-    def start_heartbeat(self) -> None:
+    def start_heartbeat(self, topic: interface.Topic = interface.HEARTBEAT, name: str = "") -> None:
         """Tell the others that this node is at work; from a thread, so long work is no loss."""
-        publisher, name = interface.HEARTBEAT.publisher(self), String(data=self.get_name())
+        publisher, message = topic.publisher(self), String(data=name or self.get_name())
 
         def beat() -> None:
             while self.running:
-                publisher.publish(name)
+                publisher.publish(message)
                 time.sleep(HEARTBEAT_S)
 
-        self._heart = threading.Thread(target=beat, daemon=True)
-        self._heart.start()
+        self._hearts.append(threading.Thread(target=beat, daemon=True))
+        self._hearts[-1].start()
 
     async def until(
         self, condition: Callable[[], object], complaint: str = "", timeout_s: float = math.inf
     ) -> None:
         """Wait for a condition, which is tested at every `wake` and ten times a second."""
-        self._poll_timer = self._poll_timer or self.every(_POLL_S, self.wake)
         deadline = time.monotonic() + timeout_s
         while not condition():
             if time.monotonic() > deadline:
                 raise MotionError(complaint)
-            self._sleepers.append(Future(executor=self._spinner))
-            await self._sleepers[-1]
+            await self.woken()
+
+    async def woken(self) -> None:
+        """Wait for the next `wake`, which comes at least ten times a second."""
+        self._poll_timer = self._poll_timer or self.every(_POLL_S, self.wake)
+        self._sleepers.append(Future(executor=self._spinner))
+        await self._sleepers[-1]
 
     async def reply(self, future: Future, complaint: str, timeout_s: float) -> Any:
+        """Wait for a future's result, or raise a MotionError with the complaint."""
         future.add_done_callback(lambda _: self.wake())
         await self.until(future.done, complaint, timeout_s)
         return future.result()
 
     def wake(self) -> None:
+        """Let every waiting coroutine look again."""
         sleepers, self._sleepers = self._sleepers, []
         for sleeper in sleepers:
             sleeper.set_result(None)
@@ -161,12 +165,14 @@ class StackNode(Node):
         return bool(holds)
 
     def run(self) -> None:
+        """Serve callbacks until the node is told to end."""
         self.spin_until(lambda: False)
 
     def close(self) -> None:
+        """Leave the ROS graph."""
         self.running = False
-        if self._heart:
-            self._heart.join()
+        for heart in self._hearts:
+            heart.join()
         self._spinner.shutdown(timeout_sec=0)
         for action_end in list(self.waitables):  # left alive, they stay listed in the ROS graph
             if isinstance(action_end, ActionServer | ActionClient):

@@ -64,7 +64,11 @@ class LanguagePlanner:
         best = int(probabilities[: len(self.skills)].argmax())  # the last class is all the rest
         if probabilities[best] < max(_LIKELY, _LEAD * np.delete(probabilities, best).max()):
             return None
-        return Intent(self.skills[best], np.eye(len(self.skills))[best])
+        return self.intent_of(self.skills[best])
+
+    def intent_of(self, skill: str) -> Intent:
+        """What asks the flow for one of its skills."""
+        return Intent(skill, np.eye(len(self.skills))[self.skills.index(skill)])
 
     def plan(
         self, intent: Intent, states: Sequence[RobotState], rng: np.random.Generator

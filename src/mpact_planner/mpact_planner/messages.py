@@ -4,14 +4,17 @@ from typing import Any
 
 import numpy as np
 from mpact_msgs import msg
+from mpact_msgs.action import PerformTask
 
 from mpact_core import g1
 from mpact_core.arrays import finite_array
 from mpact_core.errors import InputError, require_choice
 from mpact_core.hand import APERTURE, ROTATION, TRANSLATION
-from mpact_node.messages import from_pose, to_pose, to_sequence, to_vector
+from mpact_core.results import TaskResult
+from mpact_core.steps import read_steps, write_steps
+from mpact_node.messages import from_pose, to_pose, to_sequence, to_time, to_vector
 from mpact_planner import primitive as codes
-from mpact_planner.predictor import Candidate, Decision, Observation
+from mpact_planner.context import AnnouncedDecision, TaskRequest
 from mpact_planner.primitive import Primitive
 from mpact_planner.sequence import MAX_PRIMITIVES, PrimitiveSequence
 
@@ -23,13 +26,14 @@ _CODE_COUNTS = {
 }
 
 
-def to_decision_message(
-    observation: Observation, decision: Decision, chosen: Candidate, side: g1.Side
-) -> msg.PrimitiveDecision:
+def to_decision_message(announced: AnnouncedDecision) -> msg.PrimitiveDecision:
+    """A decision, with the other codes that the predictor considered."""
+    observation, decision, chosen = announced.observation, announced.decision, announced.chosen
     hand, effect = observation.hand, chosen.effect
     message = msg.PrimitiveDecision(
         instruction=observation.instruction,
-        side=side,
+        side=announced.side,
+        image_stamp=to_time(announced.image_stamp_ns),
         start=to_pose(hand.measured),
         start_aperture_m=float(hand.measured.aperture_m[0]),
         squeeze_m=hand.squeeze_m,
@@ -45,8 +49,50 @@ def to_decision_message(
         candidate_probabilities=to_sequence(decision.code_probabilities),
         candidate_translations_m=list(map(to_vector, decision.code_effects[:, TRANSLATION])),
     )
-    message.header.frame_id = g1.TORSO_FRAME
+    message.header.frame_id, message.header.stamp = g1.TORSO_FRAME, to_time(announced.stamp_ns)
     return message
+
+
+def to_task_goal(request: TaskRequest) -> PerformTask.Goal:
+    """The goal that asks for a task."""
+    goal = PerformTask.Goal(
+        instruction=request.instruction,
+        steps=write_steps(request.steps) if request.steps else "",
+        state_only=request.state_only,
+        seconds=float(request.seconds),
+    )
+    if request.recording:
+        goal.recording = to_sequence_message(request.recording)
+    return goal
+
+
+def from_task_goal(goal: PerformTask.Goal) -> TaskRequest:
+    """What a goal asks for, checked."""
+    steps = read_steps(goal.steps) if goal.steps else []
+    recording = from_sequence_message(goal.recording) if goal.recording.primitives else None
+    return TaskRequest(goal.instruction, steps, recording, goal.state_only, goal.seconds)
+
+
+def to_progress_message(result: TaskResult) -> msg.TaskProgress:
+    """How far a task has come."""
+    return msg.TaskProgress(
+        command=result.command,
+        steps=write_steps(result.steps) if result.steps else "",
+        steps_done=result.steps_done,
+        left_holds=result.holding.get("left", ""),
+        right_holds=result.holding.get("right", ""),
+        is_over=result.is_over,
+        success=result.success,
+        reason=result.reason,
+    )
+
+
+def copy_progress(message: msg.TaskProgress, result: TaskResult) -> None:
+    """Bring a result's steps, and what the hands hold, up to a message's."""
+    held: dict[g1.Side, str] = {"left": message.left_holds, "right": message.right_holds}
+    result.steps = read_steps(message.steps) if message.steps else []
+    result.steps_done = message.steps_done
+    result.holding = {side: name for side, name in held.items() if name}
 
 
 def to_sequence_message(sequence: PrimitiveSequence) -> msg.PrimitiveSequence:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -79,7 +80,7 @@ class Predictor:
         self._graph = bundle.graph("predictor", settings.provider)
 
     @classmethod
-    def named_in(cls, settings: PlannerSettings) -> "Predictor":
+    def named_in(cls, settings: PlannerSettings) -> Self:
         return cls(Path(settings.predictor), Decoder(Path(settings.decoder)), settings)
 
     def decide(self, observation: Observation) -> Decision:

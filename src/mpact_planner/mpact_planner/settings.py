@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from mpact_core.bodies import RobotSettings
 from mpact_core.settings import setting
+from mpact_ik.settings import IkSettings
 from mpact_perception.settings import ProviderSettings
 from mpact_policy.settings import TrackerBundleSettings
 
@@ -12,7 +12,7 @@ SHIPPED_MODELS = Path(__file__).parent / "models"
 
 
 @dataclass(frozen=True)
-class PlannerSettings(RobotSettings, TrackerBundleSettings, ProviderSettings):
+class PlannerSettings(TrackerBundleSettings, IkSettings, ProviderSettings):
     predictor: str = setting(str(SHIPPED_MODELS / "predictor"), "The predictor's bundle, or empty.")
     geometry_predictor: str = setting(
         str(SHIPPED_MODELS / "geometry_predictor"), "The bundle for touching, picking and placing."

@@ -1,4 +1,3 @@
-import asyncio
 from dataclasses import replace
 
 import numpy as np
@@ -7,19 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d
 
+import mpact
 from mpact_core.bundle import Bundle
-from mpact_core.errors import InputError, MotionError
+from mpact_core.errors import InputError
 from mpact_core.hand import HandState
 from mpact_core.rotations import matrix_from_rotvec
 from mpact_data.hands.formats import open_dataset
 from mpact_data.hands.recording import HandRecording
-from mpact_eval.tasks import RigBody
+from mpact_planner.context import TaskRequest
 from mpact_planner.decoder import Decoder
 from mpact_planner.messages import from_sequence_message, to_sequence_message
-from mpact_planner.sequence import perform_sequence
 from mpact_planner.settings import SHIPPED_MODELS
 from mpact_planner.transcription import transcribe
-from mpact_sim_bridge.rig import Rig
 
 VOCABULARY = Bundle.load(SHIPPED_MODELS / "primitives", "primitives")
 DECODER = Decoder(SHIPPED_MODELS / "decoder")
@@ -37,10 +35,10 @@ def wandering(seed, side, frames=150, centre_m=(0.4, -0.3, -0.45)):
     return HandRecording("wander", "", np.arange(len(path)) / 30, {side: hand})
 
 
-def performed(recording, tracker_model, **changes):
+def performed(recording, **changes):
     sequence = replace(transcribe(recording, None, VOCABULARY, DECODER), **changes)
-    (rig := Rig("flat", tracker_model)).reset()
-    return asyncio.run(perform_sequence(sequence, DECODER, RigBody(rig, None), lambda: None)), rig
+    robot = mpact.simulate(scene="flat")
+    return robot.do(TaskRequest(recording=sequence)), robot
 
 
 @given(st.integers(0, 2**32 - 1), st.sampled_from(["left", "right"]))
@@ -53,17 +51,16 @@ def test_errors_do_not_add_up_along_a_recording(seed, side):
     assert np.linalg.norm(miss[:3]) < 0.02 and np.linalg.norm(miss[3:6]) < 0.05
 
 
-def test_the_robot_ends_where_a_left_hand_did(tracker_model):
-    outcome, rig = performed(wandering(0, "left"), tracker_model)
-    assert outcome == "done" and not rig.referee.fell
-    assert rig.measured_hand("left").position_m == pytest.approx([0.282, 0.168, 0.177], abs=0.02)
+def test_the_robot_ends_where_a_left_hand_did():
+    result, robot = performed(wandering(0, "left"))
+    assert result.reason == "done" and not robot.backend.stack.referee.fell
+    assert robot.hand("left").position_m == pytest.approx([0.282, 0.168, 0.177], abs=0.02)
 
 
-def test_what_cannot_be_performed_is_refused(tracker_model):
-    with pytest.raises(MotionError, match="most of the recording cannot be reached"):
-        performed(wandering(0, "right", centre_m=(1.5, 0, 0)), tracker_model)
-    with pytest.raises(MotionError, match="another decoder"):
-        performed(wandering(0, "right"), tracker_model, decoder="0123")
+def test_what_cannot_be_performed_is_refused():
+    far, _ = performed(wandering(0, "right", centre_m=(1.5, 0, 0)))
+    assert "most of the recording cannot be reached" in far.reason
+    assert "another decoder" in performed(wandering(0, "right"), decoder="0123")[0].reason
     message = to_sequence_message(transcribe(wandering(0, "right"), None, VOCABULARY, DECODER))
     message.primitives[0].translation_code = 16
     with pytest.raises(InputError, match="translation_code is below 16"):
@@ -71,6 +68,6 @@ def test_what_cannot_be_performed_is_refused(tracker_model):
 
 
 @pytest.mark.parametrize("name", ["g1_bottle", "egodex"])
-def test_real_recordings_are_performed(real_data, tracker_model, name):
-    outcome, rig = performed(open_dataset(real_data(f"data/hands/{name}")).read(4), tracker_model)
-    assert outcome.startswith("done") and not rig.referee.fell
+def test_real_recordings_are_performed(real_data, name):
+    result, robot = performed(open_dataset(real_data(f"data/hands/{name}")).read(4))
+    assert result.success and not robot.backend.stack.referee.fell

@@ -20,6 +20,9 @@ from mpact_core.rotations import heading_quat
 from mpact_core.state import RobotState
 from mpact_policy.observation import WINDOW_FRAMES
 
+# A window's columns are the pelvis position, its quaternion, and then these: all of g1.JOINTS.
+WINDOW_JOINTS = slice(7, None)
+
 _LIMB = {side: np.array(g1.limb_indices(side)) for side in g1.SIDES}
 _MAX_STEP_RAD = np.repeat([MAX_ARM_SPEED_RAD_S, MAX_FINGER_SPEED_RAD_S], 7) * g1.TICK_S
 _WINDOW_TICKS = np.arange(WINDOW_FRAMES + 1)
@@ -45,6 +48,8 @@ class _RunningPath:
 
 
 class ReferenceStream:
+    """Where the robot should be at any time: a stand, with each arm on its latest path."""
+
     def __init__(self, standing_pose_rad: Floats, standing_height_m: float) -> None:
         self._standing_pose_rad = standing_pose_rad
         self._standing_height_m = standing_height_m
@@ -60,7 +65,7 @@ class ReferenceStream:
     def stand_at(self, state: RobotState) -> None:
         """As `move_to`, and with the arms and the grip as they are."""
         self.move_to(state)
-        joint_rad = self._pose[7:]
+        joint_rad = self._pose[WINDOW_JOINTS]
         joint_rad[g1.BODY] = self._standing_pose_rad
         for arm in g1.ARM.values():
             joint_rad[arm] = state.joint_rad[arm]
@@ -73,7 +78,7 @@ class ReferenceStream:
         """(11, 50): pelvis position, wxyz and all of g1.JOINTS, now and for ten ticks more."""
         frames = self._pose[None].repeat(len(_WINDOW_TICKS), axis=0)
         for side, path in self._paths.items():
-            joint_rad, limb_rad = frames[:, 7:], path.window(stamp_ns)
+            joint_rad, limb_rad = frames[:, WINDOW_JOINTS], path.window(stamp_ns)
             joint_rad[:, g1.ARM[side]], joint_rad[:, g1.HAND[side]] = (
                 limb_rad[:, :7],
                 limb_rad[:, 7:],
@@ -81,24 +86,39 @@ class ReferenceStream:
         return frames
 
     def joint_rad(self, stamp_ns: int) -> Floats:
-        return self.window(stamp_ns)[0, 7:]
+        """Where all of g1.JOINTS should be at a time."""
+        return self.window(stamp_ns)[0, WINDOW_JOINTS]
 
-    def follow(self, path: ArmPath, start_ns: int) -> None:
-        """Run a path from `start_ns`, unless it would jump, race or leave the joints' range."""
-        limb = _LIMB[path.side]
-        if not 0 < path.duration_ns <= MAX_PATH_S * 1e9:
-            raise MotionError(f"an arm path must last from one tick to {MAX_PATH_S:g} s")
-        joint_rad = finite_array("the arm path", path.joint_rad, (len(path.joint_rad), len(limb)))
-        present_rad = self.window(start_ns)[:, 7 + limb]
-        if np.abs(present_rad - joint_rad[0]).max() > _ROUNDING_RAD:
-            raise MotionError(f"the path does not start where the {path.side} arm is at rest")
-        if (np.abs(np.diff(joint_rad, axis=0)) > _MAX_STEP_RAD + _ROUNDING_RAD).any():
-            raise MotionError(f"the path moves a joint faster than {MAX_ARM_SPEED_RAD_S:g} rad/s")
-        limits = joint_limits()
-        inside_rad = joint_rad.clip(limits.lower_rad[limb], limits.upper_rad[limb])
-        if np.abs(inside_rad - joint_rad).max() > _ROUNDING_RAD:
-            raise MotionError("the path leaves a joint's range")
-        self._paths[path.side] = _RunningPath(start_ns, inside_rad)
+    def at_rest_ns(self, side: g1.Side) -> int:
+        """When an arm's path ends; zero if it has none."""
+        path = self._paths.get(side)
+        return path.start_ns + (len(path.frames) - 1) * g1.TICK_NS if path else 0
+
+    def follow(self, path: ArmPath, start_ns: int, now_ns: int = 0) -> int:
+        """Run a path, unless it would jump, race or leave the joints' range. Returns its end.
+
+        It starts at `start_ns` or now, whichever is later. If the arm is under way at `start_ns`,
+        it is joined on there, even if that moment has just passed.
+        """
+        side, limb = path.side, _LIMB[path.side]
+        frames = _checked_frames(path)
+        running = self._paths.get(side)
+        if not (running and running.start_ns <= start_ns < self.at_rest_ns(side)):
+            start_ns = max(start_ns, now_ns)
+        if np.abs(self.joint_rad(start_ns)[limb] - frames[0]).max() > _ROUNDING_RAD:
+            raise MotionError(f"the path does not start where the {side} arm is")
+        frames = _inside_range(side, frames)
+        new = _RunningPath(start_ns, frames)
+        if running and max(running.start_ns, now_ns) < self.at_rest_ns(side):
+            # What has passed is dropped, so that paths joined end to end do not pile up.
+            first_ns = max(running.start_ns, min(start_ns, now_ns) - g1.TICK_NS)
+            before = running.at(np.arange(running.tick(first_ns), running.tick(start_ns)))
+            new = _RunningPath(first_ns, np.concatenate([before, frames]))
+            jump_rad = np.abs(new.at(new.tick(now_ns)) - running.at(running.tick(now_ns)))
+            if (jump_rad > _MAX_STEP_RAD).any():
+                raise MotionError(f"the path came too late to be joined on to the {side} arm's")
+        self._paths[side] = new
+        return self.at_rest_ns(side)
 
     def lower_arms(self, stamp_ns: int, mean_speed_rad_s: float) -> int:
         """Take the arms straight to hanging, keeping the grip. Returns when they are there."""
@@ -110,13 +130,32 @@ class ReferenceStream:
             self._paths[side], longest = _RunningPath(stamp_ns, path_rad), max(longest, ticks)
         return stamp_ns + longest * g1.TICK_NS
 
-    def brake(self, stamp_ns: int) -> None:
-        """Slow both arms to rest along their paths, which are known to be clear."""
+    def brake(self, side: g1.Side, stamp_ns: int) -> None:
+        """Slow an arm to rest along its path, which is known to be clear."""
+        if self.at_rest_ns(side) <= stamp_ns:
+            return
+        path = self._paths[side]
         speed = np.cos(np.linspace(0, np.pi / 2, BRAKING_NS // g1.TICK_NS + 1)[1:]) ** 2
-        ticks_ahead = np.concatenate([[0], speed.cumsum()])
-        for side, path in self._paths.items():
-            ticks = max(path.tick(stamp_ns), 0) + ticks_ahead
-            whole = ticks.astype(int)
-            before, after = path.at(whole), path.at(whole + 1)
-            braking_rad = before + (ticks - whole)[:, None] * (after - before)
-            self._paths[side] = _RunningPath(stamp_ns, braking_rad)
+        ticks = max(path.tick(stamp_ns), 0) + np.concatenate([[0], speed.cumsum()])
+        whole = ticks.astype(int)
+        before, after = path.at(whole), path.at(whole + 1)
+        braking_rad = before + (ticks - whole)[:, None] * (after - before)
+        self._paths[side] = _RunningPath(stamp_ns, braking_rad)
+
+
+def _checked_frames(path: ArmPath) -> Floats:
+    limb = _LIMB[path.side]
+    if not 0 < path.duration_ns <= MAX_PATH_S * 1e9:
+        raise MotionError(f"an arm path must last from one tick to {MAX_PATH_S:g} s")
+    joint_rad = finite_array("the arm path", path.joint_rad, (len(path.joint_rad), len(limb)))
+    if (np.abs(np.diff(joint_rad, axis=0)) > _MAX_STEP_RAD + _ROUNDING_RAD).any():
+        raise MotionError(f"the path moves a joint faster than {MAX_ARM_SPEED_RAD_S:g} rad/s")
+    return joint_rad
+
+
+def _inside_range(side: g1.Side, joint_rad: Floats) -> Floats:
+    limb, limits = _LIMB[side], joint_limits()
+    inside_rad: Floats = joint_rad.clip(limits.lower_rad[limb], limits.upper_rad[limb])
+    if np.abs(inside_rad - joint_rad).max() > _ROUNDING_RAD:
+        raise MotionError("the path leaves a joint's range")
+    return inside_rad

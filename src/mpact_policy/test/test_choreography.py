@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mpact_core.errors import InputError
+from mpact_policy.messages import from_perform_goal, to_perform_goal
 from mpact_policy.skills.choreography import Choreography, Cue, read_choreography
 from mpact_policy.skills.library import Control
-from mpact_policy.skills.messages import from_perform_goal, to_perform_goal
 from mpact_policy.skills.steering import Steering
 
 CLEAN = "seconds: 5\ncues:\n  - {at: 0, skill: walk_left}\n  - {at: 1.5, steer: {arms_out: 1}}\n"

@@ -5,6 +5,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+from mpact import Robot
 from mpact_core import g1
 from mpact_core.errors import BundleError, InputError
 from mpact_core.hand import HandGoal, HandState
@@ -15,8 +16,8 @@ from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography, Cue
 from mpact_policy.skills.clips import OwnSkills
 from mpact_policy.skills.foreign import ForeignPolicy
-from mpact_policy.skills.performer import Performer
-from mpact_sim_bridge.rig import Rig
+from mpact_sim_bridge.backend import InProcessBackend
+from mpact_sim_bridge.in_process import InProcessStack
 from mpact_training.library import controls
 from mpact_training.library.generated import Gait
 
@@ -44,7 +45,7 @@ def test_a_mix_of_gaits_has_the_speed_between_and_ends_standing(stage):
     run = stage.perform([Cue(skill="walk_forward", mix="jog_forward")], 5)
     assert run.between(2, 5).mean_velocity()[0] == pytest.approx(1.15, abs=0.2)
     assert stage.watch(4).between(3, 4).mean_velocity() == pytest.approx([0, 0, 0], abs=0.02)
-    assert stage.rig.controller.source is None and stage.rig.supervisor.faults == []
+    assert stage.stack.arbiter.player.blender.source is None and stage.stack.supervisor.faults == []
 
 
 @pytest.mark.parametrize("base", controls.BASES)
@@ -87,25 +88,32 @@ def test_a_velocity_is_followed_within_its_limits_and_silence_stops_it(stage, ve
 
 
 def test_a_hand_target_is_reached_and_kept_while_walking(stage):
-    rig, target = stage.rig, HandState(np.array([0.25, -0.2, 0.25]), np.eye(3), np.array([np.nan]))
+    stack, target = (
+        stage.stack,
+        HandState(np.array([0.25, -0.2, 0.25]), np.eye(3), np.array([np.nan])),
+    )
     stage.drive(velocity := np.array([0.5, 0, 0]), 2)
-    rig.start_move(HandGoal("right", target))
-    run = stage.watch(4, lambda: rig.controller.drive(velocity))
+    stack.start_move(HandGoal("right", target))
+    run = stage.watch(4, lambda: stack.arbiter.teleoperate("a script", velocity))
     assert run.is_clean and run.mean_velocity()[0] == pytest.approx(0.5, abs=0.1)
-    assert np.linalg.norm(rig.measured_hand("right").position_m - target.position_m) < 0.03
+    assert (
+        np.linalg.norm(
+            stack.kinematics.hand_in_torso(stack.state.joint_rad, "right").position_m
+            - target.position_m
+        )
+        < 0.03
+    )
 
 
 def test_near_a_table_it_only_backs_away_and_stops_short_on_its_return(stage):
-    rig = Rig("tabletop", stage.model, stage.library)
-    rig.reset(0)
-    outcomes = []
+    stack = InProcessStack({"scene": "tabletop"})
+    robot, outcomes = Robot(InProcessBackend(stack)), []
     for skill, seconds in (("boxing", 1), ("walk_backward", 5), ("walk_forward", 8)):
-        show = rig.controller.perform(Choreography([Cue(skill=skill)], seconds))
-        rig.wait((seconds + 2) * 10**9)
-        outcomes.append(show.outcome.partition(";")[0])
+        outcomes.append(robot.play(skill, seconds=seconds).reason.partition(";")[0])
+        robot.sleep(2)
     assert outcomes == ["the table is too near", "finished", "the table is too near"]
-    assert -1.2 < rig.world.robot_qpos[0] < -0.2 and not (
-        rig.referee.touched or rig.supervisor.faults
+    assert -1.2 < stack.world.robot_qpos[0] < -0.2 and not (
+        stack.referee.touched or stack.supervisor.faults
     )
 
 
@@ -115,17 +123,17 @@ def walking_clip():
 
 
 def use(stage, **settings):
-    stage.rig.reset(0)
-    stage.rig.controller = Performer(stage.model, stage.library, TrackerSettings(**settings))
-    stage.watch(0.1)
-    return stage.rig.controller
+    stage.stack.tracker_settings = TrackerSettings(**settings)
+    stage.stack.reset(0)
+    stage.stack.tracker_settings = TrackerSettings()
+    return stage.stack
 
 
 def test_a_users_own_loop_walks_on_and_is_never_overwritten(stage, tmp_path):
     OwnSkills(tmp_path).add("stroll", walking_clip(), loops=True)
     with pytest.raises(InputError, match="already"):
         OwnSkills(tmp_path).add("stroll", walking_clip(), loops=False)
-    use(stage, own_skills=str(tmp_path)).perform(Choreography([Cue(skill="stroll")], 8))
+    use(stage, own_skills=str(tmp_path)).start_playing(Choreography([Cue(skill="stroll")], 8))
     run = stage.watch(8)
     assert run.is_clean and run.between(3, 8).mean_velocity() == pytest.approx(
         [0.5, 0, 0], abs=0.08
@@ -140,7 +148,7 @@ def test_a_bad_choreography_is_refused_before_it_begins(stage):
         (Choreography([Cue(0, "nap")], clips={"nap": lying}), "lies down"),
     ):
         with pytest.raises(InputError, match=message):
-            use(stage).perform(choreography)
+            use(stage).start_playing(choreography)
         assert stage.watch(0.2).mean_velocity() == pytest.approx([0, 0, 0], abs=0.02)
 
 
@@ -182,10 +190,10 @@ def test_another_projects_policy_is_mapped_by_name_with_its_own_gains(
     halfway_rad = (ECHO_POSE_RAD + standing_state.joint_rad[g1.BODY]) / 2
     assert policy.target_rad(standing_state, np.zeros(3)) == pytest.approx(halfway_rad, abs=1e-6)
 
-    use(stage, policy=str(path)).perform(Choreography([Cue(skill="policy")]))
+    use(stage, policy=str(path)).start_playing(Choreography([Cue(skill="policy")]))
     stiffness = []
     stage.watch(
-        1.8, lambda: stiffness.append((-stage.rig.world.model.actuator_biasprm[:29, 1]).tolist())
+        1.8, lambda: stiffness.append((-stage.stack.world.model.actuator_biasprm[:29, 1]).tolist())
     )
     assert stiffness[0] == stage.model.kp_nm_rad[:29].tolist() and list(range(10, 39)) in stiffness
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mpact_core import g1
 from mpact_core.errors import MpactError
 from mpact_core.paths import ArmPath, minimum_jerk
-from mpact_policy.controller import WholeBodyController
+from mpact_policy.controller import Controller
 from mpact_policy.reference import ReferenceStream
 
 LIMB, TICK = g1.limb_indices("right"), g1.TICK_NS
@@ -53,7 +53,7 @@ def test_an_unsafe_path_changes_nothing(tracker_model, standing_state, spoil, me
 def test_braking_stops_early_on_the_path_without_a_jump(tracker_model, standing_state):
     reference, path = standing(tracker_model, standing_state), bend(standing_state)
     reference.follow(ArmPath("right", path), 0)
-    reference.brake(25 * TICK)
+    reference.brake("right", 25 * TICK)
     elbow_rad = [reference.joint_rad(tick * TICK)[LIMB[3]] for tick in range(25, 45)]
     speeds = -np.diff([path[24, 3], *elbow_rad])
     assert (np.diff(speeds) < 1e-9).all() and np.diff(speeds).min() > -0.006
@@ -67,7 +67,6 @@ def test_the_targets_do_not_depend_on_where_the_robot_faces(tracker_model, stand
         standing_state, pelvis_quat_wxyz=quat_wxyz, pelvis_position_m=np.array([yaw, 2, 0.757])
     )
     here, there = (
-        WholeBodyController(tracker_model).step(s, in_control=True)
-        for s in (standing_state, elsewhere)
+        Controller(tracker_model).step(s, in_control=True) for s in (standing_state, elsewhere)
     )
     assert there.target_rad == pytest.approx(here.target_rad, abs=1e-4)

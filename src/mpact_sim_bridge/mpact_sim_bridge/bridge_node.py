@@ -10,13 +10,16 @@ from rosgraph_msgs.msg import Clock
 
 from mpact_core import g1
 from mpact_core.processes import claim_real_time
-from mpact_core.state import JointCommand, RobotState
+from mpact_core.state import JointCommand, MotorCommand, RobotState, SensorReading
 from mpact_node import interface
 from mpact_node.messages import from_xyz, to_ns, to_sequence, to_time
 from mpact_node.node import run_node
 from mpact_policy.model import TrackerModel
 from mpact_safety.bridge_node import BRIDGE_PRIORITY, BridgeNode
+from mpact_safety.health import Health
+from mpact_safety.loop import ControlLoop
 from mpact_safety.supervisor import Supervisor
+from mpact_sim_bridge.plant import SimulatedPlant
 from mpact_sim_bridge.referee import Referee
 from mpact_sim_bridge.settings import WORLD_PERIOD_NS, BridgeSettings
 from mpact_sim_bridge.world import World
@@ -28,6 +31,8 @@ _MAX_PUSH_M_S = 3.0
 
 
 class SimBridgeNode(BridgeNode):
+    """MuJoCo and the supervisor, in real time or in lock step."""
+
     def __init__(self) -> None:
         super().__init__("sim_bridge")
         self._settings = settings = self.declare_settings(BridgeSettings)
@@ -37,6 +42,8 @@ class SimBridgeNode(BridgeNode):
         self._world = World(settings.scene, *settings.build)
         self._world.reset(settings.seed)
         self._referee = Referee(self._world)
+        self._plant = SimulatedPlant(self._world, settings.seed if settings.sensor_noise else None)
+        self._answers: list[JointCommand] = []
         self._answered_ns = -1
         self._run_until_ns = round(settings.run_until_s * 1e9)
         self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
@@ -49,7 +56,7 @@ class SimBridgeNode(BridgeNode):
 
     def submit(self, command: JointCommand) -> None:
         self._answered_ns = command.stamp_ns
-        self._supervisor.submit(command)
+        self._answers.append(command)
 
     def report(self, fault: str) -> None:
         self._supervisor.report(fault)
@@ -58,36 +65,48 @@ class SimBridgeNode(BridgeNode):
         return self._supervisor.clear_faults()
 
     def run(self) -> None:
-        due_s = time.monotonic()
+        """Run the control loop, with this node as the plant that sets its pace."""
+        self._due_s = time.monotonic()
+        loop = ControlLoop(self, self._supervisor, self._ask_tracker)
         while self.running:
-            state = self._supervisor.observe(self._world.sense())
-            self.publish_state(state)
-            if self._clock_publisher.get_subscription_count():
-                self._clock_publisher.publish(Clock(clock=to_time(state.stamp_ns)))
-            if state.stamp_ns % WORLD_PERIOD_NS == 0:
-                self._publish_world(paused=False)
-            if self._settings.lock_step:
-                self._wait_in_lock_step(state)
-            else:
-                patience_s = _PATIENCE_S if state.following else g1.TICK_S / 2
-                self.spin_until(self._is_answered, time.monotonic() + patience_s)
-            self._world.tick(self._supervisor.decide())
-            self._referee.watch()
-            self.publish_status(self._supervisor.status(), state.stamp_ns)
-            if not self._settings.lock_step:
-                due_s = max(due_s + g1.TICK_S, time.monotonic() - 2 * g1.TICK_S)
-                self.spin_until(lambda: False, due_s)
+            loop.tick()
 
-    def _wait_in_lock_step(self, state: RobotState) -> None:
-        while self.running and not self.spin_until(self._is_answered, time.monotonic() + _REPEAT_S):
-            self.publish_state(state)
-        while self.running and not self._may_advance():
+    def sense(self) -> tuple[SensorReading, Health]:
+        """Read the simulated sensors."""
+        return self._plant.sense()
+
+    def apply(self, command: MotorCommand) -> None:
+        """Simulate a tick, and wait for the wall clock unless in lock step."""
+        stamp_ns = self._world.stamp_ns
+        self._plant.apply(command)
+        self._referee.watch()
+        self.publish_status(self._supervisor.status(), stamp_ns)
+        if not self._settings.lock_step:
+            self._due_s = max(self._due_s + g1.TICK_S, time.monotonic() - 2 * g1.TICK_S)
+            self.spin_until(lambda: False, self._due_s)
+
+    def _ask_tracker(self, state: RobotState) -> list[JointCommand]:
+        self.publish_state(state)
+        if self._settings.lock_step:
+            while self.running and not self._await_answer(_REPEAT_S):
+                self.publish_state(state)
+        else:
+            self._await_answer(_PATIENCE_S if state.following else g1.TICK_S / 2)
+        if self._clock_publisher.get_subscription_count():
+            self._clock_publisher.publish(Clock(clock=to_time(state.stamp_ns)))
+        if state.stamp_ns % WORLD_PERIOD_NS == 0:
+            self._publish_world(paused=False)
+        while self._settings.lock_step and self.running and not self._may_advance():
             self.publish_state(state)
             self._publish_world(paused=True)
             self.spin_until(self._may_advance, time.monotonic() + _REPEAT_S)
+        answers, self._answers = self._answers, []
+        return answers
 
-    def _is_answered(self) -> bool:
-        return self._answered_ns == self._world.stamp_ns
+    def _await_answer(self, seconds: float) -> bool:
+        return self.spin_until(
+            lambda: self._answered_ns == self._world.stamp_ns, time.monotonic() + seconds
+        )
 
     def _may_advance(self) -> bool:
         return self._world.stamp_ns < self._run_until_ns

@@ -35,13 +35,18 @@ NODES = {
 }
 
 
+def sim_parameters(values: Mapping[str, Any], parameter_file: Path | None = None) -> dict[str, Any]:
+    """One value for each parameter that is set. `values` win over the file's."""
+    shared = merged_parameters(values, parameter_file) | {"control": "whole-body"}
+    bridge = settings_of("sim_bridge", shared)
+    return fitted_to_scene(shared, hands=bridge.hands, has_tabletop=bridge.scene == "tabletop")
+
+
 def sim_graph(
     values: Mapping[str, Any], parameter_file: Path | None = None, *, viewers: Sequence[str] = ()
 ) -> Graph:
-    """`values` go to every node that has such a parameter, and win over the file's."""
-    shared = merged_parameters(values, parameter_file) | {"control": "whole-body"}
-    bridge = settings_of("sim_bridge", shared)
-    shared = fitted_to_scene(shared, hands=bridge.hands, has_tabletop=bridge.scene == "tabletop")
+    """The nodes of a simulation, each with those of the parameters that it has."""
+    shared = sim_parameters(values, parameter_file)
     names = ("sim_bridge", "camera", *stack_nodes(shared), *viewers)
     return Graph({name: settings_of(name, shared) for name in names})
 

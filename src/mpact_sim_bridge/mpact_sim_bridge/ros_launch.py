@@ -29,4 +29,4 @@ def _start(context: LaunchContext) -> list[Any]:
     ros_launch.held_locks.append(lock)
     processes = [*graph.processes(), *ros_launch.task_processes(context, graph)]
     environment = network.ros_environment(domain)
-    return ros_launch.process_actions(context, processes, environment, simulated=True)
+    return ros_launch.process_actions(context, graph, processes, environment)

@@ -29,6 +29,7 @@ class CameraSettings(SceneSettings):
 @dataclass(frozen=True)
 class BridgeSettings(SceneSettings, TrackerBundleSettings):
     seed: int = setting(0, "Chooses where the blocks lie.", within=(0, 2**63 - 1))
+    sensor_noise: bool = setting(True, "Give the sensors and the camera a real robot's errors.")
     lock_step: bool = setting(False, "Wait for the tracker at every tick, and not for the clock.")
     run_until_s: float = setting(
         1e9, "In lock step, wait at this time for sim/run_until.", within=(0, 1e9)

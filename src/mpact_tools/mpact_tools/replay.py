@@ -14,7 +14,7 @@ from mpact_core.hand import TRANSLATION, FeltHand
 from mpact_node import interface, messages
 from mpact_perception.clip import Clip
 from mpact_planner.predictor import Observation, Predictor
-from mpact_policy.controller import WholeBodyController, make_controller
+from mpact_policy.controller import Controller
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import HISTORY_ROWS
 from mpact_tools.reading import read_messages, read_metadata
@@ -60,13 +60,13 @@ def _replay_ticks(
     states, commands, references = (
         log[t] for t in (interface.ROBOT_STATE, interface.JOINT_COMMAND, interface.REFERENCE)
     )
-    controller = make_controller(settings.control, model, odometry=settings.odometry)
+    controller = Controller(model, settings.control, odometry=settings.odometry)
     stamps = sorted(states.keys() & commands.keys() & references.keys())
     compared, differences = 0, []
     for index, stamp_ns in enumerate(stamps):
         state, reference = messages.from_state_message(states[stamp_ns]), references[stamp_ns]
         window = messages.from_reference_message(reference)
-        if reference.source and isinstance(controller, WholeBodyController):
+        if reference.source and settings.control == "whole-body":
             target_rad = controller.carry_out(state, window, reference.skill).target_rad
         else:
             target_rad = controller.answer(state, window).target_rad

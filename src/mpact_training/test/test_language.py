@@ -71,7 +71,7 @@ def test_training_gives_a_planner_that_knows_its_library(stage, clip, tmp_path, 
     )
     intent = planner.understand(sentence, clip.text_features(sentence))
     assert intent.skill == "boxing"
-    assert planner.plan(intent, [small.rig.state], np.random.default_rng(0)).shape == (
+    assert planner.plan(intent, [small.stack.state], np.random.default_rng(0)).shape == (
         PLAN_TICKS,
         64,
     )

@@ -5,9 +5,12 @@ from typing import Any
 
 
 def run(_: Namespace) -> dict[str, Any]:
-    from mpact_bringup.running_stack import running_stack
-    from mpact_node.interface import CLEAR_FAULTS
+    import mpact
+    from mpact_core.errors import MotionError
 
-    with running_stack() as stack:
-        reply = stack.call(CLEAR_FAULTS)
-    return {"success": reply.success, "outcome": reply.message or "cleared"}
+    with mpact.connect() as robot:
+        try:
+            robot.resume()
+        except MotionError as error:
+            return {"success": False, "outcome": str(error)}
+    return {"success": True, "outcome": "cleared"}

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from mpact_bringup import arguments
-from mpact_bringup.task_requests import add_task_arguments, task_goal, task_report
+from mpact_bringup.task_requests import add_task_arguments, task_report, task_request
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,15 +22,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_bringup.running_stack import running_stack
-    from mpact_node import interface
+    import mpact
 
-    goal = task_goal(options, options.decoder)
-    goal.seconds = options.seconds
-    with running_stack() as stack:
-        if options.wait:
-            stack.timeout_s = math.inf
-            stack.wait(lambda: stack.status.mode == "tracking", "the robot to be armed")
-            stack.ready(interface.MOVE_HAND)
-        result = stack.finish(stack.start(interface.PERFORM_TASK, goal))
-    return {"success": result.done, **task_report(result)}
+    request = task_request(options, options.decoder)
+    assert request is not None, "argparse demands one of the three"
+    with mpact.connect(timeout_s=math.inf if options.wait else 10.0) as robot:
+        while options.wait and robot.state().mode != "tracking":
+            robot.sleep(0.1)
+        result = robot.do(request, seconds=options.seconds)
+    return {"success": result.success, **task_report(result)}

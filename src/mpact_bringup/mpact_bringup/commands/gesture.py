@@ -12,14 +12,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
+    import mpact
     from mpact_bringup.gestures import GESTURES, gesture_goals
-    from mpact_bringup.running_stack import running_stack
-    from mpact_core.errors import require_choice
+    from mpact_core.errors import MotionError, require_choice
 
     require_choice("gesture", options.name, GESTURES)
-    with running_stack() as stack:
-        errors_m = [
-            stack.move_hand(goal).position_error_m
-            for goal in gesture_goals(options.name, options.side)
-        ]
+    errors_m = []
+    with mpact.connect() as robot:
+        for goal in gesture_goals(options.name, options.side):
+            wrist = goal.hand
+            result = robot.move_hand(
+                goal.side, wrist.position_m, wrist.rotation, seconds=goal.duration_s
+            )
+            if not result.success:
+                raise MotionError(result.reason)
+            errors_m.append(result.position_error_m)
     return {"poses": len(errors_m), "worst_position_error_m": max(errors_m)}

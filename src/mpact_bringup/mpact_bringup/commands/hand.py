@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="zero points the fingers forward",
     )
     parser.add_argument("--frame", default=g1.TORSO_FRAME, help="default: %(default)s")
-    parser.add_argument("--aperture", type=float, default=float("nan"), metavar="METRES")
+    parser.add_argument("--aperture", type=float, metavar="METRES")
     parser.add_argument("--relative", action="store_true", help="from where the hand was last sent")
     parser.add_argument(
         "--seconds", type=arguments.positive, default=1.0, help="at least this long"
@@ -30,13 +30,19 @@ def run(options: Namespace) -> dict[str, Any]:
     import numpy as np
     import pinocchio as pin
 
-    from mpact_bringup.running_stack import running_stack
-    from mpact_core.hand import HandGoal, HandState
+    import mpact
+    from mpact_core.errors import MotionError
 
-    rotation = pin.rpy.rpyToMatrix(np.radians(options.rpy))
-    hand = HandState(np.array(options.position), rotation, np.array([options.aperture]))
-    with running_stack() as stack:
-        result = stack.move_hand(
-            HandGoal(options.side, hand, options.frame, options.relative, options.seconds)
+    with mpact.connect() as robot:
+        result = robot.move_hand(
+            options.side,
+            options.position,
+            pin.rpy.rpyToMatrix(np.radians(options.rpy)),
+            aperture_m=options.aperture,
+            frame=options.frame,
+            relative=options.relative,
+            seconds=options.seconds,
         )
+    if not result.success:
+        raise MotionError(result.reason)
     return {"position_error_m": result.position_error_m, "angle_error_rad": result.angle_error_rad}

@@ -25,7 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_bringup.skill_requests import choreography_for, one_clip
+    import mpact
+    from mpact.choreographies import choreography_for, one_clip
     from mpact_core.bundle import Bundle
     from mpact_core.errors import InputError
     from mpact_policy.settings import OWN_SKILLS, SHIPPED_LIBRARY
@@ -45,14 +46,10 @@ def run(options: Namespace) -> dict[str, Any]:
     if not options.name:
         return {"shipped": shipped, "own": own.names()}
 
-    from mpact_bringup.running_stack import running_stack
-    from mpact_node.interface import PERFORM
-    from mpact_policy.skills.messages import to_perform_goal
-
     mix = {"mix": skill_name(options.mix), "weight": options.weight}
     choreography = choreography_for(
         options.name, options.seconds, options.fps, options.quaternion, **mix
     )
-    with running_stack() as stack:
-        result = stack.finish(stack.start(PERFORM, to_perform_goal(choreography)))
-    return {"success": result.finished, "outcome": result.message}
+    with mpact.connect() as robot:
+        result = robot.play(choreography)
+    return {"success": result.success, "outcome": result.reason}

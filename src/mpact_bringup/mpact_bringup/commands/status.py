@@ -1,11 +1,31 @@
-"""Show the running supervisor's mode and faults, and what to do next."""
+"""Show the running robot's mode and faults, who commands it, and what to do next."""
 
+import math
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mpact import RobotStatus
 
 
 def run(_: Namespace) -> dict[str, Any]:
-    from mpact_bringup.running_stack import running_stack, status_report
+    import mpact
 
-    with running_stack() as stack:
-        return status_report(stack)
+    with mpact.connect() as robot:
+        return status_report(robot.state())
+
+
+def status_report(status: "RobotStatus") -> dict[str, Any]:
+    """A robot's status as a command's report."""
+    return {
+        "mode": status.mode,
+        "faults": status.faults,
+        "conditions": status.conditions,
+        "next": status.prompt or None,
+        "owners": status.owners or None,
+        "playing": status.playing or None,
+        "steering": status.steering or None,
+        "refusal": status.refusal or None,
+        # NaN is not JSON.
+        **{name: value for name, value in status.readings.items() if not math.isnan(value)},
+    }

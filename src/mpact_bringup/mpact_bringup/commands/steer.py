@@ -19,15 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_bringup.running_stack import running_stack
-    from mpact_core.errors import MotionError
-    from mpact_node.interface import STEER
-    from mpact_policy.skills.choreography import skill_name
-    from mpact_policy.skills.messages import from_steering, to_steering
+    import mpact
+    from mpact_core.errors import InputError
 
-    amounts = {skill_name(name): value for name, value in options.amounts}
-    with running_stack() as stack:
-        reply = stack.call(STEER, steer=to_steering(amounts), release=options.release)
-    if not reply.accepted:
-        raise MotionError(reply.message)
-    return {"steering": from_steering(reply.steer) or None}
+    amounts = dict(options.amounts)
+    if "release" in amounts:
+        raise InputError("release is not a control; use --release")
+    with mpact.connect() as robot:
+        return {"steering": robot.steer(release=options.release, **amounts) or None}

@@ -1,14 +1,23 @@
-"""Stop the running stack's motion. The robot stands until `mpact clear`."""
+"""Stop the motion of every running stack. Each robot stands until `mpact clear`.
+
+With ROS_DOMAIN_ID set, it stops that stack alone.
+"""
 
 from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any
+
+from mpact_bringup.commands.status import status_report
 
 
 def run(_: Namespace) -> dict[str, Any]:
-    from mpact_bringup.running_stack import running_stack, status_report
-    from mpact_node.interface import STOP
+    import mpact
+    from mpact_node import network
 
-    with running_stack() as stack:
-        stack.call(STOP)
-        stack.wait(lambda: "stop" in stack.status.faults, "the supervisor to stop")
-        return status_report(stack)
+    domains = network.running_domains()
+    with ExitStack() as exits:
+        robots = [exits.enter_context(mpact.connect(domain)) for domain in domains]
+        with ThreadPoolExecutor(len(robots)) as threads:  # one that hangs must not delay another
+            list(threads.map(mpact.Robot.stop, robots))
+        return {**status_report(robots[-1].state()), "stopped_domains": domains}

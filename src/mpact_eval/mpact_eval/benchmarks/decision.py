@@ -1,59 +1,41 @@
 """One primitive decision, from a camera image to a planned arm path, in real place tasks."""
 
-import asyncio
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from mpact_core.arrays import RgbImage
-from mpact_core.errors import MotionError
-from mpact_core.hand import HandGoal
-from mpact_eval.tasks import RigBody
-from mpact_perception.clip import Clip
-from mpact_planner.predictor import Predictor
-from mpact_planner.settings import PlannerSettings
-from mpact_planner.task import perform_task
-from mpact_policy.model import TrackerModel
-from mpact_sim_bridge.rig import Rig
+from mpact import Robot
+from mpact_core.camera import CameraFrame
+from mpact_sim_bridge.backend import InProcessBackend
+from mpact_sim_bridge.in_process import InProcessSenses, InProcessStack
 from mpact_sim_bridge.scenes import BLOCK_COLOURS
 from mpact_training.demonstrations.wordings import instructions
 
 _BUDGET_MS = 50.0
 
 
-@dataclass
-class _TimedBody(RigBody):
-    times_ms: list[float] = field(default_factory=list)
+class _TimedSenses(InProcessSenses):
+    """Notes when its last frame was ready."""
 
-    def image(self) -> RgbImage:
-        image = super().image()
-        self._seen_s = time.thread_time()
-        return image
+    seen_s = 0.0
 
-    async def move(self, goal: HandGoal, started: Callable[[], None] = lambda: None) -> None:
-        def planned() -> None:
-            self.times_ms.append(1e3 * (time.thread_time() - self._seen_s))
-            started()
-
-        await super().move(goal, planned)
+    def frame(self) -> CameraFrame:
+        frame = super().frame()
+        self.seen_s = time.thread_time()
+        return frame
 
 
-def time_decisions(seeds: range, clip: Clip) -> dict[str, Any]:
-    settings, colours = PlannerSettings(), list(BLOCK_COLOURS)
-    predictor, body = (
-        Predictor.named_in(settings),
-        _TimedBody(Rig("tabletop", TrackerModel()), clip),
-    )
+def time_decisions(seeds: range, clip_folder: str) -> dict[str, Any]:
+    """CPU time from each frame to the path that follows from it."""
+    stack, colours = InProcessStack({"clip_folder": clip_folder}), list(BLOCK_COLOURS)
+    stack.senses = senses = _TimedSenses(stack)
+    backend, times_ms = InProcessBackend(stack), list[float]()
+    backend.on_decision = lambda _: times_ms.append(1e3 * (time.thread_time() - senses.seen_s))
     for seed in seeds:
-        body.rig.reset(seed)
-        instruction = instructions("place", colours[seed % len(colours)])[0]
-        with suppress(MotionError):
-            asyncio.run(perform_task(instruction, predictor, body, settings.max_primitives))
-    times_ms = body.times_ms[1:]  # the first also loads the arm's collision shapes
+        stack.reset(seed)
+        Robot(backend).do(instructions("place", colours[seed % len(colours)])[0])
+    del times_ms[0]  # it also loads the models
     median_ms, p99_ms = np.quantile(times_ms, [0.5, 0.99]).tolist()
     return {
         "ours_ms": median_ms,

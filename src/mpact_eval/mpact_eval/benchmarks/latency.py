@@ -3,22 +3,23 @@
 import itertools
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import numpy as np
 
+from mpact import Robot
+from mpact.ros_backend import RosBackend
 from mpact_bringup.launcher import Launcher
 from mpact_core.arrays import Floats
 from mpact_eval.benchmarks.echo import ROUND_TRIP, echo_processes
 from mpact_eval.trials.live_site import live_site
 from mpact_g1_bridge.driver import ANSWER_BUDGET_S
-from mpact_node import interface
-from mpact_node.client import StackClient
+from mpact_node import interface, network
 from mpact_sim_bridge.graph import sim_graph
+from mpact_sim_bridge.graph_backend import GraphBackend
 from mpact_sim_bridge.scenes import BLOCK_COLOURS
 from mpact_sim_bridge.settings import SceneName
-from mpact_sim_bridge.simulation import running_simulation
 
 _TASKS = {
     "tabletop": [f"touch the {colour} block" for colour in BLOCK_COLOURS],
@@ -29,7 +30,8 @@ _BASELINE_S = 30.0  # at most
 
 def compare_latency(scene: SceneName, seconds: float, *, emulator: bool) -> dict[str, Any]:
     """The baseline runs first, beside the same stack and tasks and at the same priority."""
-    with _stack(scene, emulator=emulator) as client:
+    with _stack(scene, emulator=emulator) as backend:
+        robot, client = Robot(backend), backend.client
         tasks, done = itertools.cycle(_TASKS[scene]), list[bool]()
 
         def listen_ms(topic: interface.Topic, seconds: float) -> Floats:
@@ -38,11 +40,11 @@ def compare_latency(scene: SceneName, seconds: float, *, emulator: bool) -> dict
             client.wait(lambda: times_s, topic.name)
             end_s = time.monotonic() + seconds
             while time.monotonic() < end_s:
-                done.append(client.perform_task(next(tasks)).done)
+                done.append(robot.do(next(tasks)).success)
                 client.spin_until(lambda: False, time.monotonic() + 1)
             return np.array([1000 * time_s for time_s in times_s])
 
-        with Launcher(echo_processes(), {}):
+        with Launcher(echo_processes(), network.ros_environment(client.context.get_domain_id())):
             baseline_ms = listen_ms(ROUND_TRIP, min(seconds, _BASELINE_S))
         ours_ms = listen_ms(interface.ANSWER_TIME, seconds)
         faults = list(client.status.faults)
@@ -63,11 +65,11 @@ def compare_latency(scene: SceneName, seconds: float, *, emulator: bool) -> dict
 
 
 @contextmanager
-def _stack(scene: SceneName, *, emulator: bool) -> Iterator[StackClient]:
+def _stack(scene: SceneName, *, emulator: bool) -> Iterator[RosBackend]:
     if emulator:
         with live_site("whole-body", scene=scene) as site:
             site.arm()
-            yield site.client
+            yield RosBackend(site.client)
     else:
-        with running_simulation(sim_graph({"scene": scene})) as client:
-            yield client
+        with closing(GraphBackend(sim_graph({"scene": scene}))) as backend:
+            yield backend

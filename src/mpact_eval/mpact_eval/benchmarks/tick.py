@@ -57,28 +57,28 @@ def _bare_graphs(tracker: Path, rng: np.random.Generator) -> Callable[[], None]:
 def _measure(
     stage: Stage, bare: Callable[[], None], rng: np.random.Generator, *, reach: bool, walk: bool
 ) -> dict[str, float]:
-    rig = stage.rig
-    rig.reset(0)
+    stack = stage.stack
+    stack.reset(0)
     if walk:
         control = str(rng.choice([name for name in stage.library.controls if "_" in name]))
         cue = Cue(skill="walk_forward", steer={control: 0.3})
-        rig.controller.perform(Choreography([cue], 2 * _SECONDS))
-        rig.wait(10**9)
+        stack.start_playing(Choreography([cue], 2 * _SECONDS))
+        stack.wait(10**9)
     if reach:
         position_m = rng.uniform((0.25, -0.25, 0.1), (0.3, -0.15, 0.2))
         hand = HandState(position_m, np.eye(3), np.array([np.nan]))
-        rig.start_move(HandGoal("right", hand, g1.TORSO_FRAME, False, _SECONDS / 2))
+        stack.start_move(HandGoal("right", hand, g1.TORSO_FRAME, False, _SECONDS / 2))
 
-    step, ours_ns, bare_ns = rig.controller.step, [], []
+    step, ours_ns, bare_ns = stack.arbiter.step, [], []
 
-    def timed_step(state: RobotState, *, in_control: bool) -> JointCommand:
+    def timed_step(state: RobotState) -> JointCommand:
         started_ns = time.thread_time_ns()
-        command = step(state, in_control=in_control)
+        command = step(state)
         ours_ns.append(time.thread_time_ns() - started_ns)
         return command
 
-    rig.controller.step = timed_step  # type: ignore[method-assign]
-    for _ in rig.ticks(round(_SECONDS * 1e9)):
+    stack.arbiter.step = timed_step  # type: ignore[method-assign]
+    for _ in stack.ticks(round(_SECONDS * 1e9)):
         started_ns = time.thread_time_ns()
         bare()
         bare_ns.append(time.thread_time_ns() - started_ns)

@@ -7,9 +7,10 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.motion import QPOS_SIZE, RATE_HZ, MotionClip
+from mpact_sim_bridge.plant import PHYSICS_STEP_MS
 from mpact_sim_bridge.scenes import standing_qpos
 from mpact_training.validation.policies import Policy
-from mpact_training.validation.rollout import PHYSICS_STEP_MS, Conditions, Rollout, roll_out
+from mpact_training.validation.rollout import Conditions, Rollout, roll_out
 from mpact_training.validation.scoring import evaluate
 
 MAX_DELAY_MS = 100
@@ -59,7 +60,7 @@ def tracking_delay_margin_ms(
 
 def _longest_ms(bears: Callable[[int], bool], borne_ms: int) -> int:
     """Bisect in physics steps, taking it that more delay never helps."""
-    low, high = borne_ms // PHYSICS_STEP_MS, MAX_DELAY_MS // PHYSICS_STEP_MS + 1
+    low, high = borne_ms // MAX_DELAY_MS // PHYSICS_STEP_MS + 1
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (middle, high) if bears(middle * PHYSICS_STEP_MS) else (low, middle)

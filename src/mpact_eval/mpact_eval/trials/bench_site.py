@@ -12,10 +12,11 @@ from mpact_core.state import JointCommand, MotorCommand, RobotState, SensorReadi
 from mpact_eval.trials.site import Site
 from mpact_g1_bridge.link import RobotLink
 from mpact_g1_bridge.settings import G1Settings
+from mpact_policy.arbiter import Arbiter, load_library
 from mpact_policy.model import TrackerModel
+from mpact_policy.ownership import Claim
 from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography
-from mpact_policy.skills.performer import Performer, node_controller
 from mpact_safety.health import Health
 from mpact_safety.loop import ControlLoop
 from mpact_safety.supervisor import Status, Supervisor
@@ -50,7 +51,9 @@ class BenchSite(Site):
         self.robot.reset()
         self.link = RobotLink(DirectPort(self.robot, control), settings)
         self.supervisor = Supervisor(model, settings, control)
-        self.controller = node_controller(model, TrackerSettings(control=control))
+        tracking = TrackerSettings(control=control)
+        self.arbiter = Arbiter(model, tracking, load_library(model, tracking))
+        self.controller = self.arbiter.controller
         self.tamper: Tampering = lambda command: command
         self._stamp_ns = 0  # ours, since the robot's own clock starts again when it does
         self._loop = ControlLoop(self, self.supervisor, self._ask_tracker)
@@ -76,8 +79,8 @@ class BenchSite(Site):
         return bool(condition())
 
     def perform(self, choreography: Choreography) -> None:
-        assert isinstance(self.controller, Performer)
-        self.controller.perform(choreography)
+        loaded = self.arbiter.player.repertoire.load(choreography)
+        self.arbiter.perform(Claim(choreography.title), loaded)
 
     def sense(self) -> tuple[SensorReading, Health]:
         """As the control loop's plant, read the robot as the driver does."""
@@ -92,5 +95,5 @@ class BenchSite(Site):
         self._stamp_ns += g1.TICK_NS
 
     def _ask_tracker(self, state: RobotState) -> list[JointCommand]:
-        command = self.tamper(self.controller.step(state, in_control=state.following))
+        command = self.tamper(self.arbiter.step(state))
         return [command] if command else []

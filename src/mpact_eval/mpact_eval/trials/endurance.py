@@ -73,7 +73,7 @@ def run_soak(control: g1.Control, minutes: float) -> dict[str, Any]:
 
 def _is_done(site: LiveSite, instruction: str) -> bool:
     try:
-        return bool(site.client.perform_task(instruction).done)
+        return site.robot.do(instruction).success
     except MotionError:
         return False
 

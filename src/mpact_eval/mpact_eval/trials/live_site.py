@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mpact import Robot
+from mpact.ros_backend import RosBackend
 from mpact_bringup.graph import robot_graph
 from mpact_bringup.launcher import Launcher
 from mpact_core import g1
@@ -20,8 +22,8 @@ from mpact_g1_bridge.dds import require_sdk
 from mpact_g1_bridge.settings import LOOPBACK
 from mpact_node import interface, network
 from mpact_node.client import StackClient, connected
+from mpact_policy.messages import to_perform_goal
 from mpact_policy.skills.choreography import Choreography
-from mpact_policy.skills.messages import to_perform_goal
 from mpact_sim_bridge.emulator.console import Console
 from mpact_sim_bridge.graph import emulator_processes
 from mpact_sim_bridge.settings import EmulatorSettings
@@ -52,7 +54,8 @@ class LiveSite(Site):
         emulator = EmulatorSettings.parse_own(values)
 
         self.emulator = exits.enter_context(Launcher(emulator_processes(emulator), {}))
-        self.client = exits.enter_context(connected(lambda: StackClient(timeout_s=_START_S)))
+        self.client = exits.enter_context(connected(domain, StackClient, timeout_s=_START_S))
+        self.robot = Robot(RosBackend(self.client))
         self._listen_to_nodes()
         self._await(self.emulator, lambda: Channel.connect(emulator.emulator_name), "the emulator")
         self._console = Console(emulator)

@@ -52,6 +52,12 @@ class Choreography:
     seconds: float = 0.0  # zero: until the last cue's clip ends, or a while after the last cue
     clips: Mapping[str, MotionClip] = field(default_factory=dict)  # further skills, played once
 
+    @property
+    def title(self) -> str:
+        """What to call it in a message."""
+        skills = list(dict.fromkeys(cue.skill for cue in self.cues if cue.skill))
+        return f"the skill {skills[0]}" if len(skills) == 1 else "a choreography"
+
     def __post_init__(self) -> None:
         _require_number("seconds", self.seconds, 0, MAX_SECONDS)
         times_s = [cue.at_s for cue in self.cues]

@@ -13,7 +13,7 @@ from typing import Any
 
 from mpact_bringup import arguments
 from mpact_bringup.arguments import add_quaternion_order
-from mpact_bringup.task_requests import add_task_arguments, task_goal
+from mpact_bringup.task_requests import add_task_arguments, task_request
 
 _AT_THE_TABLE = r"\b(block|cube|box|tray|table|red|green|blue)s?\b"
 _DEFAULT_VIDEO = Path("outputs/sim.mp4")
@@ -37,8 +37,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
+    from mpact.choreographies import choreography_for
     from mpact_bringup.graph import merged_parameters
-    from mpact_bringup.skill_requests import choreography_for
     from mpact_sim_bridge.graph import sim_graph
 
     skill = options.skill and choreography_for(
@@ -47,19 +47,19 @@ def run(options: Namespace) -> dict[str, Any]:
     has_display = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
     window = has_display and not options.headless
     values = merged_parameters(arguments.given_parameters(options), options.params_file)
-    task = task_goal(options, values.get("decoder"))
-    is_elsewhere = options.task and not re.search(_AT_THE_TABLE, task.instruction)
+    task = task_request(options, values.get("decoder"))
+    is_elsewhere = task and task.instruction and not re.search(_AT_THE_TABLE, task.instruction)
     if skill or options.recording or is_elsewhere:
         values.setdefault("scene", "flat")
     graph = sim_graph(values | {"run_until_s": 0}, viewers=["page", *["window"] * window])
 
     from mpact_data.video import require_video_path
-    from mpact_sim_bridge.simulation import Programme, simulate
+    from mpact_sim_bridge.simulation import SimulatedRun, simulate
 
     has_end = bool(task or skill or options.seconds)
     is_unseen = has_end and not (window or options.headless)
     if video := options.video or (_DEFAULT_VIDEO if is_unseen else None):
         require_video_path(video)
     return simulate(
-        graph, Programme(task, skill, options.seconds, options.stay or not has_end), video
+        graph, SimulatedRun(task, skill, options.seconds, options.stay or not has_end), video
     )

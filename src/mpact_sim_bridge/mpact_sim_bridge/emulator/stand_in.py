@@ -8,7 +8,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.kinematics import Kinematics
 from mpact_core.state import MotorCommand, RobotState, SensorReading
-from mpact_policy.controller import WholeBodyController
+from mpact_policy.controller import Controller
 from mpact_policy.model import TrackerModel
 from mpact_sim_bridge.emulator import firmware
 from mpact_sim_bridge.world import World
@@ -31,7 +31,7 @@ class StandIn:
         self._model, self._world = model, world
         self._kinematics = Kinematics(world.hands)
         self._rest_rad = self._last_rad = world.sense().joint_rad
-        self._balance: WholeBodyController | None = None
+        self._balance: Controller | None = None
 
     def command(self, fsm_id: int, velocity: Floats, *, hanging: bool) -> MotorCommand:
         """Call at 50 Hz. The arms are servoed to their rest; the tracker just sees them."""
@@ -55,7 +55,7 @@ class StandIn:
             following=True,
         )
         if self._balance is None:
-            self._balance = WholeBodyController(self._model)
+            self._balance = Controller(self._model)
             self._balance.reference.stand_at(state)
         window = self._balance.reference.window(state.stamp_ns)
         window[:, 7:][:, g1.ARMS] = reading.joint_rad[g1.ARMS]

@@ -17,8 +17,8 @@ from mpact_core.errors import InputError
 from mpact_node import interface
 from mpact_node.messages import from_image_message
 from mpact_node.node import run_node
+from mpact_policy.messages import to_perform_goal, to_steering
 from mpact_policy.skills.choreography import Choreography, Cue
-from mpact_policy.skills.messages import to_perform_goal, to_steering
 from mpact_sim_bridge.page.scene import SceneView
 from mpact_sim_bridge.scene_node import SceneNode
 from mpact_sim_bridge.settings import PageSettings

@@ -31,7 +31,7 @@ class Expert:
 
     def __init__(self, hand: Puppet, colour: str, sloppiness: float = 1.0) -> None:
         self._hand, self._rng, self._sloppiness = hand, hand.rng, sloppiness
-        self._block = hand.rig.world.data.body(f"object/{colour}")
+        self._block = hand.stack.world.data.body(f"object/{colour}")
 
     def touch(self) -> None:
         top_m = self._block.xpos + BLOCK_SIZE_M / 2 * _UP - _TIPS_M
@@ -93,7 +93,7 @@ class Expert:
         beside_m = self._grasp_m() + off_m * np.array([np.cos(angle_rad), np.sin(angle_rad), 0])
         for height_m, aperture_m in ((_HOVER_M, _GRASPING_M), (0, _GRASPING_M), (0, _CLOSED_M)):
             hand.stray(beside_m + height_m * _UP, _AT_BLOCKS, aperture_m, 0.02)
-        if hand.rig.hand(SIDE).is_gripping:
+        if hand.stack.kinematics.felt_hand(hand.stack.state, SIDE).is_gripping:
             raise MotionError("a miss that was meant for show caught a block")
         if rng.random() < 0.4:
             hand.stray(beside_m + _HOVER_M * _UP, _AT_BLOCKS, _CLOSED_M, 0.02)

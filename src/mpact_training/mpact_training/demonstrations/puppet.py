@@ -10,7 +10,7 @@ from mpact_core.errors import UnreachableError
 from mpact_core.hand import PINCH_IN_WRIST_M, HandGoal, HandState
 from mpact_core.rotations import matrix_from_rotvec
 from mpact_data.episodes import Episode, encode_png
-from mpact_sim_bridge.rig import Rig
+from mpact_sim_bridge.in_process import InProcessStack
 
 SIDE: g1.Side = "right"
 
@@ -28,8 +28,8 @@ def palm_down(yaw_deg: float) -> Floats:
 class Puppet:
     """Positions are those of the point between the fingertips, in the world."""
 
-    def __init__(self, rig: Rig, rng: np.random.Generator) -> None:
-        self.rig, self.rng = rig, rng
+    def __init__(self, stack: InProcessStack, rng: np.random.Generator) -> None:
+        self.stack, self.rng = stack, rng
         self.forget()
 
     def forget(self) -> None:
@@ -45,11 +45,11 @@ class Puppet:
         wrist = HandState(pinch_m - rotation @ PINCH_IN_WRIST_M, rotation, np.array([aperture_m]))
         distance_m = float(np.linalg.norm(pinch_m - self.pinch_m()))
         goal = HandGoal(SIDE, wrist, g1.ODOM_FRAME, duration_s=0.3 + 2 * distance_m)
-        duration_ns = self.rig.start_move(goal)
+        duration_ns = self.stack.start_move(goal)
         last_image_tick = duration_ns // g1.TICK_NS - _IMAGE_TICKS
         if imitate:
             self._take_image()
-        for tick, _ in enumerate(self.rig.ticks(duration_ns + _PAUSE_NS), start=1):
+        for tick, _ in enumerate(self.stack.ticks(duration_ns + _PAUSE_NS), start=1):
             self._note_frame(imitate=imitate)
             if imitate and tick % _IMAGE_TICKS == 0 and tick <= last_image_tick:
                 self._take_image()
@@ -63,7 +63,7 @@ class Puppet:
             self.move(pinch_m, rotation, aperture_m, imitate=False)
 
     def pinch_m(self) -> Floats:
-        wrist = self.rig.world.data.body(g1.WRIST_FRAME[SIDE])
+        wrist = self.stack.world.data.body(g1.WRIST_FRAME[SIDE])
         pinch_m: Floats = wrist.xpos + wrist.xmat.reshape(3, 3) @ PINCH_IN_WRIST_M
         return pinch_m
 
@@ -71,7 +71,7 @@ class Puppet:
         if instruction:
             self._take_image()
         # After the image: were it taken later than in other episodes, that would give it away.
-        for _ in self.rig.ticks(_PAUSE_NS * declined):
+        for _ in self.stack.ticks(_PAUSE_NS * declined):
             self._note_frame(imitate=False)
         measured, commanded = map(HandState.from_vector, np.swapaxes(self._hands, 0, 1))
         imitate, fps = np.array(self._imitate), 1 / g1.TICK_S
@@ -88,9 +88,14 @@ class Puppet:
         )
 
     def _note_frame(self, *, imitate: bool) -> None:
-        rig = self.rig
-        self._hands.append((rig.measured_hand(SIDE).vector(), rig.commanded_hand(SIDE).vector()))
+        stack = self.stack
+        commanded_rad = stack.arbiter.controller.reference.joint_rad(stack.state.stamp_ns)
+        measured, commanded = (
+            stack.kinematics.hand_in_torso(joint_rad, SIDE).vector()
+            for joint_rad in (stack.state.joint_rad, commanded_rad)
+        )
+        self._hands.append((measured, commanded))
         self._imitate.append(imitate)
 
     def _take_image(self) -> None:
-        self._pngs[len(self._hands) - 1] = encode_png(self.rig.image())
+        self._pngs[len(self._hands) - 1] = encode_png(self.stack.senses.frame().colour)

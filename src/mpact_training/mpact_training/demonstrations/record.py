@@ -9,8 +9,8 @@ from tqdm import tqdm
 from mpact_core.errors import MotionError
 from mpact_data.episodes import Episode
 from mpact_policy.model import TrackerModel
+from mpact_sim_bridge.in_process import InProcessStack
 from mpact_sim_bridge.referee import is_achieved
-from mpact_sim_bridge.rig import Rig
 from mpact_sim_bridge.scenes import BLOCK_COLOURS, Layout
 from mpact_training.demonstrations.expert import Expert, play
 from mpact_training.demonstrations.puppet import Puppet
@@ -31,7 +31,8 @@ class RecordingCounts:
 
 def record(folder: Path, task: str, seeds: range, tracker: TrackerModel) -> RecordingCounts:
     """One file a seed. Files that exist are kept, so an interrupted run carries on."""
-    rig, counts = Rig("flat" if task == "play" else "tabletop", tracker), RecordingCounts()
+    scene, counts = "flat" if task == "play" else "tabletop", RecordingCounts()
+    stack = InProcessStack({"scene": scene, "tracker": str(tracker.bundle.folder)})
     for seed in tqdm(seeds, desc=f"recording {task}", unit="episode", disable=None):
         path = folder / f"{task}_{seed:06d}.npz"
         if path.exists():
@@ -39,7 +40,7 @@ def record(folder: Path, task: str, seeds: range, tracker: TrackerModel) -> Reco
             continue
         own_seed = _STREAMS.index(task) * _SEEDS_PER_STREAM + seed  # each task has its own layouts
         for attempt in range(_ATTEMPTS):
-            if episode := _Take(rig, own_seed, attempt).of(task):
+            if episode := _Take(stack, own_seed, attempt).of(task):
                 episode.save(path)
                 counts.recorded += 1
                 break
@@ -54,8 +55,8 @@ def record(folder: Path, task: str, seeds: range, tracker: TrackerModel) -> Reco
 class _Take:
     """One attempt at an episode."""
 
-    def __init__(self, rig: Rig, seed: int, attempt: int) -> None:
-        self._rig, self._rng = rig, np.random.default_rng([2, seed, attempt])
+    def __init__(self, stack: InProcessStack, seed: int, attempt: int) -> None:
+        self._stack, self._rng = stack, np.random.default_rng([2, seed, attempt])
         self._layout = Layout.random(seed, for_training=True)
         self._colour, *self._others = map(str, self._rng.permutation(list(BLOCK_COLOURS)))
 
@@ -65,7 +66,7 @@ class _Take:
             episode = {"play": self._play, "decline": self._decline}.get(task, self._perform)(task)
         except MotionError:
             return None
-        return episode if self._rig.state.following and not self._rig.referee.fell else None
+        return episode if self._stack.state.following and not self._stack.referee.fell else None
 
     def _play(self, _: str) -> Episode:
         play(hand := self._begin())
@@ -74,7 +75,7 @@ class _Take:
     def _perform(self, task: str) -> Episode | None:
         self._vary_others(free_tray=task == "place")
         getattr(Expert(hand := self._begin(), self._colour), task)()
-        if not is_achieved(instructions(task, self._colour)[0], self._rig.referee):
+        if not is_achieved(instructions(task, self._colour)[0], self._stack.referee):
             return None
         return hand.episode(self._wording(task, self._colour))
 
@@ -110,8 +111,11 @@ class _Take:
         self._layout = self._layout.with_in_tray(colour, self._rng.uniform(-0.025, 0.025, 2))
 
     def _begin(self) -> Puppet:
-        self._rig.reset(layout=self._layout)
-        return Puppet(self._rig, self._rng)
+        has_table = self._stack.settings.scene == "tabletop"
+        self._stack.reset(
+            int(self._rng.integers(2**31)), self._layout.scene() if has_table else None
+        )
+        return Puppet(self._stack, self._rng)
 
     def _wording(self, task: str, colour: str) -> str:
         wordings = instructions(task, colour)

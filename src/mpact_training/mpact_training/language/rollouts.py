@@ -31,7 +31,7 @@ class Rollouts:
 
 
 def roll_out(stage: Stage, runs: int, rng: np.random.Generator) -> Rollouts:
-    names, rig = list(stage.library.loops), stage.rig
+    names, stack = list(stage.library.loops), stage.stack
     states, labels, examples = [], [], list[int]()
     for _ in trange(runs, desc="rollouts", disable=None):
         cues, time_s = [], 0.0
@@ -45,12 +45,12 @@ def roll_out(stage: Stage, runs: int, rng: np.random.Generator) -> Rollouts:
             old = dict.fromkeys(cues[-1].steer, 0.0)
             new = {f"d{index}": rng.normal(0, _DISTURBANCE) for index in rng.choice(SKILL_SIZE, 2)}
             cues.append(Cue(at_s, steer=old | new))
-        rig.reset(0)
-        rig.controller.perform(Choreography(sorted(cues, key=lambda cue: cue.at_s), time_s))
-        for tick, _ in enumerate(rig.ticks(int(time_s * 1e9))):
-            if not isinstance(source := rig.controller.source, Looping):
+        stack.reset(0)
+        stack.start_playing(Choreography(sorted(cues, key=lambda cue: cue.at_s), time_s))
+        for tick, _ in enumerate(stack.ticks(int(time_s * 1e9))):
+            if not isinstance(source := stack.arbiter.player.blender.source, Looping):
                 break  # a fault ended the run
-            states.append(history_rows([rig.state])[0])
+            states.append(history_rows([stack.state])[0])
             labels.append(
                 (
                     names.index(source.name),

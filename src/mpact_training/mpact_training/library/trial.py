@@ -1,6 +1,7 @@
 """Running skills on the simulated robot, behind the supervisor, and noting what the body did."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,12 +9,13 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
+from mpact_core.errors import MotionError
 from mpact_core.motion import JOINTS, QPOS_SIZE, QUAT, RATE_HZ
 from mpact_core.rotations import heading_quat, matrix_from_quat
 from mpact_policy.model import TrackerModel
 from mpact_policy.skills.choreography import Choreography, Cue
 from mpact_policy.skills.library import SkillLibrary
-from mpact_sim_bridge.rig import Rig
+from mpact_sim_bridge.in_process import InProcessStack
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ class Run:
 
 class Stage:
     def __init__(self, model: TrackerModel, library: SkillLibrary) -> None:
-        self.model, self.library, self.rig = model, library, Rig("flat", model, library)
+        self.model, self.library = model, library
+        values = {"scene": "flat", "tracker": str(model.bundle.folder), "sensor_noise": False}
+        self.stack = InProcessStack(values, library=library)
 
     @classmethod
     def load(cls, tracker: Path, library: Path) -> "Stage":
@@ -53,20 +57,27 @@ class Stage:
         return cls(model, SkillLibrary.load(model, library))
 
     def perform(self, cues: Sequence[Cue], seconds: float) -> Run:
-        self.rig.reset(0)
-        self.rig.controller.perform(Choreography(list(cues), seconds))
+        self.stack.reset(0)
+        self.stack.start_playing(Choreography(list(cues), seconds))
         return self.watch(seconds)
 
     def drive(self, velocity: Floats, seconds: float) -> Run:
-        self.rig.reset(0)
-        return self.watch(seconds, lambda: self.rig.controller.drive(velocity))
+        self.stack.reset(0)
+
+        def command() -> None:
+            with suppress(MotionError):  # the run's faults say why
+                self.stack.arbiter.teleoperate("a script", velocity)
+
+        return self.watch(seconds, command)
 
     def watch(self, seconds: float, each_tick: Callable[[], object] = lambda: None) -> Run:
-        rig, rows = self.rig, []
-        for _ in rig.ticks(round(seconds * 1e9)):
+        stack, rows = self.stack, []
+        for _ in stack.ticks(round(seconds * 1e9)):
             rows.append(
-                np.concatenate([rig.world.robot_qpos[:QPOS_SIZE], rig.state.joint_rad_s[g1.BODY]])
+                np.concatenate(
+                    [stack.world.robot_qpos[:QPOS_SIZE], stack.state.joint_rad_s[g1.BODY]]
+                )
             )
             each_tick()
         qpos, joint_rad_s = np.split(np.array(rows), [QPOS_SIZE], axis=1)
-        return Run(qpos, joint_rad_s, rig.referee.fell, list(rig.supervisor.faults))
+        return Run(qpos, joint_rad_s, stack.referee.fell, list(stack.supervisor.faults))

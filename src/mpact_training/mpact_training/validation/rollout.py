@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 from typing import Literal
 
 import mujoco
@@ -11,12 +12,13 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.motion import QPOS_SIZE, QUAT, MotionClip
-from mpact_core.state import MotorCommand, RobotState
+from mpact_core.state import MotorCommand, RobotState, SensorReading
 from mpact_core.whole_body import whole_body
 from mpact_policy.odometry import LegOdometry
-from mpact_sim_bridge.noise import SensorNoise
-from mpact_sim_bridge.robot import PHYSICS_STEP_S
-from mpact_sim_bridge.world import STEPS_PER_TICK, World
+from mpact_safety.health import Health
+from mpact_safety.loop import ControlLoop
+from mpact_sim_bridge.plant import PHYSICS_STEP_MS, SimulatedPlant
+from mpact_sim_bridge.world import World
 from mpact_training.validation.policies import OPEN_FINGERS_RAD, Policy
 
 # BeyondMimic's 14 links, with the pelvis first.
@@ -26,7 +28,6 @@ LINKS = (
     g1.TORSO_FRAME,
     *(f"{s}_{name}_link" for s in g1.SIDES for name in ("shoulder_roll", "elbow", "wrist_yaw")),
 )
-PHYSICS_STEP_MS = round(1000 * PHYSICS_STEP_S)
 _JUDGED = [i for i, link in enumerate(LINKS) if i == 0 or "ankle" in link or "wrist" in link]
 _MAX_HEIGHT_ERROR_M = 0.25
 _MAX_ORIENTATION_ERROR_RAD = 1.0
@@ -70,50 +71,51 @@ def roll_out(
     reference_m, _ = whole_body().link_poses(clip.qpos, LINKS)
 
     policy.start(clip, "heading" if conditions.odometry == "none" else "odometry")
-    sensors = _Sensors(world, conditions)
-    late_ticks, late_steps = divmod(conditions.delay_ms // PHYSICS_STEP_MS, STEPS_PER_TICK)
-    commands: list[MotorCommand] = []
+    plant = SimulatedPlant(world, conditions.noise_seed, conditions.delay_ms)
+    gatekeeper, frames = _Unsupervised(world, conditions), count()
+    loop = ControlLoop(plant, gatekeeper, lambda state: [policy.command(state, next(frames))])
     rows = []
     for frame in range(len(clip)):
+        if frame:
+            loop.tick()
         mujoco.mj_kinematics(world.model, world.data)  # a step leaves the links one step behind
-        qpos = world.robot_qpos[:QPOS_SIZE]
+        qpos, state = world.robot_qpos[:QPOS_SIZE], loop.state
         error_m = world.data.xpos[bodies] - reference_m[frame]
-        state = sensors.state(commands[-1] if commands else None)
         rows.append((qpos, error_m, state.pelvis_position_m, state.joint_nm, state.last_target_rad))
         failure = _failure(error_m, qpos[QUAT], clip.qpos[frame, QUAT])
+        if not (failure or np.isfinite(gatekeeper.decide().target_rad).all()):
+            failure = "non-finite target"
         if failure:
             break
-        commands.append(policy.command(state, frame))
-        if not np.isfinite(commands[-1].target_rad).all():
-            failure = "non-finite target"
-            break
-        world.tick(commands[max(0, frame - late_ticks)], late_steps)
     return Rollout(clip, failure, *map(np.array, zip(*rows, strict=True)))
 
 
-class _Sensors:
-    """The state as the policy gets it: with noise, and with the position that was asked for."""
+class _Unsupervised:
+    """Stands in for the supervisor, so that a score is the policy's own and no guard's."""
 
     def __init__(self, world: World, conditions: Conditions) -> None:
         self._world = world
-        seed = conditions.noise_seed
-        self._noise = None if seed is None else SensorNoise(seed, world.sense())
         self._odometry = LegOdometry() if conditions.odometry == "legs" else None
         self._origin_m = world.robot_qpos[:3] * (1, 1, 0)
+        self._command: MotorCommand | None = None
 
-    def state(self, last: MotorCommand | None) -> RobotState:
-        reading = self._world.sense()
-        if self._noise:
-            reading = self._noise(reading)
+    def observe(self, reading: SensorReading, health: Health) -> RobotState:
         position_m = self._world.robot_qpos[:3]
         if self._odometry:
             position_m = self._origin_m + self._odometry.update(reading)
         return RobotState(
             **vars(reading),
             pelvis_position_m=position_m,
-            last_target_rad=last.target_rad if last else reading.joint_rad,
+            last_target_rad=self._command.target_rad if self._command else reading.joint_rad,
             following=True,
         )
+
+    def submit(self, command: MotorCommand) -> None:
+        self._command = command
+
+    def decide(self) -> MotorCommand:
+        assert self._command is not None, "the policy answers every state"
+        return self._command
 
 
 def _failure(link_error_m: Floats, quat_wxyz: Floats, reference_wxyz: Floats) -> str | None:

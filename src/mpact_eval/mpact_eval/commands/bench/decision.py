@@ -14,6 +14,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> dict[str, Any]:
     from mpact_eval.benchmarks.decision import time_decisions
-    from mpact_perception.clip import Clip
 
-    return time_decisions(range(options.seed, options.seed + options.episodes), Clip(options.clip))
+    return time_decisions(range(options.seed, options.seed + options.episodes), options.clip)

@@ -23,15 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> dict[str, Any]:
     from mpact_eval.tasks import evaluate_task
-    from mpact_perception.clip import Clip
-    from mpact_planner.settings import PlannerSettings
-    from mpact_policy.model import TrackerModel
 
-    return evaluate_task(
-        options.task,
-        range(options.seed, options.seed + options.episodes),
-        PlannerSettings(predictor=str(options.predictor), decoder=str(options.decoder)),
-        TrackerModel(options.tracker),
-        Clip(options.clip),
-        options.ablation,
-    )
+    bundles = {name: str(getattr(options, name)) for name in ("predictor", "decoder", "tracker")}
+    seeds = range(options.seed, options.seed + options.episodes)
+    parameters = bundles | {"clip_folder": options.clip}
+    return evaluate_task(options.task, seeds, parameters, options.ablation)

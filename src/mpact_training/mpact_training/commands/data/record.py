@@ -73,15 +73,16 @@ def _record_expert(options: Namespace) -> dict[str, Any]:
 
 def _record_stack(options: Namespace) -> dict[str, Any]:
     from mpact_bringup.demonstration_client import DemonstrationClient
-    from mpact_bringup.running_stack import client_of_running_stack
     from mpact_core.instruction import checked_instruction
     from mpact_data.hands.episode_recorder import MAX_EPISODE_S
     from mpact_data.hands.recording import MIN_TRACK_S
+    from mpact_node import network
+    from mpact_node.client import connected
 
     if options.seconds and not MIN_TRACK_S <= options.seconds <= MAX_EPISODE_S:
         raise InputError(f"--seconds must be from {MIN_TRACK_S} to {MAX_EPISODE_S}")
     instruction = checked_instruction(options.instruction) if options.instruction else ""
-    with client_of_running_stack(DemonstrationClient) as stack:
+    with connected(network.running_domain(), DemonstrationClient) as stack:
         if options.seconds:
             next_episode = partial(stack.next_timed, instruction, options.seconds)
         elif options.instruction is not None:

@@ -1,4 +1,4 @@
-"""From what a user types after `skill` to a choreography."""
+"""From the name of a skill or of a file to a choreography."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +24,7 @@ def choreography_for(
 
 
 def one_clip(path: Path, fps: float | None, quaternion: Any) -> MotionClip:
+    """The single clip in a motion file, put on the floor and checked for playing."""
     from mpact_data.motions import load_clips
     from mpact_data.motions.cleaning import grounded
 

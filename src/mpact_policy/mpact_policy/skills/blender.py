@@ -1,4 +1,4 @@
-"""The skill stream: a stand on the reference, or a source's skills.
+"""The skill of each tick: a stand on the reference, or a source's skills.
 
 Every source's skill takes the same steps: fade from the source before, add the steering, and write
 in the arms that IK has placed.
@@ -11,9 +11,8 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.state import JointCommand, RobotState
-from mpact_policy.controller import WholeBodyController
+from mpact_policy.controller import Controller
 from mpact_policy.model import TrackerModel
-from mpact_policy.observation import SKILL_SIZE, AnchorMode
 from mpact_policy.skills.foreign import ForeignSource
 from mpact_policy.skills.library import STAND
 from mpact_policy.skills.sources import Fading, Held, Source
@@ -27,30 +26,40 @@ _ARM_COLUMNS = slice(7 + g1.ARMS.start, 7 + g1.ARMS.stop)  # of a window
 _HANGING_RAD = np.concatenate(list(g1.HANGING_ARM_RAD.values()))
 
 
-class SkillStream(WholeBodyController):
-    def __init__(self, model: TrackerModel, anchor_mode: AnchorMode, steering: Steering) -> None:
-        super().__init__(model, anchor_mode)
-        self.steering = steering
+class SkillBlender:
+    """Turns the present source, or else the reference's stand, into one skill a tick."""
+
+    def __init__(self, model: TrackerModel, controller: Controller, steering: Steering) -> None:
         self.source: Source | None = None  # None while it stands on the reference
-        self.skill: Floats = np.zeros(SKILL_SIZE)  # the last that the tracker was given
-        self.playing = ""  # what made that skill; empty if the reference's frames alone did
-        self._model = model
-        self._unsteered: Floats = self.skill
+        self.playing = ""  # what made the last skill; empty if the reference's frames alone did
+        self.unsteered: Floats = controller.skill  # the last skill, before steering and arms
+        self._model, self._controller, self._steering = model, controller, steering
         self._fading: Fading | None = None
         self._arm_shares = [0.0, 0.0]
         self._was_foreign, self._hand_over_ns = False, -_HAND_OVER_NS
 
     @property
+    def skill(self) -> Floats:
+        """The last skill that the tracker was given."""
+        return self._controller.skill
+
+    @property
+    def is_fading(self) -> bool:
+        """Whether an earlier source still has a share."""
+        return self._fading is not None
+
+    @property
     def travel_m_s(self) -> Floats:
+        """The present source's speed, forward and left."""
         return self.source.travel_m_s if self.source else np.zeros(2)
 
     def switch(self, source: Source, state: RobotState, seconds: float = 0.0) -> None:
         """Fade as long as joints and speed need. Only gaits, being in step, may be hurried."""
-        before = self.source or Held(self._unsteered)
+        before = self.source or Held(self.unsteered)
         if not self.source:
-            self._arm_shares = _placed_arms(self.window)
+            self._arm_shares = _placed_arms(self._controller.window)
         if not (seconds and before.is_gait and source.is_gait):
-            now, then = self._model.frames(np.array([self._unsteered, source.first_skill(state)]))
+            now, then = self._model.frames(np.array([self.unsteered, source.first_skill(state)]))
             reaching_s = np.abs(then - now)[0, g1.BODY].max() / _REACHING_RAD_S
             speeding_s = np.linalg.norm(source.travel_m_s - before.travel_m_s) / _ACCELERATION_M_S2
             seconds = max(seconds or _SHORTEST_FADE_S, float(reaching_s), float(speeding_s))
@@ -59,25 +68,26 @@ class SkillStream(WholeBodyController):
 
     def return_to_reference(self, state: RobotState) -> None:
         """For a robot that is standing still again, wherever it has got to."""
-        self.reference.move_to(state)
+        self._controller.reference.move_to(state)
         self.source, self._fading = None, Fading(Held(self.skill), None, _SHORTEST_FADE_S)
 
-    def step(self, state: RobotState, *, in_control: bool) -> JointCommand:
-        if not in_control:
-            self.steering.release(at_once=True)
-            self.source = self._fading = None
-        return super().step(state, in_control=in_control)
+    def drop(self) -> None:
+        """Go back to the reference at once, without steering."""
+        self._steering.release(at_once=True)
+        self.source = self._fading = None
 
     def answer(self, state: RobotState, window: Floats) -> JointCommand:
+        """This tick's targets, given the reference's window."""
         source, fading = self.source, self._fading
         self.playing = source.name if source else STAND if fading else ""
-        skill = source.next(state) if source else self.encode(state, window)
+        skill = source.next(state) if source else self._controller.encode(state, window)
         if fading:
             skill = fading.blend(state, skill)
             self._fading = None if fading.is_over else fading
-        self._unsteered = skill
-        self.skill = self._with_arms(skill + self.steering.next(), window) if source else skill
-        return self._shared_with_foreign(self.carry_out(state, window, self.skill), state)
+        self.unsteered = skill
+        if source:
+            skill = self._with_arms(skill + self._steering.next(), window)
+        return self._shared_with_foreign(self._controller.carry_out(state, window, skill), state)
 
     def _with_arms(self, skill: Floats, window: Floats) -> Floats:
         """Decode, write the reference's arms in, and encode again; only the change is kept."""

@@ -18,10 +18,10 @@ _HOLD_BUTTON, _AXES = 4, [1, 0, 3]
 _TOPIC = "cmd_vel"
 
 
-class Teleop:
-    """`drive` takes a velocity and its stamp, which is zero if it has none."""
+class VelocityTopics:
+    """Calls `drive` with the topic's name, a velocity, and its stamp or else zero."""
 
-    def __init__(self, node: StackNode, drive: Callable[[Floats, int], None]) -> None:
+    def __init__(self, node: StackNode, drive: Callable[[str, Floats, int], None]) -> None:
         self._node, self._drive = node, drive
         self._is_held = False
         self._subscription = node.create_subscription(
@@ -51,7 +51,7 @@ class Teleop:
         twist, stamp_ns = (
             (message.twist, to_ns(message.header.stamp)) if is_stamped else (message, 0)
         )
-        self._command(np.array([twist.linear.x, twist.linear.y, twist.angular.z]), stamp_ns)
+        self._drive(_TOPIC, np.array([twist.linear.x, twist.linear.y, twist.angular.z]), stamp_ns)
 
     def _on_joy(self, joy: Joy) -> None:
         is_complete = len(joy.buttons) > _HOLD_BUTTON and len(joy.axes) > max(_AXES)
@@ -59,10 +59,6 @@ class Teleop:
         if self._is_held:
             sticks = np.asarray(joy.axes, float)[_AXES]
             if np.isfinite(sticks).all():
-                self._command(velocity_of_sticks(sticks.clip(-1, 1)), to_ns(joy.header.stamp))
+                self._drive("joy", velocity_of_sticks(sticks.clip(-1, 1)), to_ns(joy.header.stamp))
         elif was_held:  # an idle pad must not fight cmd_vel
-            self._command(np.zeros(3), 0)
-
-    def _command(self, velocity: Floats, stamp_ns: int) -> None:
-        if np.isfinite(velocity).all():
-            self._drive(velocity, stamp_ns)
+            self._drive("joy", np.zeros(3), 0)

@@ -1,0 +1,57 @@
+"""What `Robot` needs of a stack, whether that runs over ROS or in this process."""
+
+from collections.abc import Callable, Mapping
+from typing import Protocol
+
+from mpact.status import RobotStatus
+from mpact_core.arrays import Floats
+from mpact_core.bodies import RobotSettings
+from mpact_core.hand import HandGoal
+from mpact_core.results import HandResult, Result, TaskResult
+from mpact_planner.context import TaskRequest
+from mpact_policy.skills.choreography import Choreography
+
+Cancel = Callable[[], None]
+
+
+class Backend(Protocol):
+    """Each `start_` method returns at once, with what cancels the command.
+
+    The back end fills in the command's result during later calls.
+    """
+
+    def start_task(self, request: TaskRequest, result: TaskResult) -> Cancel:
+        """Give the executive a task."""
+
+    def start_hand_move(self, goal: HandGoal, result: HandResult) -> Cancel:
+        """Move a hand."""
+
+    def start_playing(self, choreography: Choreography, result: Result) -> Cancel:
+        """Play a choreography."""
+
+    def wait_for(self, condition: Callable[[], object]) -> None:
+        """Let commands run until a condition holds."""
+
+    def sleep(self, seconds: float) -> None:
+        """Let some of the robot's time pass."""
+
+    def steer(self, amounts: Mapping[str, float], *, release: bool) -> dict[str, float]:
+        """Ramp controls, and return all amounts that then apply."""
+
+    def drive(self, velocity: Floats) -> None:
+        """Walk at a velocity for half a second."""
+
+    def stop(self) -> None:
+        """Latch the supervisor's stop, and return once it has confirmed that."""
+
+    def resume(self) -> list[str]:
+        """Clear the faults whose causes are gone, and return the others."""
+
+    def status(self) -> RobotStatus:
+        """The robot as it is now."""
+
+    def robot_settings(self) -> RobotSettings:
+        """How this robot is built."""
+
+    def close(self) -> None:
+        """Let go of the stack, and end it if it was started for this back end."""

@@ -1,0 +1,224 @@
+"""`Robot`: all that a program does with a G1."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mpact.backend import Backend, Cancel
+from mpact.choreographies import choreography_for
+from mpact.status import RobotStatus
+from mpact_core import g1
+from mpact_core.arrays import finite_array
+from mpact_core.errors import InputError, MotionError, require_choice
+from mpact_core.hand import HandGoal, HandState
+from mpact_core.kinematics import Kinematics
+from mpact_core.results import HandResult, Result, TaskResult
+from mpact_core.steps import Step, read_steps, write_steps
+from mpact_planner.context import TaskRequest
+from mpact_policy.skills.choreography import MAX_SECONDS, Choreography, skill_name
+
+AnyResult = TypeVar("AnyResult", bound=Result)
+_DRIVE_PERIOD_S = 0.1
+
+
+class Robot:
+    """A G1, from `mpact.simulate` or `mpact.connect`. Use it from one thread.
+
+    `do`, `move_hand` and `play` return a result when the motion is over, or at once with
+    `wait=False`. A motion that is refused or interrupted gives a result that says why; arguments
+    that make no sense raise an `MpactError`. A new command takes the parts of the body that it
+    needs from any older one. Closing the robot, or the end of this program, ends its commands.
+    """
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self._under_way: list[tuple[Result, Cancel]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def do(
+        self,
+        task: str | Sequence[Step | Mapping[str, Any]] | TaskRequest,
+        *,
+        seconds: float = 0.0,
+        wait: bool = True,
+    ) -> TaskResult:
+        """Carry out a sentence, or steps given as `mpact.steps` or as their JSON's dictionaries.
+
+        `seconds` is how long a whole-body skill lasts if the task does not say.
+        """
+        if isinstance(task, str):
+            task = TaskRequest(instruction=task)
+        elif not isinstance(task, TaskRequest):
+            task = TaskRequest(steps=read_steps(write_steps(task)))
+        request, result = replace(task, seconds=seconds or task.seconds), TaskResult(task.title)
+        return self._run(result, self.backend.start_task(request, result), wait=wait)
+
+    def move_hand(
+        self,
+        side: g1.Side,
+        position_m: ArrayLike,
+        rotation: ArrayLike | None = None,
+        *,
+        aperture_m: float | None = None,
+        frame: str = g1.TORSO_FRAME,
+        relative: bool = False,
+        seconds: float = 0.0,
+        wait: bool = True,
+    ) -> HandResult:
+        """Move a wrist to a pose, on a path that avoids the body and the scene.
+
+        `rotation` is a 3 x 3 matrix; without one the fingers point along the frame's x axis.
+        `aperture_m` is from the thumb's tip to the index finger's; without one the fingers stay.
+        With `relative`, all three are added to where the hand was last sent. The motion takes at
+        least `seconds`.
+        """
+        require_choice("side", side, g1.SIDES)
+        turn = np.eye(3) if rotation is None else finite_array("rotation", rotation, (3, 3))
+        if not (np.allclose(turn @ turn.T, np.eye(3), atol=1e-3) and np.linalg.det(turn) > 0):
+            raise InputError("rotation is not a rotation matrix")
+        aperture = np.nan if aperture_m is None else finite_array("aperture_m", aperture_m, ())
+        hand = HandState(finite_array("position_m", position_m, (3,)), turn, np.array([aperture]))
+        goal, result = HandGoal(side, hand, frame, relative, seconds), HandResult("move_hand")
+        return self._run(result, self.backend.start_hand_move(goal, result), wait=wait)
+
+    def play(
+        self,
+        motion: str | Path | Choreography,
+        *,
+        seconds: float | None = None,
+        mix: str = "",
+        weight: float = 0.5,
+        fps: float | None = None,
+        quaternion: Literal["xyzw", "wxyz"] | None = None,
+        wait: bool = True,
+    ) -> Result:
+        """Play a skill by its name, a motion file or a choreography, and then stand.
+
+        `mix` names a second library skill, blended in with the share `weight`. `fps` and
+        `quaternion` are for motion files that do not say.
+        """
+        if not isinstance(motion, Choreography):
+            cue = {"mix": skill_name(mix), "weight": weight}
+            motion = choreography_for(str(motion), seconds, fps, quaternion, **cue)
+        result = Result(motion.title)
+        return self._run(result, self.backend.start_playing(motion, result), wait=wait)
+
+    def steer(self, *, release: bool = False, **amounts: float) -> dict[str, float]:
+        """Ramp named controls, as in `steer(turn=0.5)`, and return all amounts that then apply.
+
+        Controls that are not named keep their amounts, or with `release` go to zero.
+        """
+        named = {skill_name(name): amount for name, amount in amounts.items()}
+        return self.backend.steer(named, release=release)
+
+    def drive(
+        self,
+        forward_m_s: float = 0.0,
+        left_m_s: float = 0.0,
+        turn_rad_s: float = 0.0,
+        *,
+        seconds: float = 0.0,
+    ) -> None:
+        """Walk at a velocity, or raise a MotionError that says why not.
+
+        With `seconds` it walks that long. Without, it returns at once, and the robot walks for
+        half a second unless it is called again.
+        """
+        velocity = finite_array("the velocity", (forward_m_s, left_m_s, turn_rad_s), (3,))
+        _require_duration(seconds)
+        if not seconds:
+            self.backend.drive(velocity)
+            return
+        end_s = self.state().time_s + seconds
+        while (left_s := end_s - self.state().time_s) > g1.TICK_S / 2:
+            self.backend.drive(velocity)
+            self.sleep(min(left_s, _DRIVE_PERIOD_S))
+        self.backend.drive(np.zeros(3))
+
+    def stop(self) -> None:
+        """End all motion, whoever asked for it. The robot stands until `resume`."""
+        self.backend.stop()
+
+    def resume(self) -> None:
+        """Clear the stop and other faults, or raise a MotionError naming those that remain."""
+        if remaining := self.backend.resume():
+            raise MotionError(f"still at fault: {', '.join(remaining)}")
+
+    def state(self) -> RobotStatus:
+        """The robot's mode, faults and pose, and who has each part of it."""
+        return self.backend.status()
+
+    def hand(self, side: g1.Side) -> HandState:
+        """A wrist's pose in `torso_link` and its hand's aperture, by the encoders."""
+        require_choice("side", side, g1.SIDES)
+        return self._kinematics.hand_in_torso(np.array([*self.state().joint_rad.values()]), side)
+
+    def sleep(self, seconds: float) -> None:
+        """Let some of the robot's time pass, while commands run."""
+        _require_duration(seconds)
+        self.backend.sleep(seconds)
+
+    def wait(
+        self, result: AnyResult, on_change: Callable[[AnyResult], None] = lambda result: None
+    ) -> AnyResult:
+        """Wait for a command that was given with `wait=False`.
+
+        `on_change` is called at first, and whenever the result changes, as at each step of a task.
+        """
+        shown = replace(result)
+
+        def is_over() -> bool:
+            nonlocal shown
+            if result != shown:
+                shown = replace(result)
+                on_change(result)
+            return result.is_over
+
+        on_change(result)
+        self.backend.wait_for(is_over)
+        return result
+
+    def cancel(self, result: Result) -> None:
+        """End one command, and wait until its result says so."""
+        for other, cancel in self._under_way:
+            if other is result and not result.is_over:
+                cancel()
+                self.wait(result)
+
+    def close(self) -> None:
+        """End this program's commands and let go of the robot. A simulation ends too."""
+        try:
+            for result, cancel in self._under_way:
+                if not result.is_over:
+                    cancel()
+        finally:
+            self._under_way = []
+            self.backend.close()
+
+    @cached_property
+    def _kinematics(self) -> Kinematics:
+        return Kinematics(*self.backend.robot_settings().build)
+
+    def _run(self, result: AnyResult, cancel: Cancel, *, wait: bool) -> AnyResult:
+        self._under_way = [(other, end) for other, end in self._under_way if not other.is_over]
+        self._under_way.append((result, cancel))
+        try:
+            return self.wait(result) if wait else result
+        except KeyboardInterrupt:
+            cancel()
+            raise
+
+
+def _require_duration(seconds: float) -> None:
+    if not 0 <= seconds <= MAX_SECONDS:
+        raise InputError(f"seconds must be from 0 to {MAX_SECONDS:g}, not {seconds}")

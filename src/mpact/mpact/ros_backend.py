@@ -1,0 +1,223 @@
+"""The back end that reaches a running stack over ROS."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+from uuid import uuid4
+
+from mpact_msgs import msg
+from mpact_msgs.action import MoveHand
+from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import parameter_value_to_python
+
+from mpact.backend import Cancel
+from mpact.status import RobotStatus
+from mpact_core.arrays import Floats
+from mpact_core.bodies import RobotSettings
+from mpact_core.errors import MotionError
+from mpact_core.hand import HandGoal
+from mpact_core.results import HandResult, Result, TaskResult
+from mpact_core.state import RobotState
+from mpact_node import interface
+from mpact_node.client import StackClient
+from mpact_node.messages import to_goal_message, to_ns, to_time
+from mpact_planner.context import TaskRequest
+from mpact_planner.messages import copy_progress, to_task_goal
+from mpact_policy.messages import from_arbiter_message, from_steering, to_perform_goal, to_steering
+from mpact_policy.skills.choreography import Choreography
+from mpact_safety.supervisor import Status
+
+_ROBOT_PARAMETERS = interface.Service("telemetry/get_parameters", GetParameters)
+_SERVER_GONE = "the node that had the command has gone; see why with: mpact status"
+_FRESH_S, _REPEAT_S, _CANCEL_S, _HANDOVER_S = 0.05, 0.2, 1.0, 0.5
+_PLAYING_STRIDE_NS = 1_000_000_000
+
+
+class RosBackend:
+    """Turns `Robot`'s calls into the stack's actions and services."""
+
+    def __init__(self, client: StackClient) -> None:
+        self.client = client
+        self._name = uuid4().hex
+        self._state: RobotState | None = None
+        self._heard_s = -math.inf
+        self._arbiter = msg.ArbiterStatus()
+        self._under_way: list[tuple[Result, Any]] = []  # each with its action's client
+        client.on_robot_state(self._on_state)
+        interface.ARBITER_STATUS.subscribe(client, lambda status: setattr(self, "_arbiter", status))
+        client.start_heartbeat(interface.CLIENT_HEARTBEAT, self._name)
+
+    def start_task(self, request: TaskRequest, result: TaskResult) -> Cancel:
+        """Give the executive a task."""
+
+        def on_feedback(feedback: Any) -> None:
+            if not result.is_over:
+                copy_progress(feedback.progress, result)
+                result.primitives = feedback.primitives
+                self._allow_time(to_ns(feedback.next_observation))
+
+        def on_end(ended: Any) -> None:
+            copy_progress(ended.progress, result)
+            result.abstained, result.primitives = ended.abstained, ended.primitives
+            result.skill = ended.skill
+            result.end(ended.message, success=ended.done)
+
+        goal = to_task_goal(request)
+        goal.not_before = to_time(self._start_ns())
+        return self._start(interface.PERFORM_TASK, goal, result, on_feedback, on_end)
+
+    def start_hand_move(self, goal: HandGoal, result: HandResult) -> Cancel:
+        """Move a hand."""
+
+        def on_feedback(feedback: Any) -> None:
+            self._allow_time(to_ns(feedback.end))
+
+        def on_end(ended: Any) -> None:
+            result.position_error_m = ended.position_error_m
+            result.angle_error_rad = ended.angle_error_rad
+            result.end(ended.message, success=ended.outcome == MoveHand.Result.REACHED)
+
+        message = to_goal_message(goal, self._start_ns())
+        return self._start(interface.MOVE_HAND, message, result, on_feedback, on_end)
+
+    def start_playing(self, choreography: Choreography, result: Result) -> Cancel:
+        """Play a choreography."""
+        allowed_ns = self._start_ns()
+        stride_ns = round(choreography.seconds * 1e9) or _PLAYING_STRIDE_NS
+
+        def on_feedback(feedback: Any) -> None:
+            nonlocal allowed_ns, stride_ns
+            if to_ns(feedback.stamp) >= allowed_ns:  # it has used its time, and plays on
+                allowed_ns, stride_ns = allowed_ns + stride_ns, _PLAYING_STRIDE_NS
+                self._allow_time(allowed_ns)
+
+        def on_end(ended: Any) -> None:
+            result.end(ended.message, success=ended.finished)
+
+        goal = to_perform_goal(choreography)
+        return self._start(interface.PERFORM, goal, result, on_feedback, on_end)
+
+    def wait_for(self, condition: Callable[[], object]) -> None:
+        """Let commands run until a condition holds."""
+
+        def holds() -> object:
+            self._under_way = [entry for entry in self._under_way if not entry[0].is_over]
+            for result, server in self._under_way:
+                if not server.server_is_ready():
+                    result.end(_SERVER_GONE, success=False)
+            return condition()
+
+        self.client.wait(holds, "the command", math.inf)
+
+    def sleep(self, seconds: float) -> None:
+        """Let some of the robot's time pass."""
+        end_ns = self._fresh_state().stamp_ns + round(seconds * 1e9)
+        self._allow_time(end_ns)
+        while (now_ns := self._fresh_state().stamp_ns) < end_ns:
+            self._await_state_after(now_ns)
+
+    def steer(self, amounts: Mapping[str, float], *, release: bool) -> dict[str, float]:
+        """Ramp controls, and return all amounts that then apply."""
+        reply = self._ask(interface.STEER, steer=to_steering(amounts), release=release)
+        return from_steering(reply.steer)
+
+    def drive(self, velocity: Floats) -> None:
+        """Walk at a velocity for half a second."""
+        self._ask(interface.DRIVE, velocity=velocity)
+
+    def stop(self) -> None:
+        """Ask again and again until the supervisor confirms it, since a request can be lost."""
+        client, replies = self.client, list[Any]()
+        service, due_s = client.ready(interface.STOP), 0.0
+
+        def is_confirmed() -> bool:
+            nonlocal due_s
+            if any(reply.done() for reply in replies):
+                self._allow_time(self._start_ns() + round(_FRESH_S * 1e9))
+                return "stop" in client.status.faults
+            if time.monotonic() > due_s:
+                replies.append(service.call_async(interface.STOP.type.Request()))
+                due_s = time.monotonic() + _REPEAT_S
+            return False
+
+        client.wait(is_confirmed, "the supervisor to stop")
+
+    def resume(self) -> list[str]:
+        """Clear the faults whose causes are gone, and return the others."""
+        reply = self.client.call(interface.CLEAR_FAULTS)
+        if not reply.success:
+            return list(reply.message.rpartition(": ")[2].split(", "))
+        end_ns = self._fresh_state().stamp_ns + round(_HANDOVER_S * 1e9)
+        while self.client.status.mode == "standing" or not self._fresh_state().following:
+            if self._fresh_state().stamp_ns > end_ns:  # it is not armed
+                break
+            self.sleep(_FRESH_S)
+        return []
+
+    def status(self) -> RobotStatus:
+        """The robot as it is now."""
+        self.client.wait(lambda: self.client.status.mode, "the supervisor's status")
+        state, message = self._fresh_state(), self.client.status
+        readings = dict(zip(message.reading_names, message.readings, strict=False))
+        supervisor = Status(
+            message.mode, list(message.faults), list(message.conditions), message.prompt, readings
+        )
+        return RobotStatus.of(state, supervisor, from_arbiter_message(self._arbiter))
+
+    def robot_settings(self) -> RobotSettings:
+        """How this robot is built."""
+        names = RobotSettings.names()
+        values = self.client.call(_ROBOT_PARAMETERS, names=names).values
+        return RobotSettings.parse(
+            dict(zip(names, map(parameter_value_to_python, values), strict=True))
+        )
+
+    def close(self) -> None:
+        """Leave the ROS graph."""
+        self.client.close()
+
+    def _allow_time(self, stamp_ns: int) -> None:
+        """Say how far the robot's clock may run. Only a simulation in lock step waits for that."""
+
+    def _start_ns(self) -> int:
+        """The time from which a new command counts; zero for whenever it arrives."""
+        return 0
+
+    def _start(
+        self,
+        action: interface.Action,
+        goal: Any,
+        result: Result,
+        on_feedback: Callable[[Any], None],
+        on_end: Callable[[Any], None],
+    ) -> Cancel:
+        client, goal.client = self.client, self._name
+        handle = client.start(action, goal, on_feedback)
+        handle.get_result_async().add_done_callback(lambda ended: on_end(ended.result().result))
+        self._under_way.append((result, client.ready(action)))
+
+        def cancel() -> None:
+            client.spin_until(handle.cancel_goal_async().done, time.monotonic() + _CANCEL_S)
+
+        return cancel
+
+    def _ask(self, service: interface.Service, **request: Any) -> Any:
+        reply = self.client.call(service, **request)
+        if not reply.accepted:
+            raise MotionError(reply.message)
+        return reply
+
+    def _on_state(self, state: RobotState) -> None:
+        self._state, self._heard_s = state, time.monotonic()
+
+    def _fresh_state(self) -> RobotState:
+        self.client.catch_up()
+        self.client.wait(lambda: time.monotonic() - self._heard_s < _FRESH_S, "the robot's state")
+        assert self._state is not None
+        return self._state
+
+    def _await_state_after(self, stamp_ns: int) -> None:
+        self.client.wait(
+            lambda: self._state and self._state.stamp_ns > stamp_ns, "the robot's state"
+        )

@@ -1,0 +1,42 @@
+"""How a command ended, or how far it has come."""
+
+from dataclasses import dataclass, field
+
+from mpact_core import g1
+from mpact_core.steps import Step
+
+CANCELLED = "cancelled"
+
+
+@dataclass
+class Result:
+    """What became of one command. It fills in while the command runs."""
+
+    command: str  # what was asked for, in words
+    is_over: bool = False
+    success: bool = False
+    reason: str = ""  # how it ended
+
+    def end(self, reason: str, *, success: bool) -> None:
+        """Note that the command is over."""
+        self.is_over, self.success, self.reason = True, success, reason
+
+
+@dataclass
+class HandResult(Result):
+    """The result of moving a hand, with what the encoders say is left of the way."""
+
+    position_error_m: float = 0.0
+    angle_error_rad: float = 0.0
+
+
+@dataclass
+class TaskResult(Result):
+    """The result of an instruction."""
+
+    steps: list[Step] = field(default_factory=list)
+    steps_done: int = 0
+    holding: dict[g1.Side, str] = field(default_factory=dict)  # the name of what each hand holds
+    abstained: bool = False  # it was understood, but the scene does not allow it
+    primitives: int = 0  # how many of M-PACT's were started
+    skill: str = ""  # the last whole-body skill that it played

@@ -1,0 +1,76 @@
+"""Choreographies, steering and the arbiter's status as ROS messages, and back."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from mpact_msgs import msg
+from mpact_msgs.action import Perform
+
+from mpact_core.errors import InputError
+from mpact_core.motion import QPOS_SIZE, RATE_HZ, MotionClip
+from mpact_node.messages import to_sequence
+from mpact_policy.arbiter import ArbiterStatus
+from mpact_policy.ownership import PARTS, Claim
+from mpact_policy.skills.choreography import MAX_CUES, Choreography, Cue
+from mpact_policy.skills.clips import MAX_CLIP_S
+
+
+def to_steering(amounts: Mapping[str, float]) -> msg.Steering:
+    """Amounts by control, as a message."""
+    return msg.Steering(controls=list(amounts), amounts=list(map(float, amounts.values())))
+
+
+def from_steering(message: msg.Steering) -> dict[str, float]:
+    """A message's amounts by control."""
+    if len(message.controls) != len(message.amounts):
+        raise InputError("steering needs one amount for each control")
+    return dict(zip(message.controls, message.amounts, strict=True))
+
+
+def to_perform_goal(choreography: Choreography) -> Perform.Goal:
+    """The goal that plays a choreography."""
+    goal = Perform.Goal(seconds=float(choreography.seconds))
+    for cue in choreography.cues:
+        numbers = {name: float(getattr(cue, name)) for name in ("at_s", "weight", "transition_s")}
+        goal.cues.append(
+            msg.Cue(skill=cue.skill, mix=cue.mix, steer=to_steering(cue.steer), **numbers)
+        )
+    for name, clip in choreography.clips.items():
+        goal.clip_name, goal.clip_qpos = name, to_sequence(clip.qpos)
+    return goal
+
+
+def from_perform_goal(goal: Perform.Goal) -> Choreography:
+    """A goal's choreography. One that is too large is refused unread."""
+    if len(goal.cues) > MAX_CUES:
+        raise InputError(f"a choreography has at most {MAX_CUES} cues")
+    if len(goal.clip_qpos) > (MAX_CLIP_S * RATE_HZ + 1) * QPOS_SIZE:
+        raise InputError(f"the motion {goal.clip_name} is longer than {MAX_CLIP_S:g} s")
+    cues = [
+        Cue(c.at_s, c.skill, c.mix, c.weight, c.transition_s, from_steering(c.steer))
+        for c in goal.cues
+    ]
+    if len(goal.clip_qpos) % QPOS_SIZE:
+        raise InputError(f"clip_qpos must hold rows of {QPOS_SIZE} numbers")
+    qpos = np.reshape(goal.clip_qpos, (-1, QPOS_SIZE))
+    clips = {goal.clip_name: MotionClip(goal.clip_name, "", qpos)} if goal.clip_name else {}
+    return Choreography(cues, goal.seconds, clips)
+
+
+def to_arbiter_message(status: ArbiterStatus, ended: Sequence[Claim]) -> msg.ArbiterStatus:
+    """The status, with why the latest claims ended."""
+    return msg.ArbiterStatus(
+        **{str(part): name for part, name in status.owners.items()},
+        playing=status.playing,
+        steer=to_steering(status.steering),
+        refusal=status.refusal,
+        ended_owners=[claim.id for claim in ended],
+        ended_reasons=[claim.outcome for claim in ended],
+    )
+
+
+def from_arbiter_message(message: msg.ArbiterStatus) -> ArbiterStatus:
+    """A message's status."""
+    owners = {part: getattr(message, part) for part in PARTS if getattr(message, part)}
+    steering = dict(zip(message.steer.controls, message.steer.amounts, strict=False))
+    return ArbiterStatus(owners, message.playing, steering, message.refusal)

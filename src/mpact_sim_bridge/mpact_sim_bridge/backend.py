@@ -1,0 +1,112 @@
+"""The simulator behind `mpact.simulate`: the in-process back end, and the choice of the other."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mpact.backend import Backend, Cancel
+from mpact.status import RobotStatus
+from mpact_core import g1
+from mpact_core.arrays import Floats
+from mpact_core.bodies import RobotSettings
+from mpact_core.hand import HandGoal
+from mpact_core.results import CANCELLED, HandResult, Result, TaskResult
+from mpact_ik.motion import REACHED, move_hand
+from mpact_planner.context import AnnouncedDecision, TaskContext, TaskRequest
+from mpact_policy.link import BodyLink
+from mpact_policy.ownership import FINISHED
+from mpact_policy.skills.choreography import Choreography
+from mpact_sim_bridge.in_process import InProcessStack
+
+_HANDOVER_TICKS = 3
+
+
+def open_backend(values: Mapping[str, Any], parameter_file: Path | None, *, ros: bool) -> Backend:
+    """Start a simulation with these parameters, as ROS nodes or in this process."""
+    if ros:
+        from mpact_sim_bridge.graph import sim_graph
+        from mpact_sim_bridge.graph_backend import GraphBackend
+
+        return GraphBackend(sim_graph({"run_until_s": 0, **values}, parameter_file))
+    return InProcessBackend(InProcessStack(values, parameter_file))
+
+
+class InProcessBackend:
+    """Runs `Robot`'s commands on the objects that the nodes would hold."""
+
+    def __init__(self, stack: InProcessStack) -> None:
+        self.stack = stack
+        self.on_decision: Callable[[AnnouncedDecision], None] = lambda decision: None
+
+    def start_task(self, request: TaskRequest, result: TaskResult) -> Cancel:
+        """Give the executive a task."""
+
+        async def perform(body: BodyLink) -> str:
+            senses = self.stack.senses
+            task = TaskContext(request, body, senses, result, lambda: None, self.on_decision)
+            return await self.stack.executive.perform(task)
+
+        return self._start(f'"{request.title}"', perform, result)
+
+    def start_hand_move(self, goal: HandGoal, result: HandResult) -> Cancel:
+        """Move a hand."""
+
+        async def move(body: BodyLink) -> str:
+            await move_hand(body, self.stack.arm_planner, goal, result=result)
+            return REACHED
+
+        return self._start(result.command, move, result)
+
+    def start_playing(self, choreography: Choreography, result: Result) -> Cancel:
+        """Play a choreography."""
+
+        async def play(body: BodyLink) -> str:
+            await body.play(choreography)
+            return FINISHED
+
+        return self._start(result.command, play, result)
+
+    def wait_for(self, condition: Callable[[], object]) -> None:
+        """Let commands run until a condition holds."""
+        while not condition():
+            self.stack.tick()
+
+    def sleep(self, seconds: float) -> None:
+        """Let some of the robot's time pass."""
+        self.stack.wait(round(seconds / g1.TICK_S) * g1.TICK_NS)
+
+    def steer(self, amounts: Mapping[str, float], *, release: bool) -> dict[str, float]:
+        """Ramp controls, and return all amounts that then apply."""
+        return self.stack.arbiter.steer(amounts, release=release)
+
+    def drive(self, velocity: Floats) -> None:
+        """Walk at a velocity for half a second."""
+        self.stack.arbiter.teleoperate("drive", velocity)
+
+    def stop(self) -> None:
+        """Latch the supervisor's stop."""
+        self.stack.supervisor.report("stop")
+        self.stack.tick()
+
+    def resume(self) -> list[str]:
+        """Clear the faults whose causes are gone, and return the others."""
+        remaining = self.stack.supervisor.clear_faults()
+        self.stack.wait(_HANDOVER_TICKS * g1.TICK_NS)
+        return remaining
+
+    def status(self) -> RobotStatus:
+        """The robot as it is now."""
+        stack = self.stack
+        return RobotStatus.of(stack.state, stack.supervisor.status(), stack.arbiter.status())
+
+    def robot_settings(self) -> RobotSettings:
+        """How this robot is built."""
+        return self.stack.settings
+
+    def close(self) -> None:
+        """End all commands."""
+        self.stack.commands.interrupt_all(CANCELLED)
+
+    def _start(self, name: str, command: Callable[[BodyLink], Any], result: Result) -> Cancel:
+        return partial(self.stack.commands.start(name, command, result).interrupt, CANCELLED)

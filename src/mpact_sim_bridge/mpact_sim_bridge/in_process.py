@@ -1,0 +1,169 @@
+"""The whole stack in one process: the objects that the nodes hold, without ROS between them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from mpact_bringup.graph import settings_of
+from mpact_core import g1
+from mpact_core.arrays import Floats
+from mpact_core.camera import CameraFrame
+from mpact_core.hand import HandGoal
+from mpact_core.kinematics import Kinematics
+from mpact_core.paths import SETTLING_NS
+from mpact_core.scene import Look
+from mpact_core.state import RobotState
+from mpact_ik.planner import ArmPlanner
+from mpact_perception.clip import Clip
+from mpact_perception.perception import Perception
+from mpact_planner.context import ImageFeatures
+from mpact_planner.executive import Executive
+from mpact_policy.arbiter import Arbiter, load_library
+from mpact_policy.direct_link import CommandScheduler
+from mpact_policy.model import TrackerModel
+from mpact_policy.ownership import ARM_PART, Claim
+from mpact_policy.settings import TrackerSettings
+from mpact_policy.skills.choreography import Choreography
+from mpact_policy.skills.library import SkillLibrary
+from mpact_safety.loop import ControlLoop
+from mpact_safety.supervisor import Supervisor
+from mpact_sim_bridge.graph import sim_parameters
+from mpact_sim_bridge.head_camera import HeadCamera
+from mpact_sim_bridge.plant import SimulatedPlant
+from mpact_sim_bridge.referee import Referee
+from mpact_sim_bridge.scene_description import SceneDescription
+from mpact_sim_bridge.scenes import open_scene
+from mpact_sim_bridge.settings import SETTLED_NS, BridgeSettings
+from mpact_sim_bridge.world import World
+
+
+class InProcessStack:
+    """A simulated robot with the parameters that `mpact sim` takes.
+
+    Time stands still between calls, as it does in lock step. Models are loaded when first needed.
+    """
+
+    def __init__(
+        self,
+        values: Mapping[str, Any],
+        parameter_file: Path | None = None,
+        library: SkillLibrary | None = None,
+    ) -> None:
+        """`library` stands in for the one that the parameters name, while it is being built."""
+        self.parameters = sim_parameters(values, parameter_file)
+        self.settings: BridgeSettings = settings_of("sim_bridge", self.parameters)
+        self.tracker_settings: TrackerSettings = settings_of("tracker", self.parameters)
+        self.model = TrackerModel(Path(self.settings.tracker))
+        self.model.require_body(self.settings.body)
+        self.library = library or load_library(self.model, self.tracker_settings)
+        self.kinematics = Kinematics(*self.settings.build)
+        self.world = World(self.settings.scene, *self.settings.build)
+        self.senses = InProcessSenses(self)
+        self._begin(self.settings.seed, None)
+
+    @property
+    def state(self) -> RobotState:
+        """The newest state, which the tracker has answered."""
+        return self._loop.state
+
+    @cached_property
+    def executive(self) -> Executive:
+        """What the planner node holds."""
+        return Executive(settings_of("planner", self.parameters))
+
+    @cached_property
+    def arm_planner(self) -> ArmPlanner:
+        """What the IK node holds."""
+        return ArmPlanner(settings_of("ik", self.parameters))
+
+    def reset(self, seed: int = 0, scene: SceneDescription | None = None) -> None:
+        """End all commands, and stand a fresh robot in a scene: by default the seed's."""
+        self.commands.interrupt_all("the simulation was reset")
+        self._begin(seed, scene)
+
+    def _begin(self, seed: int, scene: SceneDescription | None) -> None:
+        settings = self.settings
+        self.world.load(scene or open_scene(settings.scene, seed))
+        self.referee = Referee(self.world)
+        self.plant = SimulatedPlant(self.world, seed if settings.sensor_noise else None)
+        odometry = self.tracker_settings.odometry
+        self.supervisor = Supervisor(self.model, settings, engaged=True, odometry=odometry)
+        self.arbiter = Arbiter(self.model, self.tracker_settings, self.library)
+        self.commands = CommandScheduler(self.arbiter)
+        self.senses.forget(seed)
+        self._loop = ControlLoop(self.plant, self.supervisor, lambda s: [self.arbiter.step(s)])
+        self.wait(SETTLED_NS)
+
+    def start_move(self, goal: HandGoal) -> int:
+        """For scripts that watch every tick: start a hand's motion, and return its duration."""
+        reference_rad = self.arbiter.controller.reference.joint_rad(self.state.stamp_ns)
+        path = self.arm_planner.plan(goal, self.state, reference_rad)
+        claim = self.arbiter.claim_while_moving("a script", ARM_PART[goal.side])
+        self.arbiter.follow_arm_path(claim, path, self.state.stamp_ns)
+        return path.duration_ns + SETTLING_NS
+
+    def start_playing(self, choreography: Choreography) -> Claim:
+        """For such scripts too: start a choreography. Its claim will say how it ended."""
+        claim = Claim(choreography.title)
+        self.arbiter.perform(claim, self.arbiter.player.repertoire.load(choreography))
+        return claim
+
+    def tick(self) -> None:
+        """Let 20 ms pass, and every running command see it."""
+        self._loop.tick()
+        self.referee.watch()
+        self.commands.advance(self.state)
+
+    def ticks(self, duration_ns: int) -> Iterator[None]:
+        """Let time pass, and yield after each tick."""
+        for _ in range(duration_ns // g1.TICK_NS):
+            self.tick()
+            yield
+
+    def wait(self, duration_ns: int) -> None:
+        """Let time pass."""
+        for _ in self.ticks(duration_ns):
+            pass
+
+
+class InProcessSenses:
+    """What the camera and the context node hold. A frame is drawn whenever one is asked for."""
+
+    def __init__(self, stack: InProcessStack) -> None:
+        self._stack = stack
+        self._perception: Perception | None = None
+
+    @cached_property
+    def clip(self) -> Clip:
+        """The frozen model that names things and reads instructions."""
+        settings = settings_of("context", self._stack.parameters)
+        return Clip(settings.clip_folder, settings.provider)
+
+    def forget(self, seed: int) -> None:
+        """Start afresh, with the camera's noise from a new seed."""
+        self._camera = HeadCamera(self._stack.world, seed, noisy=self._stack.settings.sensor_noise)
+        if self._perception:
+            self._perception.forget()
+
+    def frame(self) -> CameraFrame:
+        """The head camera's frame now, posed as the robot believes that it is."""
+        kinematics = self._stack.kinematics
+        odom_from_torso = kinematics.torso_from_odom(self._stack.state).inverse()
+        odom_from_camera = odom_from_torso * kinematics.torso_from(g1.CAMERA_OPTICAL_FRAME)
+        return self._camera.capture(odom_from_camera.homogeneous)
+
+    async def look(self, names: Sequence[str], not_before_ns: int) -> Look:
+        """Update the scene, and say which thing each name means."""
+        self._perception = self._perception or Perception(self.clip, self._stack.settings)
+        return self._perception.look(self.frame(), self._stack.state.joint_rad, names)
+
+    async def text_features(self, instruction: str) -> Floats:
+        """CLIP's embedding of some words."""
+        features: Floats = self.clip.text_features(instruction)
+        return features
+
+    async def image_features(self, not_before_ns: int, *, pooled: bool) -> ImageFeatures:
+        """CLIP's features of a frame."""
+        frame = self.frame()
+        return ImageFeatures(self.clip.image_features(frame.colour, pooled=pooled), frame.stamp_ns)
