@@ -19,5 +19,7 @@ class RecorderSettings(TrackerSettings, PlannerSettings):
         str(_STATE_FOLDER / "mpact" / "recordings"), "The recordings' folder."
     )
     max_recordings_mb: float = setting(
-        512.0, "The oldest recordings are deleted to stay under this.", within=(1, 1e6)
+        512.0,
+        "The oldest recordings of a robot, or of simulations, are deleted to stay under this.",
+        within=(1, 1e6),
     )
