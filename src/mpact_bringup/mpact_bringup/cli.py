@@ -31,6 +31,7 @@ _EXTRA_OF_MODULE = {
     ),
     **dict.fromkeys(["pink", "mink"], "bench"),
     "open_clip": "open-clip",
+    "transformers": "owl-vit",
 }
 
 

@@ -55,5 +55,5 @@ class CameraFrame:
 def transformed(new_from_old: Floats, points_m: Floats) -> Floats:
     """Points of any leading shape in another frame, by a (4, 4) transform."""
     matrix = new_from_old.astype(points_m.dtype)
-    moved: Floats = points_m @ matrix[:3, :3].T + matrix[:3, 3]
-    return moved
+    moved: Floats = points_m.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
+    return moved.reshape(points_m.shape)

@@ -10,8 +10,8 @@ import numpy as np
 
 from mpact_core.camera import CameraFrame
 from mpact_core.errors import InputError
-from mpact_core.scene import PixelBox
 from mpact_data.camera_frames import LabelledBox, read_frame, read_labels
+from mpact_perception.cloud import box_overlaps
 from mpact_perception.perception import MAX_NAMES, Perception
 from mpact_sim_bridge.head_camera import HeadCamera
 from mpact_sim_bridge.objects.catalogue import Catalogue
@@ -56,7 +56,7 @@ def simulated_frames(seeds: Iterable[int], catalogue: Catalogue) -> Iterator[Lab
 
 
 def evaluate_looks(perception: Perception, frames: Sequence[LabelledFrame]) -> dict[str, Any]:
-    """Ask each frame for its own names, and for other frames' names that share no word with those."""
+    """Ask each frame for its own names, and for those of others that share no word with them."""
     every_name = sorted({label.name for item in frames for label in item.labels})
     rng, counts, misses = np.random.default_rng(0), Counter[str](), []
     for item in frames:
@@ -69,8 +69,8 @@ def evaluate_looks(perception: Perception, frames: Sequence[LabelledFrame]) -> d
             if index >= len(labels):
                 outcome = "imagined" if answer.found else "refused"
             elif answer.found:
-                is_right = box_overlap(answer.found.box_px, labels[index].box) >= MIN_OVERLAP
-                outcome = "found" if is_right else "wrong"
+                overlap = box_overlaps(np.array(answer.found.box_px), np.array(labels[index].box))
+                outcome = "found" if overlap >= MIN_OVERLAP else "wrong"
             else:
                 outcome = "missed"
             counts[outcome] += 1
@@ -87,13 +87,6 @@ def evaluate_looks(perception: Perception, frames: Sequence[LabelledFrame]) -> d
         "refused_rate": counts["refused"] / absent_count if absent_count else None,
         "errors": misses,
     }
-
-
-def box_overlap(first: PixelBox, second: PixelBox) -> float:
-    """The intersection of two boxes over their union."""
-    corners = np.reshape([first, second], (2, 2, 2))
-    shared = (corners[:, 1].min(axis=0) - corners[:, 0].max(axis=0)).clip(0).prod()
-    return float(shared / ((corners[:, 1] - corners[:, 0]).prod(axis=1).sum() - shared))
 
 
 def _words(name: str) -> set[str]:

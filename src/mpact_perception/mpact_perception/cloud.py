@@ -122,6 +122,15 @@ def overlap(first_m: Floats, second_m: Floats) -> float:
     return float(shared_m2) / smaller_m2
 
 
+def box_overlaps(first_px: Floats, second_px: Floats) -> Floats:
+    """The intersection over the union of boxes (x0, y0, x1, y1), over any leading dimensions."""
+    low = np.maximum(first_px[..., :2], second_px[..., :2])
+    shared = (np.minimum(first_px[..., 2:], second_px[..., 2:]) - low).clip(0).prod(axis=-1)
+    first, second = ((box[..., 2:] - box[..., :2]).prod(axis=-1) for box in (first_px, second_px))
+    overlaps: Floats = shared / (first + second - shared).clip(1e-9)
+    return overlaps
+
+
 def sides_m(outline_m: Floats) -> tuple[float, float]:
     """The width and the length of the smallest rectangle round a polygon."""
     _, sides, _ = cv2.minAreaRect(outline_m.astype(np.float32))

@@ -9,6 +9,7 @@ found too, by its picture alone.
 import csv
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from mpact_perception.segments import Segment
 _LIST = Path(__file__).with_name("household.csv")
 _BLUR_M = 0.015  # added to each side, so that depth's noise does not weigh on thin things
 _SIZE_SPREAD, _PROPORTION_SPREAD = 0.22, 0.16  # of the logarithms
-_WORST_SIZE_FIT = -7.0  # toys and parts of things come in any size
+_WORST_SIZE_FIT = -5.0  # toys and parts of things come in any size
 _WRONG_FORM = -3.0
 
 
@@ -48,6 +49,15 @@ class Shape:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Kin:
+    """How each household name stands to some noun."""
+
+    meant: Flags  # such a thing may be called by the noun
+    wider: Flags  # what the noun names may be called so
+    siblings: Flags  # it is of the same kind as a noun that is not listed
+
+
 class Household:
     """The list of everyday things."""
 
@@ -60,6 +70,7 @@ class Household:
         self._varieties = np.array([float(row["variety"]) for row in rows])
         sides_cm = [[float(row[f"{s}_cm"]) for s in ("long", "middle", "short")] for row in rows]
         self._log_sides = np.log(np.array(sides_cm) / 100 + _BLUR_M)
+        self.kin_of = lru_cache(maxsize=256)(self._kin_of)
 
     def shape_fits(self, shape: Shape) -> Floats:
         """For each name, the log of how likely such a thing is to have this shape; at most 0."""
@@ -93,29 +104,28 @@ class Household:
             ]
         )
 
-    def meant_by(self, noun: str) -> Flags:
-        """The names of things that may be called so: "mug" and "paper cup" for "cup"."""
-        words = set(noun.split()) - {"of"}
-        return np.array(
+    def _kin_of(self, noun: str) -> Kin:
+        words, head = _words(noun), _head(noun)
+        rows = list(zip(self.names, self._kinds, strict=True))
+        # "mug" and "paper cup" are cups, and a "jam jar" is a "jar of jam".
+        meant = np.array(
             [
-                noun in kinds or (words <= set(name.split()) and _head(name) in words)
-                for name, kinds in zip(self.names, self._kinds, strict=True)
+                noun in kinds or (words <= _words(name) and _head(name) in words)
+                for name, kinds in rows
             ]
         )
+        # A "tomato soup can" is also a "soup can", a "can" and a "tin".
+        shorter = [
+            (name, kinds) for name, kinds in rows if _words(name) <= words and _head(name) == head
+        ]
+        wider = {word for name, kinds in shorter for word in (name, *kinds)}
+        # One that is not listed may well be a "tin can" too, under another name.
+        siblings = np.array([head in (name, *kinds) for name, kinds in rows]) & (not meant.any())
+        return Kin(meant, np.isin(self.names, list(wider)), siblings)
 
-    def meant_by_any(self, chosen: Flags) -> Flags:
-        """The chosen names, and all that are of their kinds."""
-        nouns = {name for name, is_chosen in zip(self.names, chosen, strict=True) if is_chosen}
-        either: Flags = chosen | np.array([bool(kinds & nouns) for kinds in self._kinds])
-        return either
 
-    def wider_than(self, noun: str) -> Flags:
-        """The names that such a thing also has: "can" and "tin" for "can of beans"."""
-        kinds = {_head(noun)}
-        for name, its_kinds in zip(self.names, self._kinds, strict=True):
-            if name in (noun, _head(noun)):
-                kinds |= its_kinds
-        return np.isin(self.names, list(kinds))
+def _words(noun: str) -> set[str]:
+    return set(noun.split()) - {"of"}
 
 
 def _head(noun: str) -> str:

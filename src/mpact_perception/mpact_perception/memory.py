@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from mpact_core.arrays import Flags, Floats
 from mpact_core.camera import transformed
@@ -37,6 +38,11 @@ class Viewpoint:
     pinches_m: Floats  # (hands, 3) in odom
     stamp_ns: int
 
+    def has_hand_at(self, thing: SeenObject) -> bool:
+        """Whether a hand is where it could take the thing."""
+        reach_m = np.linalg.norm(self.pinches_m - thing.points_m.mean(axis=0), axis=1)
+        return bool((reach_m < _WITHIN_GRASP_M).any())
+
     def judge(self, points_m: Floats) -> tuple[Flags, Flags]:
         """Which points the camera sees through, and which an arm or the image's edge hides."""
         in_camera_m = transformed(np.linalg.inv(self.odom_from_camera), points_m)
@@ -58,6 +64,7 @@ class Track:
     segment: Segment | None  # its pixels, if the newest frame shows it
     appearance: Appearance | None = None
     is_gone: bool = False  # its place was seen empty; it may turn up elsewhere
+    is_mended: bool = False  # depth alone would cut it otherwise, so it keeps its shape
     was_grasped: bool = False  # a hand was round it since it was last seen whole
 
 
@@ -101,11 +108,16 @@ class Memory:
         }
         self.obstacles_m = self.obstacles_m + by_m
 
-    def update_objects(self, segments: list[Segment], view: Viewpoint) -> None:
-        """Match the segments of a frame with the things that are known."""
+    def update_objects(
+        self, segments: list[Segment], view: Viewpoint, *, are_mended: bool = False
+    ) -> None:
+        """Match the segments of a frame, mended by the detector or not, with the known things."""
         self._tracks = [t for t in self._tracks if view.stamp_ns - t.seen_ns < _OBJECTS_KEPT_NS]
-        unclaimed = list(segments)
+        kept = [] if are_mended else [t for t in self.tracks if t.is_mended and _stays(t, view)]
+        unclaimed = _unexplained(segments, kept)
         for track in sorted(self.tracks, key=lambda track: len(track.object.points_m)):
+            if track in kept:
+                continue
             for segment in _follow(track, unclaimed, view):
                 unclaimed.remove(segment)
         missing = [t for t in self._tracks if t.is_gone or (t.was_grasped and not t.segment)]
@@ -117,7 +129,9 @@ class Memory:
                 _renew(track, segment, view)
         for segment in unclaimed:
             thing = _as_object(next(self._ids), segment, view.cloud)
-            self._tracks.append(Track(thing, segment.lab, view.stamp_ns, segment))
+            self._tracks.append(
+                Track(thing, segment.lab, view.stamp_ns, segment, is_mended=segment.is_mended)
+            )
 
     def update_surfaces(self, fresh: list[Surface], view: Viewpoint) -> None:
         """Add what is seen, and cut back what is remembered where it is seen through."""
@@ -148,13 +162,43 @@ class Memory:
         self.obstacles_m, self._obstacles_ns = both_m[indices], both_ns[indices]
 
 
+def _has_moved(thing: SeenObject, is_empty: Flags, is_hidden: Flags) -> bool:
+    return thing.is_measured and bool(is_empty.mean() > max(0.12, 0.25 * (~is_hidden).mean()))
+
+
+def _stays(track: Track, view: Viewpoint) -> bool:
+    """Keep a thing as it was, unless its place is seen empty."""
+    old = track.object
+    is_empty, is_hidden = view.judge(old.points_m[:: 1 + len(old.points_m) // 300])
+    if _has_moved(old, is_empty, is_hidden):
+        return False
+    track.object, track.segment = replace(old, is_hidden=bool(is_hidden.mean() > 0.12)), None
+    track.was_grasped |= view.has_hand_at(old)
+    if is_hidden.mean() < 0.9:
+        track.seen_ns = view.stamp_ns
+    return True
+
+
+def _unexplained(segments: list[Segment], tracks: list[Track]) -> list[Segment]:
+    """The segments that are not mostly where these things are."""
+    if not tracks:
+        return list(segments)
+    tree = KDTree(np.concatenate([track.object.points_m[::2] for track in tracks]))
+    samples_m = [segment.points_m[:: 1 + len(segment.points_m) // 60] for segment in segments]
+    return [
+        segment
+        for segment, sample_m in zip(segments, samples_m, strict=True)
+        if np.isfinite(tree.query(sample_m, distance_upper_bound=0.012)[0]).mean() < 0.75
+    ]
+
+
 def _follow(track: Track, segments: list[Segment], view: Viewpoint) -> list[Segment]:
     """Look for a thing at its place. Returns the segments that it accounts for."""
     old = track.object
     points_m = old.points_m[:: 1 + len(old.points_m) // 300]
     outline_m = outline_of(points_m)
     is_empty, is_hidden = view.judge(points_m)
-    has_moved = is_empty.mean() > max(0.12, 0.25 * (~is_hidden).mean())
+    has_moved = _has_moved(old, is_empty, is_hidden)
     here = [
         segment
         for segment in segments
@@ -162,8 +206,7 @@ def _follow(track: Track, segments: list[Segment], view: Viewpoint) -> list[Segm
         and colour_distance(track.lab, segment.lab) < 1.5 * OTHER_COLOUR
         and abs(segment.base_m - old.base_m) < 0.05
     ]
-    reach_m = np.linalg.norm(view.pinches_m - points_m.mean(axis=0), axis=1)
-    track.was_grasped |= bool((reach_m < _WITHIN_GRASP_M).any())
+    track.was_grasped |= view.has_hand_at(old)
     track.segment = None
     if is_hidden.mean() > 0.12 and not has_moved:
         # What still shows of it would give a worse shape than the one that is remembered.
@@ -194,6 +237,7 @@ def _renew(track: Track, segment: Segment, view: Viewpoint) -> None:
     track.object = _as_object(track.object.id, segment, view.cloud)
     track.lab, track.seen_ns, track.segment = segment.lab, view.stamp_ns, segment
     track.is_gone = track.was_grasped = False
+    track.is_mended = segment.is_mended
 
 
 def _as_object(object_id: int, segment: Segment, cloud: Cloud) -> SeenObject:

@@ -1,5 +1,6 @@
 """From one camera frame after another to a scene, and to the things that names mean."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,15 +9,18 @@ from mpact_core.bodies import RobotSettings
 from mpact_core.camera import CameraFrame
 from mpact_core.errors import InputError
 from mpact_core.scene import Look, Scene, SeenObject
+from mpact_perception.answers import answer
 from mpact_perception.calibration_file import Calibration
 from mpact_perception.camera_pose import PoseCorrector
 from mpact_perception.clip import Clip
 from mpact_perception.cloud import Cloud
 from mpact_perception.containers import with_supports
+from mpact_perception.detector import Detections
 from mpact_perception.household import Shape
 from mpact_perception.memory import Memory, Viewpoint
 from mpact_perception.naming import Namer
 from mpact_perception.phrases import Phrase
+from mpact_perception.proposals import mended
 from mpact_perception.surfaces import with_unseen_part
 from mpact_perception.survey import survey
 
@@ -33,6 +37,7 @@ class Perception:
         self._corrector = PoseCorrector(robot or RobotSettings())
         self._memory = Memory()
         self._stamp_ns = 0
+        self._studied_ns: int | None = None
 
     def load(self) -> None:
         """Download and load the models now, so that the first look does not wait for them."""
@@ -41,7 +46,7 @@ class Perception:
 
     def forget(self) -> None:
         """Start afresh, as after the robot or the scene was reset."""
-        self._memory = Memory()
+        self._memory, self._studied_ns = Memory(), None
         self._corrector.forget()
 
     def calibrate(self) -> Calibration:
@@ -83,27 +88,49 @@ class Perception:
         memory.update_objects(seen.segments, view)
         memory.update_obstacles(seen.obstacles_m, view)
 
-        objects = with_supports([track.object for track in memory.tracks])
-        if name_all or not all(phrase.means_table or phrase.means_floor for phrase in phrases):
-            self._study_new_things(frame, cloud, objects)
+        asks_for_things = not all(phrase.means_table or phrase.means_floor for phrase in phrases)
+        if (name_all or asks_for_things) and self._has_news():
+            detections = self._namer.detector.detect(frame.colour)
+            scores = self._namer.objectness(detections)
+            segments = mended(
+                seen.segments, seen.surfaces, detections.boxes_px, scores, cloud, pose
+            )
+            memory.update_objects(segments, view, are_mended=True)
+            self._study(frame, cloud, detections)
+
         looks = {track.object.id: track.appearance for track in memory.tracks if track.appearance}
+        objects = with_supports([track.object for track in memory.tracks])
         objects = [replace(o, name=looks[o.id].name) if o.id in looks else o for o in objects]
         surfaces = [with_unseen_part(s, cloud, odom_from_camera) for s in memory.surfaces]
         scene = Scene(frame.stamp_ns, surfaces, objects, memory.obstacles_m)
-        answers = [self._namer.answer(phrase, scene, looks, odom_from_camera) for phrase in phrases]
+
+        def fit(phrase: Phrase, thing: SeenObject) -> float:
+            return self._namer.fit(phrase, looks[thing.id]) if thing.id in looks else -math.inf
+
+        answers = [answer(phrase, scene, fit, odom_from_camera) for phrase in phrases]
         return Look(scene, answers, odom_from_camera, self._corrector.is_aligned, frame)
 
-    def _study_new_things(
-        self, frame: CameraFrame, cloud: Cloud, objects: list[SeenObject]
-    ) -> None:
-        """Show the model each thing that it has not seen, or not for a while."""
-        bases_m = {thing.id: thing.base_m for thing in objects}
-        shown = [(track, track.segment) for track in self._memory.tracks if track.segment]
+    def _has_news(self) -> bool:
+        """Whether the models have not seen some thing, or have not looked lately."""
+        is_new = any(track.segment and not track.appearance for track in self._memory.tracks)
+        return is_new or self._is_stale(self._studied_ns)
+
+    def _is_stale(self, stamp_ns: int | None) -> bool:
+        return stamp_ns is None or self._stamp_ns - stamp_ns > _APPEARANCE_KEPT_NS
+
+    def _study(self, frame: CameraFrame, cloud: Cloud, detections: Detections) -> None:
+        """Show the models each thing that they have not seen, or not for a while."""
+        self._studied_ns, tracks = frame.stamp_ns, self._memory.tracks
+        objects = {thing.id: thing for thing in with_supports([track.object for track in tracks])}
+        shown = [(track, track.segment) for track in tracks if track.segment]
         for track, segment in shown:
-            known = track.appearance
-            is_stale = known and frame.stamp_ns - known.stamp_ns > _APPEARANCE_KEPT_NS
-            if not known or (is_stale and not track.object.is_hidden):
-                others = [other.pixels for _, other in shown if other is not segment]
+            known, thing = track.appearance, objects[track.object.id]
+            # A container or an arm hides part of a thing, so the earlier sight was the better.
+            is_clear = not thing.is_hidden and thing.support_id is None
+            if not known or (is_clear and self._is_stale(known.stamp_ns)):
                 is_whole = cloud.hidden_edge_share(segment.pixels) < 0.12
-                shape = Shape.of(segment, bases_m[track.object.id], is_whole=is_whole)
-                track.appearance = self._namer.study(frame, cloud, segment.pixels, others, shape)
+                shape = Shape.of(segment, thing.base_m, is_whole=is_whole)
+                others = [other.pixels for _, other in shown if other is not segment]
+                track.appearance = self._namer.study(
+                    frame, cloud, segment.pixels, others, shape, detections
+                )

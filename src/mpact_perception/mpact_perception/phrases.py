@@ -1,15 +1,13 @@
 """What a name says: a kind of thing, its colour, and which of several it means."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from mpact_core.arrays import Floats, RgbImage
+from mpact_core.arrays import RgbImage
 from mpact_core.errors import InputError
-from mpact_core.scene import SeenObject
 
 MAX_NAME_CHARACTERS = 100
 COLOURS = (
@@ -20,10 +18,10 @@ _OTHER_COLOUR_WORDS = {
     "cyan": "blue", "turquoise": "blue", "teal": "green", "golden": "yellow", "beige": "brown",
 }  # fmt: skip
 # Where each hue ends, in degrees.
-_HUES = {14: "red", 42: "orange", 70: "yellow", 170: "green", 255: "blue", 300: "purple"} | {
-    342: "pink",
+_HUES = {
+    14: "red", 42: "orange", 70: "yellow", 175: "green", 255: "blue", 300: "purple", 342: "pink",
     361: "red",
-}
+}  # fmt: skip
 # Light and shade turn a colour into these, and people disagree on the borders.
 _NEIGHBOURS = {
     "red": ("orange", "pink", "brown"),
@@ -65,9 +63,9 @@ class Phrase:
     """A name taken apart, as in "left red cup" or "cup next to the bowl"."""
 
     text: str  # as it was given
-    noun: str  # with its colour; empty where any thing will do, as in "the left one"
+    kind: str  # empty where any thing will do, as in "the left one"
     colour: str = ""  # one of COLOURS
-    kind: str = ""  # the noun without its colour
+    is_dark: bool = False
     chooser: str = ""
     relation: str = ""  # to the landmark
     landmark: "Phrase | None" = None
@@ -92,9 +90,8 @@ class Phrase:
         )
         colour = _OTHER_COLOUR_WORDS.get(coloured[1], coloured[1]) if coloured else ""
         colour, kind = (colour, coloured[2]) if coloured and colour in COLOURS else ("", words)
-        if kind in _ANY_THING:
-            words = kind = ""
-        return cls(text, words, colour, kind, chooser, relation, landmark)
+        kind, is_dark = "" if kind in _ANY_THING else kind, words.startswith(("dark ", "navy "))
+        return cls(text, kind, colour, is_dark, chooser, relation, landmark)
 
     @property
     def means_table(self) -> bool:
@@ -130,32 +127,3 @@ def colour_shares(pixels: RgbImage) -> dict[str, float]:
         colour: own[colour] + 0.3 * sum(own[other] for other in _NEIGHBOURS.get(colour, ()))
         for colour in COLOURS
     }
-
-
-def ranking(chooser: str, odom_from_camera: Floats) -> Callable[[SeenObject], float]:
-    """A length by which the thing that a chooser means is the greatest, as the robot sees it."""
-    left = -odom_from_camera[:3, 0] * (1, 1, 0)
-
-    def leftward_m(thing: SeenObject) -> float:
-        return float(thing.centre_m @ left)
-
-    def distance_m(thing: SeenObject) -> float:
-        return float(np.linalg.norm((thing.centre_m - odom_from_camera[:3, 3])[:2]))
-
-    def size_m(thing: SeenObject) -> float:
-        return float(np.linalg.norm(np.ptp(thing.points_m, axis=0)))
-
-    def height_m(thing: SeenObject) -> float:
-        return thing.top_m - thing.base_m
-
-    measure, sign = {
-        "left": (leftward_m, 1),
-        "right": (leftward_m, -1),
-        "farthest": (distance_m, 1),
-        "nearest": (distance_m, -1),
-        "biggest": (size_m, 1),
-        "smallest": (size_m, -1),
-        "tallest": (height_m, 1),
-        "shortest": (height_m, -1),
-    }[chooser]
-    return lambda thing: sign * measure(thing)

@@ -41,6 +41,7 @@ class Segment:
     labs: Floats  # the colour of each pixel
     base_m: float
     is_measured: bool = True
+    is_mended: bool = False  # by the detector: depth alone would cut it otherwise
 
     @cached_property
     def lab(self) -> Floats:
@@ -92,6 +93,11 @@ class Segment:
         """The share of its outline that its top covers: near 1 for a box, and 0.3 for a ball."""
         is_top = self.points_m[:, 2] > self.base_m + self.heights_m[1] - 0.005
         return area_m2(outline_of(self.points_m[is_top])) / max(area_m2(self.outline_m), 1e-6)
+
+    def part(self, chosen: Flags) -> "Segment":
+        """Some of its pixels, as the detector has parted them."""
+        pixels, points_m, labs = self.pixels[chosen], self.points_m[chosen], self.labs[chosen]
+        return Segment(pixels, points_m, labs, self.base_m, is_mended=True)
 
     def joined(self, other: "Segment") -> "Segment":
         """Both as one."""

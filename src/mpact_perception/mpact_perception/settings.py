@@ -7,6 +7,7 @@ from mpact_core.bodies import RobotSettings
 from mpact_core.settings import Settings, setting
 
 SHIPPED_CLIP = Path(__file__).parent / "models" / "clip"
+SHIPPED_DETECTOR = SHIPPED_CLIP.with_name("detector")
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class PerceptionSettings(ProviderSettings, RobotSettings):
     """The parameters of the node `context`."""
 
     clip_folder: str = setting(
-        "", "A folder with CLIP's weights and tokenizer, for a machine without internet."
+        "", "A folder with the files of CLIP and OWL-ViT, for a machine without internet."
     )
     image_timeout_s: float = setting(
         5.0, "How long a request waits for a camera frame.", within=(0.1, 600)

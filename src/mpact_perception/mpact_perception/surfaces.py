@@ -22,7 +22,7 @@ _MAX_TILT_RAD = np.radians(8.0)  # a plane that leans more against the given ver
 _SAMPLES, _TRIALS = 1200, 120
 _MIN_SHARE = 0.03  # of the image, for a plane to level the frame by
 _MIN_AREA_M2, _MIN_WIDTH_M = 0.02, 0.08
-_MAX_LEVELS = 5
+_MAX_LEVELS, _MAX_SLOPE = 5, 0.08
 _MIN_RISE_M = 0.005
 _UNSEEN_M = 0.3
 _NEAREST_EDGE_M = 0.12  # ahead of the camera: a nearer table would touch the robot
@@ -103,10 +103,11 @@ def find_supports(cloud: Cloud, points_m: Floats, usable: Flags) -> list[Support
         off_level_m = np.abs(height_m - np.median(heights_m[np.abs(steps - commonest) <= 1]))
         # A level cuts walls and the sides of things in thin lines, which opening removes.
         regions = regions_of(opened(unclaimed & (off_level_m < tolerance_m), 5), 80)
-        unclaimed &= off_level_m > 2 * tolerance_m
         for pixels in _joined(regions, points_m.reshape(-1, 3)):
-            if support := _fitted(cloud, points_m, pixels):
+            if support := _fitted(cloud, points_m, pixels, unclaimed, tolerance_m):
                 supports.append(support)
+                unclaimed.ravel()[support.pixels] = False
+        unclaimed &= off_level_m > 2 * tolerance_m
     supports.sort(key=lambda support: support.surface.height_m)
     return [
         support
@@ -130,22 +131,42 @@ def _joined(regions: list[Ints], points_m: Floats) -> list[Ints]:
     return groups
 
 
-def _fitted(cloud: Cloud, points_m: Floats, pixels: Ints) -> Support | None:
-    own_m = points_m.reshape(-1, 3)[pixels[:: 1 + len(pixels) // 6000]]
-    outline_m = outline_of(own_m)
-    if area_m2(outline_m) < _MIN_AREA_M2 or sides_m(outline_m)[0] < _MIN_WIDTH_M:
+def _fitted(
+    cloud: Cloud, points_m: Floats, pixels: Ints, unclaimed: Flags, tolerance_m: Floats
+) -> Support | None:
+    """Grow a level patch over the whole of its surface, which depth shows tilted and warped."""
+    flat_m = points_m.reshape(-1, 3)
+    patch_m = outline_of(flat_m[pixels[:: 1 + len(pixels) // 2000]])
+    if area_m2(patch_m) < _MIN_AREA_M2 or sides_m(patch_m)[0] < _MIN_WIDTH_M:
         return None
-    centre_m = own_m.mean(axis=0)
-    offsets_m = own_m - centre_m
-    slope = np.linalg.lstsq(offsets_m[:, :2], offsets_m[:, 2])[0]
-    normal = np.append(-slope, 1).astype(np.float32)
-    rise_m = points_m @ normal - centre_m @ normal
-    squared_m2 = cloud.depth_m**2
+    is_level = unclaimed & (np.abs(_rise_above(pixels, points_m)) < tolerance_m)
+    is_patch = np.zeros(is_level.size, bool)
+    is_patch[pixels] = True
+    regions = [region for region in regions_of(opened(is_level, 5)) if is_patch[region].any()]
+    if not regions:
+        return None
+    pixels = np.concatenate(regions)
+    rise_m, squared_m2 = _rise_above(pixels, points_m), cloud.depth_m**2
     sample = pixels[:: 1 + len(pixels) // 1000]
     spread = 1.5 * np.median(np.abs(rise_m.ravel()[sample]) / squared_m2.ravel()[sample])
     noise_m = np.maximum(3.5 * spread * squared_m2, _MIN_RISE_M)
-    surface = Surface(float(centre_m[2]), outline_m, cloud.box_of(pixels))
+    own_m = flat_m[pixels[:: 1 + len(pixels) // 6000]]
+    # The near part is measured best, and is where the hands work.
+    height_m = np.average(flat_m[sample, 2], weights=squared_m2.ravel()[sample] ** -2)
+    surface = Surface(float(height_m), outline_of(own_m), cloud.box_of(pixels))
     return Support(surface, pixels, rise_m, noise_m)
+
+
+def _rise_above(pixels: Ints, points_m: Floats) -> Floats:
+    """How far every point is above the plane that fits some pixels."""
+    own_m = points_m.reshape(-1, 3)[pixels[:: 1 + len(pixels) // 1000]]
+    centre_m = own_m.mean(axis=0)
+    slope = np.linalg.lstsq(own_m[:, :2] - centre_m[:2], own_m[:, 2] - centre_m[2])[0]
+    normal = np.append(-slope.clip(-_MAX_SLOPE, _MAX_SLOPE), 1).astype(np.float32)
+    rise_m: Floats = (points_m.reshape(-1, 3) @ normal - centre_m @ normal).reshape(
+        points_m.shape[:2]
+    )
+    return rise_m
 
 
 def with_unseen_part(surface: Surface, cloud: Cloud, odom_from_camera: Floats) -> Surface:

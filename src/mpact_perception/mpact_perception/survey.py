@@ -62,7 +62,13 @@ def _segments_on(
         raised &= cloud.depth_m < _MAX_OBJECT_DISTANCE_M
         raised[raised] = _is_over(support, points_m[raised])
         for segment in find_segments(cloud, points_m, raised, edges, support.surface.height_m):
-            if _is_thing(segment, support):
+            # Under a table, what shows only in part is its legs, or a chair's.
+            is_below = (
+                support.surface.height_m < supports[-1].surface.height_m - MAX_OBJECT_HEIGHT_M
+            )
+            if _is_thing(segment, support) and not (
+                is_below and cloud.hidden_edge_share(segment.pixels) > 0.05
+            ):
                 segments.append(segment)
     segments = sorted(segments, key=lambda segment: -len(segment.pixels))[:MAX_OBJECTS]
     for segment in segments:

@@ -12,7 +12,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "folders", nargs="*", type=Path, metavar="FOLDER", help="saved frames; default: simulate"
     )
-    parser.add_argument("--objects", default="builtin", metavar="builtin|FOLDER", help="to simulate")
+    parser.add_argument(
+        "--objects", default="builtin", metavar="builtin|FOLDER", help="to simulate"
+    )
     parser.add_argument("--episodes", type=arguments.count, default=50, help="default: %(default)s")
     parser.add_argument("--seed", type=arguments.seed, default=0)
     arguments.add_clip(parser)
