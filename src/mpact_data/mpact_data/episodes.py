@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,11 +12,20 @@ from PIL import Image
 from mpact_core import g1
 from mpact_core.arrays import Flags, Floats, RgbImage, finite_array
 from mpact_core.bundle import Domain
+from mpact_core.camera import Intrinsics
 from mpact_core.errors import InputError, require_choice
 from mpact_core.files import NPZ_ERRORS, atomic_path
 from mpact_core.hand import STATE_SIZE, HandState
 
 FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class MountedCamera:
+    """The camera that took an episode's images, at their size."""
+
+    intrinsics: Intrinsics
+    torso_from_camera: Floats  # (4, 4): the pose of its optical frame
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,7 @@ class Episode:
     pngs: Mapping[int, bytes]  # the head camera, at some of the frames; JPEG files do too
     declined: bool = False  # the instruction names something that is not there
     joint_rad: Floats | None = None  # (frames, 2, 43): measured and commanded, where they are known
+    camera: MountedCamera | None = None
 
     @property
     def image_frames(self) -> list[int]:
@@ -46,6 +56,9 @@ class Episode:
         optional: dict[str, Any] = {}
         if self.joint_rad is not None:
             optional["joint_rad"] = self.joint_rad.astype(np.float32)
+        if self.camera:
+            optional["intrinsics"] = astuple(self.camera.intrinsics)
+            optional["torso_from_camera"] = self.camera.torso_from_camera
         with atomic_path(path) as draft:
             np.savez(
                 draft,
@@ -91,9 +104,20 @@ class Episode:
                     dict(zip(image_frames.tolist(), map(bytes, pngs), strict=True)),
                     bool(stored.get("declined", False)),
                     joint_rad,
+                    _stored_camera(stored),
                 )
         except (InputError, *NPZ_ERRORS) as error:
             raise InputError(f"{path} is not a readable episode: {error}") from error
+
+
+def _stored_camera(stored: Mapping[str, Any]) -> MountedCamera | None:
+    if "intrinsics" not in stored:
+        return None
+    intrinsics = Intrinsics(*finite_array("intrinsics", stored["intrinsics"], (4,)).tolist())
+    if min(intrinsics.fx, intrinsics.fy) <= 0:
+        raise InputError("its focal lengths are not positive")
+    pose = finite_array("torso_from_camera", stored["torso_from_camera"], (4, 4))
+    return MountedCamera(intrinsics, pose)
 
 
 def encode_png(image: RgbImage) -> bytes:

@@ -12,7 +12,7 @@ from mpact_core.arrays import Floats, RgbImage
 from mpact_core.bundle import Domain
 from mpact_core.errors import InputError
 from mpact_core.state import RobotState
-from mpact_data.episodes import Episode
+from mpact_data.episodes import Episode, MountedCamera
 from mpact_data.hands import timing
 from mpact_data.hands.options import DEFAULT_OPTIONS
 from mpact_data.hands.recording import MIN_TRACK_S, HandRecording
@@ -28,6 +28,7 @@ class EpisodeRecorder:
     def __init__(self) -> None:
         self.now_ns = 0
         self.start_ns: int | None = None  # None between episodes
+        self.camera: MountedCamera | None = None  # noted in each episode, once it is known
         self._states: deque[tuple[int, RobotState]] = deque()
         self._references: deque[tuple[int, Floats]] = deque()
         self._images: deque[tuple[int, bytes]] = deque()
@@ -88,7 +89,7 @@ class EpisodeRecorder:
         robot = robot_motion(measured, commanded, DEFAULT_OPTIONS, domain)
         images = self._images_by_frame(states[0].stamp_ns, len(wanted_s))
         episode = HandRecording.of_robot("", instruction, wanted_s, robot, images).episode()
-        return replace(episode, joint_rad=joint_rad)
+        return replace(episode, joint_rad=joint_rad, camera=self.camera)
 
     def _commands(self, states: list[RobotState]) -> list[Floats]:
         """The reference, since the tracker's own targets swing about it to keep the balance."""

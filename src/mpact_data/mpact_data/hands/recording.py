@@ -12,7 +12,7 @@ from mpact_core.bundle import Domain
 from mpact_core.embodiment import G1_WITH_DEX3
 from mpact_core.errors import InputError
 from mpact_core.hand import HandState
-from mpact_data.episodes import Episode
+from mpact_data.episodes import Episode, MountedCamera
 from mpact_data.hands import timing
 from mpact_data.hands.images import LazyImages
 
@@ -33,6 +33,7 @@ class RobotMotion:
     imitate: Flags
     domain: Domain = "real"
     declined: bool = False
+    camera: MountedCamera | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class HandRecording:
             episode.imitate,
             episode.domain,
             episode.declined,
+            episode.camera,
         )
         times_s = timing.regular_times_s(len(episode.imitate), episode.fps)
         return cls.of_robot(name, episode.instruction, times_s, robot, episode.pngs)
@@ -144,6 +146,7 @@ class HandRecording:
             self.robot.imitate[own] & seen,
             LazyImages(shown, self.images.__getitem__),
             self.robot.declined,
+            camera=self.robot.camera,
         )
 
     def _path_m(self, side: g1.Side) -> float:

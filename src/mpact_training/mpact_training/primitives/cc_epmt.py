@@ -16,9 +16,10 @@ from mpact_training.primitives.epmt import ROTATION_WIDTH
 from mpact_training.primitives.layers import Standardizer
 from mpact_training.primitives.locator import (
     SIGHT_WIDTH,
-    HeadCamera,
+    CameraView,
     Locator,
     PatchProjection,
+    PinholeCamera,
     Sighting,
 )
 from mpact_training.runs.layers import Mlp
@@ -63,14 +64,16 @@ class Details(NamedTuple):
 class ContextPredictor(nn.Module):
     """A trunk over the context. Ours reads a located goal where the paper's reads CLIP itself."""
 
-    def __init__(self, context: Context, embodiment: Embodiment, side: g1.Side) -> None:
+    def __init__(
+        self, context: Context, embodiment: Embodiment, side: g1.Side, view: CameraView
+    ) -> None:
         super().__init__()
         self.context = context
         self.images = PatchProjection() if context.patches else Standardizer(EMBEDDING_WIDTH)
         self.texts, self.states = Standardizer(EMBEDDING_WIDTH), Standardizer(FELT_SIZE)
         self.effects, self.heights = Standardizer(EFFECT_SIZE), Standardizer(1)
         self.meaning = nn.Sequential(nn.Dropout(0.2), nn.Linear(EMBEDDING_WIDTH, _MEANING_WIDTH))
-        self.camera = HeadCamera(embodiment, side)
+        self.camera = PinholeCamera(view, embodiment, side)
         self.locator = Locator(_MEANING_WIDTH + FELT_SIZE)
         self.height = Mlp([_MEANING_WIDTH + FELT_SIZE, 64, 1])
         self._pinch_m = (PINCH_IN_WRIST_M / embodiment.arm_scale).tolist()

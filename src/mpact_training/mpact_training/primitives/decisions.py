@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
+from mpact_core.bundle import Domain
 from mpact_core.embodiment import Embodiment
 from mpact_core.errors import InputError
 from mpact_core.hand import APERTURE, TRANSLATION, FeltHand, HandState
@@ -25,6 +26,7 @@ from mpact_data.hands.segments import Segments
 from mpact_planner.predictor import felt_state
 from mpact_training.primitives.context import Context
 from mpact_training.primitives.layers import tensor
+from mpact_training.primitives.locator import CameraView
 from mpact_training.primitives.splits import is_held_out
 from mpact_training.primitives.vocabulary import Vocabulary
 
@@ -51,6 +53,8 @@ class Decisions:
     origins: list[tuple[HandDataset, int]]  # of each episode
     start_in_torso: Floats  # the most typical of the episodes' first hand states
     side: g1.Side
+    view: CameraView
+    domain: Domain  # real only if every episode is
 
     @property
     def moves(self) -> Tensor:
@@ -63,6 +67,7 @@ def gather_decisions(
     instructions: dict[str, int] = {}
     origins: list[tuple[HandDataset, int]] = []
     rows, pieces, starts, sides = [], [], [], set[g1.Side]()
+    views, domains = list[CameraView](), set[Domain]()
     for source, index, recording, episode in _demonstrations(sources, context):
         text = checked_instruction(episode.instruction) if context.text else ""
         shared = {
@@ -77,6 +82,16 @@ def gather_decisions(
         origins.append((source, index))
         starts.append(episode.commanded[0].vector())
         sides.add(episode.side)
+        domains.add(episode.domain)
+        if not views or context.patches:
+            views.append(
+                CameraView.of(episode if context.patches else replace(episode, camera=None))
+            )
+            if not views[0].is_like(views[-1]):
+                raise InputError(
+                    f"{recording.name} was recorded with another camera or mount than the episodes "
+                    "before it; train on those of one camera"
+                )
     if len({row["held_out"] for row in rows if not (row["done"] or row["declined"])}) < 2:
         raise InputError(
             f"there are too few demonstrations with {' and '.join(context.blocks)}, so that some "
@@ -98,6 +113,8 @@ def gather_decisions(
         origins=origins,
         start_in_torso=starts[off_centre.argmin()],
         side=sides.pop(),
+        view=views[-1],
+        domain="real" if domains == {"real"} else "simulation",
     )
 
 

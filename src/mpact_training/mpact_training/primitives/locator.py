@@ -4,23 +4,25 @@ The head camera's geometry says which patch shows a place, so a few demonstratio
 look. Left to learn that too, the network learns the training images by heart.
 """
 
-import math
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from mpact_core import g1
+from mpact_core.arrays import Floats
 from mpact_core.embodiment import Embodiment
 from mpact_core.hand import HandState
 from mpact_core.kinematics import Kinematics
+from mpact_data.episodes import Episode
 from mpact_perception.clip import PATCH_GRID, PATCH_WIDTH
-from mpact_sim_bridge.robot import IMAGE_HEIGHT, IMAGE_WIDTH, VERTICAL_FIELD_OF_VIEW_RAD
 from mpact_training.primitives.layers import tensor
 from mpact_training.runs.layers import Mlp
 
 SIGHT_WIDTH = 8
 PATCH_SPAN = 2 / PATCH_GRID  # image points run from -1 to 1, right and down
+_STOCK_HALF_VIEW = np.tan(np.radians(21)) * np.array([400 / 224, 1])  # tangents: across, and down
 _COMPONENTS, _TOKEN_WIDTH = 192, 64
 _SHARPNESS = 2.0  # the likeliest patches vote; the faint ones would pull towards the middle
 
@@ -48,20 +50,41 @@ class PatchProjection(nn.Module):
         return (images - self.mean) @ self.axes
 
 
-class HeadCamera(nn.Module):
-    """The stock camera as a pinhole, between image points and places in the shared convention."""
+class CameraView(NamedTuple):
+    """A camera as a pinhole, in the torso's frame, whatever the size of its images."""
+
+    origin_m: Floats
+    rays: Floats  # a row each for an image point's two coordinates, and for the image's middle
+
+    @classmethod
+    def of(cls, episode: Episode) -> "CameraView":
+        """The episode's camera; or, if it names none, the stock one."""
+        if episode.camera is None:
+            pose = Kinematics("none").torso_from(g1.CAMERA_OPTICAL_FRAME)
+            return cls(pose.translation.copy(), np.diag([*_STOCK_HALF_VIEW, 1]) @ pose.rotation.T)
+        height, width, _ = episode.image(episode.image_frames[0]).shape
+        lens, torso_from_camera = episode.camera.intrinsics, episode.camera.torso_from_camera
+        middle = ((width - 1) / 2 - lens.cx) / lens.fx, ((height - 1) / 2 - lens.cy) / lens.fy, 1
+        rays = np.array([(width / 2 / lens.fx, 0, 0), (0, height / 2 / lens.fy, 0), middle])
+        return cls(torso_from_camera[:3, 3], rays @ torso_from_camera[:3, :3].T)
+
+    def is_like(self, other: "CameraView") -> bool:
+        """Whether the two are within about 2 cm and 3 degrees of each other."""
+        is_near = np.allclose(self.origin_m, other.origin_m, rtol=0, atol=0.02)
+        return is_near and np.allclose(self.rays, other.rays, rtol=0, atol=0.05)
+
+
+class PinholeCamera(nn.Module):
+    """Maps between image points and places in the shared convention."""
 
     origin_m: Tensor
-    rays: Tensor  # a row each for an image point's two coordinates, and for the optical axis
+    rays: Tensor
 
-    def __init__(self, embodiment: Embodiment, side: g1.Side) -> None:
+    def __init__(self, view: CameraView, embodiment: Embodiment, side: g1.Side) -> None:
         super().__init__()
-        pose = Kinematics("none").torso_from(g1.CAMERA_OPTICAL_FRAME)
-        half_height = math.tan(VERTICAL_FIELD_OF_VIEW_RAD / 2)
-        rays = (pose.rotation * [half_height * IMAGE_WIDTH / IMAGE_HEIGHT, half_height, 1]).T
         origin_m, ends_m = (
-            embodiment.shared_state(HandState(point_m, pose.rotation, point_m), side).position_m
-            for point_m in (pose.translation, pose.translation + rays)
+            embodiment.shared_state(HandState(point_m, np.eye(3), point_m), side).position_m
+            for point_m in (view.origin_m, view.origin_m + view.rays)
         )
         self.register_buffer("origin_m", tensor(origin_m))
         self.register_buffer("rays", tensor(ends_m - origin_m))

@@ -43,7 +43,7 @@ def train_predictor(
     decoder.bundle.require("primitives", vocabulary.bundle.id)
     torch.manual_seed(seed)
     data = gather_decisions(sources, vocabulary, decoder.embodiment, context)
-    network = ContextPredictor(context, decoder.embodiment, data.side)
+    network = ContextPredictor(context, decoder.embodiment, data.side, data.view)
     frozen = EffectDecoder().requires_grad_(False)
     load_weights(frozen, decoder.bundle, "decoder")
     sentences, texts = data.instructions, torch.zeros(1, EMBEDDING_WIDTH)
@@ -62,7 +62,7 @@ def train_predictor(
     write_bundle(
         folder,
         kind="predictor",
-        domain="simulation" if all(source.simulated for source in sources) else "real",
+        domain=data.domain,
         provenance={"data": [source.summary() for source in sources], "steps": steps, "seed": seed},
         properties={
             "decoder": decoder.bundle.id,
