@@ -45,7 +45,7 @@ class Driver:
         # Everything slow comes first: once armed, the command stream must never break.
         self._link = link = RobotLink(DdsPort(settings), settings)
         model = TrackerModel(Path(settings.tracker))
-        self._supervisor = Supervisor(model, settings, settings.control)
+        self._supervisor = Supervisor(model, settings, settings.control, odometry=settings.odometry)
         link.connect()
         require_variant(link.mode_machine, settings, model)
         link.require_hands()

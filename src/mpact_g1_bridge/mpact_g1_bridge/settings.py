@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mpact_core import g1
 from mpact_core.bodies import RobotSettings
 from mpact_core.settings import Settings, setting
-from mpact_policy.settings import TrackerBundleSettings
+from mpact_policy.settings import BalanceSettings
 
 LOOPBACK = "lo"
 LOCAL_CAMERA, EMULATED_CAMERA, NO_CAMERA = "local", "emulator", "none"
@@ -45,7 +45,7 @@ class CameraLinkSettings(LoopbackSettings):
 
 
 @dataclass(frozen=True)
-class G1Settings(RobotSettings, TrackerBundleSettings, LoopbackSettings):
+class G1Settings(RobotSettings, BalanceSettings, LoopbackSettings):
     """The parameters of the bridge node, its driver and its watchdog."""
 
     interface: str = setting(

@@ -1,5 +1,7 @@
 """The controller: the reference stream, turned into joint targets for each state."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mpact_core import g1
@@ -38,7 +40,9 @@ class Controller:
         While another is in control it follows the robot, ready to take over without a jump.
         """
         if not in_control or not self.window.size:
-            self.reference.stand_at(state)
+            # In arms mode the last targets already allow for what a hand carries.
+            as_held = state if self._balances else replace(state, joint_rad=state.last_target_rad)
+            self.reference.stand_at(as_held)
         self.window = self.reference.window(state.stamp_ns)
         return self.window
 

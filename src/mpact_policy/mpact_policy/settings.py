@@ -20,12 +20,18 @@ class TrackerBundleSettings(Settings):
 
 
 @dataclass(frozen=True)
-class TrackerSettings(TrackerBundleSettings, TableSettings):
-    control: g1.Control = setting(
-        "whole-body", "What mpact controls; on a robot, arms unless told.", choices=g1.CONTROLS
-    )
+class BalanceSettings(TrackerBundleSettings):
+    """What the tracker node and the supervisor's own stand must agree on."""
+
     odometry: bool = setting(
         True, "Return to the reference's position by leg odometry. False uses the heading alone."
+    )
+
+
+@dataclass(frozen=True)
+class TrackerSettings(BalanceSettings, TableSettings):
+    control: g1.Control = setting(
+        "whole-body", "What mpact controls; on a robot, arms unless told.", choices=g1.CONTROLS
     )
     library: str = setting(
         str(SHIPPED_LIBRARY), "The skill library's bundle. Empty to stand and move the arms only."

@@ -16,7 +16,7 @@ COMMAND_LIFETIME_NS = 40_000_000
 
 # The tracker asks for torque by aiming past a joint's stop, and steps its targets to catch a fall.
 # In arms mode a target is a pose on a smooth path.
-_BEYOND_RANGE_RAD = {"whole-body": 2.5, "arms": 0.02}
+_BEYOND_RANGE_RAD = {"whole-body": 3.5, "arms": 0.02}
 _MAX_JUMP_RAD = {"whole-body": 1.0, "arms": 0.2}
 _JUMP_PER_LEG_SPEED_S = {"whole-body": 0.3, "arms": 0.0}  # a landing foot changes its job at once
 _PACE_MEMORY = 0.96  # a tick; it bridges the still moments of a stride
@@ -27,11 +27,13 @@ _DRY_RUN_TICKS, _DRY_RUN_SHARE = 50, 0.9
 class CommandGate:
     """Holds the newest of the tracker node's commands that is well formed, fresh and tame."""
 
-    def __init__(self, control: g1.Control) -> None:
+    def __init__(self, control: g1.Control, kp_nm_rad: Floats) -> None:
         limits = joint_limits()
         self._judged = g1.BODY if control == "whole-body" else g1.ARMS
         self._lower_rad = limits.lower_rad[self._judged] - _BEYOND_RANGE_RAD[control]
         self._upper_rad = limits.upper_rad[self._judged] + _BEYOND_RANGE_RAD[control]
+        # A target farther than this from its joint asks for no more than the motor's full torque.
+        self._reach_rad = (limits.torque_nm / kp_nm_rad)[self._judged]
         self._control = control
         self._command: JointCommand | None = None
         self._leg_pace_rad_s = 0.0
@@ -68,7 +70,10 @@ class CommandGate:
         for index in (judged_rad != nearest_rad).nonzero()[0]:
             value_rad, limit_rad = judged_rad[index], nearest_rad[index]
             return Finding("target_range", "target", value_rad, limit_rad, "rad", joints[index])
-        step_rad = np.abs(judged_rad - state.last_target_rad[self._judged])
+        pulls_rad = np.array([judged_rad, state.last_target_rad[self._judged]])
+        pulls_rad -= state.joint_rad[self._judged]
+        now_rad, last_rad = np.minimum(np.maximum(pulls_rad, -self._reach_rad), self._reach_rad)
+        step_rad = np.abs(now_rad - last_rad)
         allowance_rad = _JUMP_PER_LEG_SPEED_S[self._control] * self._recent_pace_rad_s(state)
         limit_rad, index = _MAX_JUMP_RAD[self._control] + allowance_rad, step_rad.argmax()
         if step_rad[index] > limit_rad:

@@ -27,8 +27,10 @@ _RANGE_SLACK_RAD, _RANGE_TICKS = 0.2, 8  # a hard landing briefly flexes a joint
 _SPEED_TICKS, _RUNAWAY_SHARE, _RUNAWAY_TICKS = 5, 1.5, 2
 _OVERLOAD_SHARE, _OVERLOAD_TICKS = 0.95, 75
 _SHAKE_RAD_S, _SHAKE_TICKS = 1.0, 50
-# 7 Hz for a second. A running robot's legs ring at every landing, so they are allowed 12 Hz.
-_SHAKE_REVERSALS = np.where(np.arange(len(g1.BODY_JOINTS)) < g1.LEGS.stop, 24.0, 14.0)
+# Reversals in a second. The legs ring at every landing, and so, less, does the rest of the body.
+_IS_LEG = np.arange(len(g1.BODY_JOINTS)) < g1.LEGS.stop
+_SHAKE_REVERSALS = np.where(_IS_LEG, 24.0, 14.0)
+_STEPPING_REVERSALS, _STEPPING_RAD_S = np.where(_IS_LEG, 28.0, 20.0), 5.0
 _CONTACT_NM = np.tile([5.0, 5.0, 5.0, 5.0, 3.0, 3.0, 3.0], 2)  # about 15 N at the hand
 _CONTACT_TICKS = 10
 _CALM_RAD_S, _CALM_TICKS, _SLOW_ARM_RAD_S = 0.5, 25, 1.0
@@ -121,7 +123,7 @@ class MotionGuards:
         self._pushed, self._calm_ticks = _Streak(_CONTACT_TICKS), 0
         self._direction = np.zeros(len(g1.BODY_JOINTS))
         self._reversed = np.zeros((_SHAKE_TICKS, len(g1.BODY_JOINTS)))
-        self._tick = 0
+        self._tick, self._stepped_tick = 0, -_SHAKE_TICKS
 
     def check(self, state: RobotState, push_nm: Floats, *, engaged: bool) -> Iterator[Finding]:
         """Call every tick. `push_nm` is the outside torque on g1.ARMS."""
@@ -132,7 +134,7 @@ class MotionGuards:
         torque_nm = np.abs(state.joint_nm[g1.BODY])
         is_overloaded = self._overloaded.reached(torque_nm > self._overload_nm)
         yield from _at_joints(self._OVERLOAD, is_overloaded, torque_nm, self._overload_nm)
-        yield from self._shaking(np.sign(state.joint_rad_s[g1.BODY]) * (pace_rad_s > _SHAKE_RAD_S))
+        yield from self._shaking(state.joint_rad_s[g1.BODY], pace_rad_s)
         yield from self._contacts(np.abs(push_nm), pace_rad_s, engaged=engaged)
 
     def _out_of_bounds(self, position_rad: Floats, pace_rad_s: Floats) -> Iterator[Finding]:
@@ -143,12 +145,17 @@ class MotionGuards:
         is_runaway = self._runaway.reached(pace_rad_s > _RUNAWAY_SHARE * self._rated_rad_s)
         yield from _at_joints(self._SPEED, is_too_fast | is_runaway, pace_rad_s, self._rated_rad_s)
 
-    def _shaking(self, direction: Floats) -> Iterator[Finding]:
+    def _shaking(self, speed_rad_s: Floats, pace_rad_s: Floats) -> Iterator[Finding]:
         self._tick += 1
+        if pace_rad_s[g1.LEGS].max() > _STEPPING_RAD_S:
+            self._stepped_tick = self._tick
+        direction = np.where(pace_rad_s > _SHAKE_RAD_S, np.sign(speed_rad_s), 0.0)
         self._reversed[self._tick % _SHAKE_TICKS] = direction * self._direction < 0
         self._direction = np.where(direction, direction, self._direction)
         reversals = self._reversed.sum(axis=0)
-        return _at_joints(self._SHAKE, reversals >= _SHAKE_REVERSALS, reversals, _SHAKE_REVERSALS)
+        has_stepped = self._tick - self._stepped_tick < _SHAKE_TICKS
+        allowed = _STEPPING_REVERSALS if has_stepped else _SHAKE_REVERSALS
+        return _at_joints(self._SHAKE, reversals >= allowed, reversals, allowed)
 
     def _contacts(self, push_nm: Floats, pace_rad_s: Floats, *, engaged: bool) -> Iterator[Finding]:
         """Unexplained torque is a contact only while neither the body nor that arm are brisk."""

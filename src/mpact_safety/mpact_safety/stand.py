@@ -1,7 +1,5 @@
 """The supervisor's own stand, for when the tracker node's commands cannot be used."""
 
-from collections import deque
-
 import numpy as np
 
 from mpact_core import g1
@@ -22,8 +20,6 @@ _PLANTED_S = 0.3  # on both feet for this long, the robot is not in the middle o
 _STRIDE_DECAY_S, _POSTURE_DECAY_S = 0.1, 0.35
 _DECAYS_TO_REST = 5
 _LONGEST_BRAKING_S = 2.5
-_SLOWER_BY_M_S = 1.0  # asked to stop dead from a jog, the tracker flings a leg out at full speed
-_SPEED_TICKS = 5
 _NEARLY_STANDING_RAD = 0.2
 
 
@@ -35,9 +31,8 @@ class BrakingStand:
     """
 
     def __init__(self, model: TrackerModel, *, odometry: bool) -> None:
-        self._model, self._has_odometry = model, odometry
+        self._model = model
         self._tracker = Tracker(model, "odometry" if odometry else "heading")
-        self._recent_m: deque[Floats] = deque(maxlen=_SPEED_TICKS + 1)
         self._start: RobotState | None = None
         self._decay_s = _STRIDE_DECAY_S
         self._is_braking = False
@@ -47,12 +42,12 @@ class BrakingStand:
 
     def stand_by(self, state: RobotState) -> None:
         """Take note of a tick on which another is in control."""
-        self._observe(state)
+        self._tracker.observe(state)
         self._start, self.is_in_motion = None, False
 
     def target_rad(self, state: RobotState, planted_s: float) -> Floats:
         """Targets for the 29 body joints. `planted_s` is how long both feet have borne weight."""
-        self._observe(state)
+        self._tracker.observe(state)
         is_planted = planted_s >= _PLANTED_S
         if self._start is None:
             self._start, self._is_braking = state, True
@@ -72,18 +67,7 @@ class BrakingStand:
                 not is_planted or np.abs(left[:, JOINTS]).max() > _NEARLY_STANDING_RAD
             )
             window += left
-            if self._has_odometry and not is_planted:
-                window[:, :2] += self._slower_velocity_m_s() * _WINDOW_S
         return self._tracker.target_rad(self._tracker.skill(state, window))
-
-    def _observe(self, state: RobotState) -> None:
-        self._tracker.observe(state)
-        self._recent_m.append(state.pelvis_position_m)
-
-    def _slower_velocity_m_s(self) -> Floats:
-        velocity_m_s = (self._recent_m[-1] - self._recent_m[0])[:2] / (_SPEED_TICKS * g1.TICK_S)
-        speed_m_s = max(float(np.linalg.norm(velocity_m_s)), _SLOWER_BY_M_S)
-        return velocity_m_s * (1 - _SLOWER_BY_M_S / speed_m_s)
 
     def _standing_window(self, state: RobotState) -> Floats:
         """The arms are not the tracker's to move, so it is only told where they are."""

@@ -65,7 +65,7 @@ class Supervisor:
         self.base_velocity: Floats = np.zeros(3)  # for Unitree's controller, as last decided
         self._stand = BrakingStand(model, odometry=odometry) if control == "whole-body" else None
         self._arm_hold = ArmHold(model.kp_nm_rad[g1.ARMS] if self._stand else ARMS_KP_NM_RAD)
-        self._gate, self._gestures = CommandGate(control), GestureReader()
+        self._gate, self._gestures = CommandGate(control, model.kp_nm_rad), GestureReader()
         self._motion_guards, self._health_guards = MotionGuards(robot.body), HealthGuards()
         self._heading, self._odometry = SteadyHeading(), LegOdometry()
         self._arm_loads, self._limits = ArmLoads(robot), joint_limits(robot.body)

@@ -40,7 +40,8 @@ def test_stuck_or_extra_buttons_arm_nothing():
 def test_no_motor_is_asked_for_more_than_its_limit(tracker_model, standing_state, seed):
     rng = np.random.default_rng(seed)
     state = replace(standing_state, joint_rad_s=rng.normal(0, 3, len(g1.JOINTS)))
-    command = within_limits(tracker_model.servo(rng.normal(0, 3, len(g1.JOINTS))), state)
+    wild = tracker_model.servo(rng.normal(0, 3, len(g1.JOINTS)))
+    command = within_limits(wild, state, joint_limits())
     torque_nm = (
         command.kp_nm_rad * (command.target_rad - state.joint_rad)
         - command.kd_nm_s_rad * state.joint_rad_s

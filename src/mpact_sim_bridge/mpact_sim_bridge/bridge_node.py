@@ -38,7 +38,7 @@ class SimBridgeNode(BridgeNode):
         self._settings = settings = self.declare_settings(BridgeSettings)
         model = TrackerModel(Path(settings.tracker))
         model.require_body(settings.body)
-        self._supervisor = Supervisor(model, settings, engaged=True)
+        self._supervisor = Supervisor(model, settings, engaged=True, odometry=settings.odometry)
         self._world = World(settings.scene, *settings.build)
         self._world.reset(settings.seed)
         self._referee = Referee(self._world)

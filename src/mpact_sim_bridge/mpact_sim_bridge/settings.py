@@ -7,7 +7,7 @@ from mpact_core import g1
 from mpact_core.bodies import RobotSettings
 from mpact_core.settings import setting
 from mpact_g1_bridge.settings import LoopbackSettings
-from mpact_policy.settings import TrackerBundleSettings
+from mpact_policy.settings import BalanceSettings, TrackerBundleSettings
 
 SETTLED_NS = 500_000_000  # when a robot that was just put down is standing still
 WORLD_PERIOD_NS = 2 * g1.TICK_NS
@@ -27,7 +27,7 @@ class CameraSettings(SceneSettings):
 
 
 @dataclass(frozen=True)
-class BridgeSettings(SceneSettings, TrackerBundleSettings):
+class BridgeSettings(SceneSettings, BalanceSettings):
     seed: int = setting(0, "Chooses where the blocks lie.", within=(0, 2**63 - 1))
     sensor_noise: bool = setting(True, "Give the sensors and the camera a real robot's errors.")
     lock_step: bool = setting(False, "Wait for the tracker at every tick, and not for the clock.")

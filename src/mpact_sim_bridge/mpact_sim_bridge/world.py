@@ -62,6 +62,7 @@ class World:
         for thing in description.objects:
             if not thing.fixed:
                 data.joint(OBJECT_PREFIX + thing.name).qpos = object_qpos(description, thing)
+        model.actuator_biasprm[:, 1:3] = 0  # or the last run's gains would be in the first reading
         mujoco.mj_forward(model, data)
         _require_no_overlap(model, data)
 

@@ -41,13 +41,14 @@ class BenchSite(Site):
         body: str = STOCK_BODY,
         *,
         hands: g1.Hands = "none",
+        scene: str = "flat",
         **bridge_parameters: Any,
     ) -> None:
         build: dict[str, Any] = {"hands": hands, "body": body, "tracker": str(tracker)}
         settings = G1Settings(control=control, **build, **bridge_parameters)
         model = _model(tracker)
         self.control = control
-        self.robot = _robot(EmulatorSettings(scene="flat", gantry=control == "whole-body", **build))
+        self.robot = _robot(EmulatorSettings(scene=scene, gantry=control == "whole-body", **build))
         self.robot.reset()
         self.link = RobotLink(DirectPort(self.robot, control), settings)
         self.supervisor = Supervisor(model, settings, control)

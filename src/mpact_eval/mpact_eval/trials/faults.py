@@ -11,7 +11,9 @@ from mpact_core import g1
 from mpact_core.errors import InputError, MpactError
 from mpact_eval.trials.firmware_trials import FirmwareTrial, firmware_trials
 from mpact_eval.trials.guard_trials import GuardTrial, guard_trials
+from mpact_eval.trials.hand_trials import HandTrial, hand_trials
 from mpact_eval.trials.live_site import live_site
+from mpact_eval.trials.motion_trials import MotionTrial, motion_trials
 from mpact_eval.trials.process_trials import ProcessTrial, process_trials
 
 
@@ -21,7 +23,12 @@ def evaluate_faults(tracker: Path, only: Sequence[str] = ()) -> dict[str, Any]:
     def is_wanted(title: str) -> bool:
         return not only or any(word in title for word in only)
 
-    in_process: list[GuardTrial | FirmwareTrial] = [*guard_trials(), *firmware_trials()]
+    in_process: list[GuardTrial | FirmwareTrial | HandTrial | MotionTrial] = [
+        *guard_trials(),
+        *firmware_trials(),
+        *hand_trials(),
+        *motion_trials(),
+    ]
     on_bench = [trial for trial in in_process if is_wanted(trial.title)]
     live = [trial for trial in process_trials() if is_wanted(trial.title)]
     if not (on_bench or live):

@@ -30,15 +30,18 @@ class Driving(Source):
     name = "driving"
     is_gait = takes_velocity = True
 
-    def __init__(self, gaits: GaitGrid, before: Source | None) -> None:
+    def __init__(self, gaits: GaitGrid) -> None:
         self._gaits = gaits
-        self.gait_phase = self._phase = (before and before.gait_phase) or 0.0
-        self._velocity = np.append(before.travel_m_s if before else [0, 0], 0.0).clip(
-            SLOWEST, FASTEST
-        )
+        self._velocity = np.zeros(3)
         self._wanted, self._wanted_ns = np.zeros(3), 0
         self._trim = np.zeros(3)
         self._last: RobotState | None = None
+
+    def come_in(self, before: Source | None, skill: Floats) -> None:
+        """At the speed of what went before, and in step with it."""
+        if before:
+            self.gait_phase = before.gait_phase
+            self._velocity = np.append(before.travel_m_s, 0.0).clip(SLOWEST, FASTEST)
 
     def command(self, velocity: Floats, stamp_ns: int) -> None:
         self._wanted, self._wanted_ns = velocity.clip(SLOWEST, FASTEST), stamp_ns
@@ -56,8 +59,9 @@ class Driving(Source):
             )
             self._trim = self._trim.clip(-_MAX_TRIM, _MAX_TRIM)
         self._last = state
-        skill, period_ticks = self._gaits.at(self._velocity + self._trim, self._phase)
-        self.gait_phase = self._phase = (self._phase + 1 / period_ticks) % 1
+        phase = self.gait_phase or 0.0
+        skill, period_ticks = self._gaits.at(self._velocity + self._trim, phase)
+        self.gait_phase = (phase + 1 / period_ticks) % 1
         return skill
 
 

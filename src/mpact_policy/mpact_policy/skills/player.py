@@ -72,7 +72,7 @@ class SkillPlayer:
         """Take a choreography's cues from the next tick on."""
         first = choreography.cues[0]
         if first.skill and first.at_s == 0:  # refuse it before it has displaced anything
-            self._require_room(self._source_of(first, choreography, state), state)
+            self._require_room(self.repertoire.source(first, choreography, state), state)
         else:
             self._settle_if_moving(state)
         self._end_playback()
@@ -99,7 +99,7 @@ class SkillPlayer:
                 return
             if self._is_blocked(velocity[:2], state):
                 raise MotionError(TOO_NEAR)
-            source = Driving(self._library.gaits, source)
+            source = Driving(self._library.gaits)
             self.blender.switch(source, state)
         if isinstance(source, Driving):
             self._end_playback()
@@ -155,7 +155,7 @@ class SkillPlayer:
             switching = cue if cue.skill else switching
             amounts.update(cue.steer)
         if switching:
-            source = self._source_of(switching, playback.choreography, state)
+            source = self.repertoire.source(switching, playback.choreography, state)
             self._switch_to_named(source, state, switching.transition_s)
         if amounts:
             self.steering.set(amounts)
@@ -180,10 +180,6 @@ class SkillPlayer:
             blender.return_to_reference(state)
         return False
 
-    def _source_of(self, cue: Cue, choreography: LoadedChoreography, state: RobotState) -> Source:
-        blender = self.blender
-        return self.repertoire.source(cue, choreography, state, blender.source, blender.unsteered)
-
     def _switch_to_named(self, source: Source, state: RobotState, seconds: float = 0.0) -> None:
         """A named skill brings its own arms, unless they might hit the table on their way down."""
         self._require_room(source, state)
@@ -199,7 +195,7 @@ class SkillPlayer:
             self._settle(state)
 
     def _settle(self, state: RobotState) -> None:
-        self._settling = Looping(self._library.loops[STAND], None, self.blender.skill)
+        self._settling = Looping(self._library.loops[STAND])
         self.blender.switch(self._settling, state)
 
     def _end_playback(self) -> None:

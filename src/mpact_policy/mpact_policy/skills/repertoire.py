@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from mpact_core.arrays import Floats
 from mpact_core.errors import InputError, require_choice
 from mpact_core.motion import MotionClip
 from mpact_core.state import RobotState
@@ -70,25 +69,12 @@ class Repertoire:
         seconds = choreography.seconds or (math.inf if has_end else last.at_s + LOOP_S)
         return LoadedChoreography(cues, seconds, clips, {name for c in cues for name in c.steer})
 
-    def source(
-        self,
-        cue: Cue,
-        choreography: LoadedChoreography,
-        state: RobotState,
-        before: Source | None,
-        skill: Floats,
-    ) -> Source:
-        """What plays a cue's skill, coming in after the source `before` and its last `skill`."""
+    def source(self, cue: Cue, choreography: LoadedChoreography, state: RobotState) -> Source:
+        """What plays a cue's skill."""
         if cue.skill in choreography.clips:
             clip, loops = choreography.clips[cue.skill]
             return ClipSource(clip, self._encode, state, loops=loops)
         if cue.skill == ForeignSource.name and self._policy:
             return ForeignSource(self._policy, self._model)
-        loops_by_name = self.library.loops
-        return Looping(
-            loops_by_name[cue.skill],
-            before,
-            skill,
-            loops_by_name.get(cue.mix),
-            cue.weight * bool(cue.mix),
-        )
+        by_name = self.library.loops
+        return Looping(by_name[cue.skill], by_name.get(cue.mix), cue.weight)

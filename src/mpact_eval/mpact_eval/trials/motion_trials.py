@@ -1,0 +1,157 @@
+"""Trials of legal commands that once brought the robot down, and of a sensor that turned it.
+
+They run in whole-body mode, with noisy sensors and late commands.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from mpact_core import g1
+from mpact_core.state import SensorReading
+from mpact_eval.trials.rough_simulation import Conditions, RoughSimulation
+from mpact_eval.trials.site import Mishandled
+from mpact_policy.heading import turned_about_vertical
+from mpact_policy.skills.choreography import Choreography, Cue
+
+_PHASES = range(40)  # in ticks; more than a jog's period
+_RUN_UP_S = 2.0
+_STOPS_WITHIN_S, _STOPS_WITHIN_M, _STILL_M_S = 2.5, 2.0, 0.15
+_KEEPS_HEADING_RAD = math.radians(3)
+_FASTEST = {
+    "jog_forward_high_steps": Cue(skill="jog_forward", steer={"high_steps": 1}),
+    "jog_forward_faster": Cue(skill="jog_forward", steer={"high_steps": 1, "speed": 1}),
+    "jog_backward_faster": Cue(skill="jog_backward", steer={"high_steps": 1, "speed": -1}),
+    "jog_left_turning": Cue(skill="jog_left", steer={"turn": 1}),
+}
+
+
+@dataclass(frozen=True)
+class MotionTrial:
+    """`act` is given a fresh standing robot for each case, which also seeds the sensors' noise."""
+
+    name: str
+    act: Callable[[RoughSimulation, int], None]
+    cases: Sequence[int] = range(1)
+    conditions: Conditions = field(default_factory=Conditions)
+
+    @property
+    def title(self) -> str:
+        """The mode and the trial's name."""
+        return f"whole-body/motion/{self.name}"
+
+    def run(self, tracker: Path) -> str | None:
+        """Raises Mishandled, with the case's number, unless every case goes as it must."""
+        for case in self.cases:
+            try:
+                self.act(RoughSimulation(tracker, replace(self.conditions, seed=case)), case)
+            except Mishandled as error:
+                raise Mishandled(f"case {case}: {error}") from None
+        return f"{len(self.cases)} cases" if len(self.cases) > 1 else None
+
+
+def _expect(simulation: RoughSimulation, holds: bool, what: str, *faults: str) -> None:
+    """The robot is up, has latched just these faults, and the condition holds."""
+    latched = simulation.supervisor.latched
+    if simulation.fell or tuple(latched) != faults or not holds:
+        found = [f"{name} {finding.measurement}".strip() for name, finding in latched.items()]
+        ending = "it fell" if simulation.fell else "it is up"
+        raise Mishandled(f"expected {what}; {ending}, with the faults {found}")
+
+
+def _stops(cue: Cue, simulation: RoughSimulation, phase: int, *, is_cleared: bool = False) -> None:
+    data = simulation.world.data
+    simulation.perform(Choreography([cue]))
+    simulation.run(_RUN_UP_S + phase * g1.TICK_S)
+    _expect(simulation, math.hypot(*data.qvel[:2]) > 0.7, "a jog")
+    start_m = data.qpos[:2].copy()
+    simulation.supervisor.report("stop")
+    simulation.run(2 * g1.TICK_S)
+    if is_cleared:
+        simulation.supervisor.clear_faults()
+    simulation.run(_STOPS_WITHIN_S)
+    faults = [] if is_cleared else ["stop"]
+    speed_m_s, gone_m = math.hypot(*data.qvel[:2]), math.dist(data.qpos[:2], start_m)
+    _expect(simulation, speed_m_s < _STILL_M_S, f"a stand, not {speed_m_s:.2f} m/s", *faults)
+    _expect(simulation, gone_m < _STOPS_WITHIN_M, f"a stop sooner than {gone_m:.2f} m", *faults)
+    _expect(simulation, simulation.state.following == is_cleared, "tracking once cleared", *faults)
+
+
+def _switches(before: str, after: str, simulation: RoughSimulation, phase: int) -> None:
+    at_s = _RUN_UP_S + phase * g1.TICK_S
+    simulation.perform(Choreography([Cue(0, before), Cue(at_s, after, transition_s=0.04)]))
+    simulation.run(at_s + 2)
+    _expect(simulation, simulation.arbiter.playing == after, after)
+
+
+def _switches_forty_times(simulation: RoughSimulation, seed: int) -> None:
+    rng = np.random.default_rng(seed)
+    times_s = rng.uniform(0.04, 0.2, 40).cumsum().tolist()
+    names = rng.choice(list(simulation.library.loops), len(times_s)).tolist()
+    cues = [Cue(at_s, name, transition_s=0.04) for at_s, name in zip(times_s, names, strict=True)]
+    simulation.perform(Choreography(cues))
+    simulation.run(times_s[-1] + 2.5)
+    _expect(simulation, simulation.arbiter.playing == names[-1], "the last skill to be playing")
+
+
+def _steers_raised_arms_higher(simulation: RoughSimulation, case: int) -> None:
+    """Unchecked, the sum would press an arm against the head, or into its shoulder's stop."""
+    steer = {"right_arm_up": 1.2, "both_arms_up": 1.2}
+    simulation.perform(Choreography([Cue(skill=("point", "cheer")[case], steer=steer)]))
+    simulation.run(3.5)
+    shoulder_rad = simulation.state.joint_rad[g1.JOINTS.index("right_shoulder_pitch_joint")]
+    _expect(simulation, -2.8 < shoulder_rad < -2.0, "an arm that is high, but clear of the head")
+
+
+def _keeps_heading(
+    error_rad: Callable[[float], float], simulation: RoughSimulation, is_stopped: int
+) -> None:
+    """Under the tracker node in case 0, and under the supervisor's stand in case 1."""
+    faults = ["stop"] if is_stopped else []
+    for fault in faults:
+        simulation.supervisor.report(fault)
+    simulation.run(2.0)
+    start_s = simulation.seconds
+
+    def distort(reading: SensorReading) -> SensorReading:
+        off_rad = error_rad(simulation.seconds - start_s)
+        turned_wxyz = turned_about_vertical(reading.pelvis_quat_wxyz, off_rad)
+        return replace(reading, pelvis_quat_wxyz=turned_wxyz)
+
+    simulation.plant.distort = distort
+    simulation.run(8.0)
+    w, _, _, z = simulation.world.data.qpos[3:7]
+    is_unturned = abs(2 * math.atan2(z, w)) < _KEEPS_HEADING_RAD
+    _expect(simulation, is_unturned, "a robot that has not turned", *faults)
+
+
+def _stays_where_it_is_shoved(simulation: RoughSimulation, _: int) -> None:
+    """With odometry it would walk back to its spot."""
+    simulation.supervisor.report("stop")
+    simulation.run(2.5)
+    simulation.push(np.array([-1.0, 0.0]))
+    simulation.run(4.0)
+    _expect(simulation, simulation.world.data.qpos[0] < -0.15, "no walk back", "stop")
+
+
+def motion_trials() -> Iterator[MotionTrial]:
+    """Stops and switches at every phase of the fastest motions, and errors of the IMU's yaw."""
+    for name, cue in _FASTEST.items():
+        yield MotionTrial(f"stop_{name}", partial(_stops, cue), _PHASES)
+    fastest = partial(_stops, _FASTEST["jog_forward_faster"])
+    yield MotionTrial("stop_and_clear", partial(fastest, is_cleared=True), _PHASES)
+    yield MotionTrial("stop_downhill", fastest, _PHASES, Conditions(slope_deg=-3))
+    yield MotionTrial("stop_without_odometry", fastest, _PHASES, Conditions(odometry=False))
+    for before, after in (("jog_backward", "jog_left"), ("jog_right", "jog_left")):
+        yield MotionTrial(f"{before}_to_{after}", partial(_switches, before, after), _PHASES)
+    yield MotionTrial("forty_switches", _switches_forty_times, range(20))
+    yield MotionTrial("steering_raised_arms", _steers_raised_arms_higher, range(2))
+    yield MotionTrial("yaw_jumps", partial(_keeps_heading, lambda _: 1.0), range(2))
+    yield MotionTrial("yaw_drifts", partial(_keeps_heading, math.radians), range(2))  # each second
+    yield MotionTrial(
+        "stand_without_odometry", _stays_where_it_is_shoved, conditions=Conditions(odometry=False)
+    )
