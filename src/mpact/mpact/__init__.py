@@ -13,9 +13,11 @@ from mpact.status import RobotStatus
 from mpact_core import steps
 from mpact_core.errors import MpactError
 from mpact_core.results import HandResult, Result, TaskResult
+from mpact_core.scene import Look
 
 __all__ = [
     "HandResult",
+    "Look",
     "MpactError",
     "Result",
     "Robot",

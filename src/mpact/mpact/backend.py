@@ -1,6 +1,7 @@
 """What `Robot` needs of a stack, whether that runs over ROS or in this process."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Protocol
 
 from mpact.status import RobotStatus
@@ -8,6 +9,8 @@ from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
 from mpact_core.hand import HandGoal
 from mpact_core.results import HandResult, Result, TaskResult
+from mpact_core.scene import Look
+from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
 from mpact_policy.skills.choreography import Choreography
 
@@ -28,6 +31,15 @@ class Backend(Protocol):
 
     def start_playing(self, choreography: Choreography, result: Result) -> Cancel:
         """Play a choreography."""
+
+    def look(self, names: Sequence[str], *, name_all: bool) -> Look:
+        """Look at a frame that is no older than this call."""
+
+    def forget_scene(self) -> None:
+        """Forget what was seen, and what the hands have shown of the camera's mount."""
+
+    def calibrate(self) -> tuple[Calibration, Path | None]:
+        """Find the camera's mount from the looks since then, and say where it was stored."""
 
     def wait_for(self, condition: Callable[[], object]) -> None:
         """Let commands run until a condition holds."""

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mpact.backend import Backend, Cancel
+from mpact.calibration import show_hands
 from mpact.choreographies import choreography_for
 from mpact.status import RobotStatus
 from mpact_core import g1
@@ -18,7 +19,9 @@ from mpact_core.errors import InputError, MotionError, require_choice
 from mpact_core.hand import HandGoal, HandState
 from mpact_core.kinematics import Kinematics
 from mpact_core.results import HandResult, Result, TaskResult
+from mpact_core.scene import Look
 from mpact_core.steps import Step, read_steps, write_steps
+from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
 from mpact_policy.skills.choreography import MAX_SECONDS, Choreography, skill_name
 
@@ -62,6 +65,24 @@ class Robot:
             task = TaskRequest(steps=read_steps(write_steps(task)))
         request, result = replace(task, seconds=seconds or task.seconds), TaskResult(task.title)
         return self._run(result, self.backend.start_task(request, result), wait=wait)
+
+    def look(self, *names: str, name_all: bool = True) -> Look:
+        """Look at a fresh frame: the scene, and for each name the thing that it means or why none.
+
+        With no names and without `name_all` no model runs, and things keep the names they had.
+        """
+        if not all(isinstance(name, str) for name in names):
+            raise InputError('give each name as text of its own, as in look("cup", "bowl")')
+        return self.backend.look(names, name_all=name_all)
+
+    def calibrate(self) -> tuple[Calibration, Path | None]:
+        """Move both hands before the camera, find its mount, and use that from now on.
+
+        Returns the calibration, and the file that keeps it. A simulation keeps none.
+        """
+        self.backend.forget_scene()
+        show_hands(self)
+        return self.backend.calibrate()
 
     def move_hand(
         self,

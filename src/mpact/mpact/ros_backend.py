@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -15,13 +16,16 @@ from mpact.backend import Cancel
 from mpact.status import RobotStatus
 from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
-from mpact_core.errors import MotionError
+from mpact_core.errors import InputError, MotionError
 from mpact_core.hand import HandGoal
 from mpact_core.results import HandResult, Result, TaskResult
+from mpact_core.scene import Look
 from mpact_core.state import RobotState
 from mpact_node import interface
 from mpact_node.client import StackClient
 from mpact_node.messages import to_goal_message, to_ns, to_time
+from mpact_node.scene_messages import from_look_response
+from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
 from mpact_planner.messages import copy_progress, to_task_goal
 from mpact_policy.messages import from_arbiter_message, from_steering, to_perform_goal, to_steering
@@ -31,6 +35,7 @@ from mpact_safety.supervisor import Status
 _ROBOT_PARAMETERS = interface.Service("telemetry/get_parameters", GetParameters)
 _SERVER_GONE = "the node that had the command has gone; see why with: mpact status"
 _FRESH_S, _REPEAT_S, _CANCEL_S, _HANDOVER_S = 0.05, 0.2, 1.0, 0.5
+_LOOK_S = 60.0
 _PLAYING_STRIDE_NS = 1_000_000_000
 
 
@@ -97,6 +102,27 @@ class RosBackend:
 
         goal = to_perform_goal(choreography)
         return self._start(interface.PERFORM, goal, result, on_feedback, on_end)
+
+    def look(self, names: Sequence[str], *, name_all: bool) -> Look:
+        """Look at a frame that is no older than this call."""
+        request = interface.LOOK.type.Request(
+            names=names, not_before=to_time(self._start_ns()), name_all=name_all, with_frame=True
+        )
+        reply = self.client.ready(interface.LOOK).call_async(request)
+        return from_look_response(self.client.result(reply, "the look", _LOOK_S))
+
+    def forget_scene(self) -> None:
+        """Forget what was seen, and what the hands have shown of the camera's mount."""
+        self.client.call(interface.FORGET_SCENE)
+
+    def calibrate(self) -> tuple[Calibration, Path | None]:
+        """Find the camera's mount from the looks since then, and say where it was stored."""
+        reply = self.client.call(interface.CALIBRATE)
+        if not reply.success:
+            raise InputError(reply.message)
+        mount = tuple(reply.camera_mount.tolist())
+        found = Calibration(mount, reply.moved_m, reply.turned_rad, reply.misfit_m, reply.sightings)
+        return found, Path(reply.file) if reply.file else None
 
     def wait_for(self, condition: Callable[[], object]) -> None:
         """Let commands run until a condition holds."""

@@ -103,7 +103,8 @@ def _as_text(report: Mapping[str, Any], indent: str = "") -> str:
 
 
 def _as_table(rows: Sequence[Mapping[str, Any]], indent: str) -> str:
-    cells = [list(rows[0]), *([_as_cell(row.get(key)) for key in rows[0]] for row in rows)]
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    cells = [keys, *([_as_cell(row.get(key)) for key in keys] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(indent + "  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
 

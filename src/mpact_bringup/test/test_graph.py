@@ -103,4 +103,5 @@ def test_rviz_shows_topics_that_exist():
     topics = {
         display[key]["Value"] for display in displays for key in display if key.endswith("Topic")
     }
-    assert topics == {"robot_description", interface.IMAGE.name, "primitive_markers"}
+    markers = {"primitive_markers", "scene_markers"}
+    assert topics == {"robot_description", interface.IMAGE.name, interface.GRASP.name, *markers}

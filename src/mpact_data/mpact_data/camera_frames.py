@@ -62,6 +62,11 @@ def read_frame(path: Path) -> CameraFrame:
     return CameraFrame(colour, depth_m, intrinsics)
 
 
+def frame_files(path: Path) -> list[Path]:
+    """The files that belong to the frame that `path` names."""
+    return [other for other in path.parent.glob("*") if _stem(path) == _stem(other) != other.name]
+
+
 def read_labels(path: Path) -> list[LabelledBox]:
     """The named boxes that a frame's description lists, if any."""
     return _read_description(path)[1].objects

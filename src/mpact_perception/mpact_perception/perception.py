@@ -24,7 +24,7 @@ from mpact_perception.proposals import mended
 from mpact_perception.surfaces import with_unseen_part
 from mpact_perception.survey import survey
 
-MAX_NAMES = 64
+MAX_NAMES = 500
 _APPEARANCE_KEPT_NS = 20 * 10**9
 _NEW_CLOCK_NS = 10**9  # a frame this much older than the last is from a new run
 

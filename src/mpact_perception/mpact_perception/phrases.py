@@ -17,23 +17,11 @@ _OTHER_COLOUR_WORDS = {
     "gray": "grey", "silver": "grey", "violet": "purple", "magenta": "pink", "navy": "blue",
     "cyan": "blue", "turquoise": "blue", "teal": "green", "golden": "yellow", "beige": "brown",
 }  # fmt: skip
-# Where each hue ends, in degrees.
+# Hues in degrees. They overlap, since light shifts them and people disagree on the borders.
 _HUES = {
-    14: "red", 42: "orange", 70: "yellow", 175: "green", 255: "blue", 300: "purple", 342: "pink",
-    361: "red",
+    "red": (338, 18), "orange": (12, 44), "yellow": (39, 72), "green": (66, 195),
+    "blue": (172, 258), "purple": (250, 320), "pink": (295, 352), "brown": (8, 50),
 }  # fmt: skip
-# Light and shade turn a colour into these, and people disagree on the borders.
-_NEIGHBOURS = {
-    "red": ("orange", "pink", "brown"),
-    "orange": ("brown", "red", "yellow"),
-    "yellow": ("orange",),
-    "purple": ("pink", "blue"),
-    "pink": ("purple", "red"),
-    "brown": ("orange",),
-    "black": ("grey",),
-    "grey": ("white", "black"),
-    "white": ("grey",),
-}
 _CHOOSER_WORDS = {
     "left": "left|leftmost|left-most|left-hand",
     "right": "right|rightmost|right-most|right-hand",
@@ -114,16 +102,19 @@ def _without_chooser(words: str) -> tuple[str, str]:
 
 
 def colour_shares(pixels: RgbImage) -> dict[str, float]:
-    """How much of (pixels, 3) has each colour. A neighbouring colour counts a little."""
+    """How much of (pixels, 3) could be called by each colour. A pixel may count for several."""
     hue, saturation, value = cv2.cvtColor(pixels[None] / np.float32(255), cv2.COLOR_RGB2HSV)[0].T
-    names = np.array(list(_HUES.values()), "U6")[np.searchsorted(list(_HUES), hue, "right")]
-    names[(names == "red") & (saturation < 0.45) & (value > 0.6)] = "pink"
-    names[(names == "orange") & ((value < 0.45) | (saturation < 0.5))] = "brown"
-    is_plain = (saturation < 0.22) | (saturation * value < 0.07)
-    greys = np.array(["black", "grey", "white"])[np.searchsorted((0.25, 0.6), value)]
-    names = np.where(is_plain, greys, names)
-    own = {colour: float((names == colour).mean()) for colour in COLOURS}
-    return {
-        colour: own[colour] + 0.3 * sum(own[other] for other in _NEIGHBOURS.get(colour, ()))
-        for colour in COLOURS
+    is_coloured = (saturation > 0.18) & (saturation * value > 0.05)
+    is_plain = (saturation < 0.3) | (saturation * value < 0.08)
+    has = {
+        colour: is_coloured & ((hue - first) % 360 <= (last - first) % 360)
+        for colour, (first, last) in _HUES.items()
     }
+    has["pink"] |= has["red"] & (saturation < 0.55) & (value > 0.45)
+    has["red"] &= saturation > 0.4
+    has["orange"] &= (saturation > 0.45) & (value > 0.3)
+    has["brown"] &= (value < 0.65) | (saturation < 0.6)
+    has["black"] = (value < 0.15) | (is_plain & (value < 0.33))
+    has["grey"] = is_plain & (value > 0.2) & (value < 0.8)
+    has["white"] = is_plain & (value > 0.45)
+    return {colour: float(has[colour].mean()) for colour in COLOURS}

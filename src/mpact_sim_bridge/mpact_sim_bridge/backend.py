@@ -1,6 +1,6 @@
 """The simulator behind `mpact.simulate`: the in-process back end, and the choice of the other."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,9 @@ from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
 from mpact_core.hand import HandGoal
 from mpact_core.results import CANCELLED, HandResult, Result, TaskResult
+from mpact_core.scene import Look
 from mpact_ik.motion import REACHED, move_hand
+from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import AnnouncedDecision, TaskContext, TaskRequest
 from mpact_policy.link import BodyLink
 from mpact_policy.ownership import FINISHED
@@ -66,6 +68,18 @@ class InProcessBackend:
             return FINISHED
 
         return self._start(result.command, play, result)
+
+    def look(self, names: Sequence[str], *, name_all: bool) -> Look:
+        """Look at a frame that is no older than this call."""
+        return self.stack.senses.look_now(names, name_all=name_all)
+
+    def forget_scene(self) -> None:
+        """Forget what was seen, and what the hands have shown of the camera's mount."""
+        self.stack.senses.perception.forget()
+
+    def calibrate(self) -> tuple[Calibration, Path | None]:
+        """Find the camera's mount from the looks since then, and say where it was stored."""
+        return self.stack.senses.calibrate(), None
 
     def wait_for(self, condition: Callable[[], object]) -> None:
         """Let commands run until a condition holds."""

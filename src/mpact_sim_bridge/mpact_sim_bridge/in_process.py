@@ -15,6 +15,7 @@ from mpact_core.paths import SETTLING_NS
 from mpact_core.scene import Look
 from mpact_core.state import RobotState
 from mpact_ik.planner import ArmPlanner
+from mpact_perception.calibration_file import Calibration
 from mpact_perception.clip import Clip
 from mpact_perception.perception import Perception
 from mpact_planner.context import ImageFeatures
@@ -133,6 +134,7 @@ class InProcessSenses:
     def __init__(self, stack: InProcessStack) -> None:
         self._stack = stack
         self._perception: Perception | None = None
+        self._kinematics = stack.kinematics  # another once the camera is calibrated
 
     @cached_property
     def clip(self) -> Clip:
@@ -140,23 +142,41 @@ class InProcessSenses:
         settings = settings_of("context", self._stack.parameters)
         return Clip(settings.clip_folder, settings.provider)
 
+    @property
+    def perception(self) -> Perception:
+        """The robot's sight, with its memory."""
+        self._perception = self._perception or Perception(self.clip, self._stack.settings)
+        return self._perception
+
+    def calibrate(self) -> Calibration:
+        """Find the camera's mount, and use it until the next reset."""
+        calibration, settings = self.perception.calibrate(), self._stack.settings
+        self._kinematics = Kinematics(settings.hands, settings.body, calibration.camera_mount)
+        return calibration
+
     def forget(self, seed: int) -> None:
         """Start afresh, with the camera's noise from a new seed."""
         self._camera = HeadCamera(self._stack.world, seed, noisy=self._stack.settings.sensor_noise)
+        if self._kinematics is not self._stack.kinematics:
+            self._kinematics, self._perception = self._stack.kinematics, None
         if self._perception:
             self._perception.forget()
 
     def frame(self) -> CameraFrame:
         """The head camera's frame now, posed as the robot believes that it is."""
-        kinematics = self._stack.kinematics
+        kinematics = self._kinematics
         odom_from_torso = kinematics.torso_from_odom(self._stack.state).inverse()
         odom_from_camera = odom_from_torso * kinematics.torso_from(g1.CAMERA_OPTICAL_FRAME)
         return self._camera.capture(odom_from_camera.homogeneous)
 
     async def look(self, names: Sequence[str], not_before_ns: int) -> Look:
         """Update the scene, and say which thing each name means."""
-        self._perception = self._perception or Perception(self.clip, self._stack.settings)
-        return self._perception.look(self.frame(), self._stack.state.joint_rad, names)
+        return self.look_now(names, name_all=False)
+
+    def look_now(self, names: Sequence[str], *, name_all: bool) -> Look:
+        """The same for a caller that is no coroutine."""
+        joint_rad = self._stack.state.joint_rad
+        return self.perception.look(self.frame(), joint_rad, names, name_all=name_all)
 
     async def text_features(self, instruction: str) -> Floats:
         """CLIP's embedding of some words."""
