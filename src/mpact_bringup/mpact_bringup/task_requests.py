@@ -31,9 +31,12 @@ def add_task_arguments(parser: ArgumentParser, choice: _MutuallyExclusiveGroup) 
 
 def task_request(options: Namespace, decoder: str | Path | None) -> "TaskRequest | None":
     """What the arguments ask for, if anything."""
+    from mpact_core.steps import read_steps
     from mpact_planner.context import TaskRequest
 
     if options.task is not None:
+        if options.task.lstrip().startswith(("[", "{")):
+            return TaskRequest(steps=read_steps(options.task))
         return TaskRequest(instruction=options.task)
     if not options.recording:
         return TaskRequest(state_only=True) if options.state_only else None
@@ -55,8 +58,13 @@ def task_request(options: Namespace, decoder: str | Path | None) -> "TaskRequest
 
 def task_report(result: "TaskResult") -> dict[str, Any]:
     """A task's result as a command's report."""
+    from mpact_core.steps import describe
+
     return {
         "outcome": result.reason,
+        "plan": [describe(step) for step in result.steps],
+        "steps_done": result.steps_done,
+        "holding": [f"{name} ({side} hand)" for side, name in result.holding.items()],
         "abstained": result.abstained,
         "primitives": result.primitives,
         "skill": result.skill or None,

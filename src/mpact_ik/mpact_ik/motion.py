@@ -39,6 +39,11 @@ async def move_hand(
     position_error_m, angle_error_rad = planner.miss(path, link.state)
     if result:
         result.position_error_m, result.angle_error_rad = position_error_m, angle_error_rad
+    require_reached(position_error_m)
+
+
+def require_reached(position_error_m: float) -> None:
+    """Raise a MotionError if a hand that has settled is this far from its goal."""
     if position_error_m > _BLOCKED_M:
         raise MotionError(f"the hand stopped {position_error_m:.2f} m short; is it blocked?")
 

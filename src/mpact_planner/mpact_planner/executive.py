@@ -1,25 +1,27 @@
 """The executive: carries out one instruction at a time, step by step."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from mpact_core import g1
-from mpact_core.errors import InputError, MotionError
+from mpact_core.errors import InputError, MotionError, require_choice
 from mpact_core.instruction import checked_instruction
 from mpact_core.kinematics import Kinematics
-from mpact_core.steps import Skill, Step, Stop
+from mpact_core.steps import Arm, Go, Move, Pick, Place, Skill, Step, Stop, Task, Touch
 from mpact_ik.planner import ArmPlanner
+from mpact_planner.arm_step import move_arms
 from mpact_planner.context import TaskContext
 from mpact_planner.decoder import Decoder
-from mpact_planner.language import MOTION_S, REPLAN_TICKS, LanguagePlanner, load_language_planner
+from mpact_planner.hand_senses import HandSenses
+from mpact_planner.known_names import known_names
+from mpact_planner.manipulation.manipulator import Manipulator
 from mpact_planner.predictor import Predictor
 from mpact_planner.predictor_body import PredictorBody
+from mpact_planner.sentences import Declined, is_called, parse
 from mpact_planner.sequence import perform_sequence
 from mpact_planner.settings import PlannerSettings
+from mpact_planner.skill_step import SkillPerformer
 from mpact_planner.task import Abstained, perform_task
 from mpact_policy.link import BodyLink
-from mpact_policy.skills.choreography import Choreography, Cue
 
 DONE = "done"
 
@@ -36,8 +38,9 @@ class Executive:
         )
         if self.state_predictor:
             self.state_predictor.bundle.require("context", ["state"])
-        self.language = load_language_planner(settings)
         self.arms = ArmPlanner(settings)
+        self.manipulator = Manipulator(settings, self.arms)
+        self._skills = SkillPerformer(settings)
         self._kinematics = Kinematics(*settings.build)
         self._running: BodyLink | None = None
 
@@ -52,13 +55,15 @@ class Executive:
             task.result.abstained = True
             raise
         finally:
+            self._note_what_is_held(task)
             if self._running is task.body:
                 self._running = None
 
     async def _route(self, task: TaskContext) -> str:
         request = task.request
         if request.steps:
-            await self._run_steps(task, list(request.steps))
+            self._require_known(request.steps)
+            await self._run_steps(task, request.steps)
         elif request.recording:
             self._take_over(task)
             return await perform_sequence(
@@ -69,52 +74,86 @@ class Executive:
                 raise InputError(
                     "this stack has no state predictor; name one with --state-predictor"
                 )
+            self._take_over(task)
             await self._run_predictor(task, "", self.state_predictor)
         else:
-            await self._obey(task, checked_instruction(request.instruction))
+            await self._run_steps(task, await self._understand(task))
         return DONE
 
-    async def _obey(self, task: TaskContext, instruction: str) -> None:
-        intent = None
-        if self.language:
-            intent = self.language.understand(
-                instruction, await task.senses.text_features(instruction)
-            )
-        if intent:
-            await self._run_steps(task, [Skill(intent.skill)])
-        elif self.predictor:
-            await self._run_predictor(task, instruction, self.predictor)
-        else:
-            raise InputError(f"no planner knows {instruction!r}; `mpact skill` lists the motions")
+    async def _understand(self, task: TaskContext) -> Sequence[Step]:
+        text, known = task.request.instruction, known_names(self.settings)
+        try:
+            order = parse(text, known)
+        except Declined as declined:
+            # A bundle lists only its commonest instructions, so it is asked about unknown words.
+            if self.predictor and known.tasks and declined.may_be_a_name:
+                observation = await self._body(task).observe(
+                    checked_instruction(text), self.predictor
+                )
+                if self.predictor.decide(observation).known_probability >= 0.5:
+                    return [Task(checked_instruction(text))]
+            raise
+        if order.must_hold:
+            self._require_held(task, order.must_hold)
+        return order.steps
 
-    async def _run_steps(self, task: TaskContext, steps: list[Step]) -> None:
-        self._take_over(task)
-        task.result.steps = steps
+    def _require_known(self, steps: Sequence[Step]) -> None:
+        """Refuse a wrong name before the first step, not when its own step comes."""
         for step in steps:
+            if isinstance(step, Skill):
+                require_choice("skill", step.name, known_names(self.settings).skills)
+            if isinstance(step, Task) and not self.predictor:
+                raise InputError("this stack has learned no tasks; name a bundle with --predictor")
+
+    def _require_held(self, task: TaskContext, name: str) -> None:
+        """A place puts down what was picked up last, so that must be what the sentence named."""
+        held = [held.name for held in self.manipulator.holding(task.body.state).values()]
+        if not held or not is_called(held[-1], name):
+            holds = f"the {held[-1]} is what it would put down" if held else "it holds nothing"
+            raise Abstained(f"cannot put the {name} down: {holds}")
+
+    async def _run_steps(self, task: TaskContext, steps: Sequence[Step]) -> None:
+        self._take_over(task)
+        task.result.steps = list(steps)
+        for step, following in zip(steps, [*steps[1:], None], strict=True):
+            self._note_what_is_held(task)
             task.report()
-            await self._run_step(task, step)
+            await self._run_step(task, step, following)
             task.result.steps_done += 1
 
-    async def _run_step(self, task: TaskContext, step: Step) -> None:
+    async def _run_step(self, task: TaskContext, step: Step, following: Step | None) -> None:
+        body = task.body
         match step:
+            case Move() | Go():
+                raise MotionError("this stack cannot walk by a distance or to a place")
             case Skill():
-                await self._play_skill(task, step)
+                await self._skills.perform(task, step)
+            case Touch():
+                await _stand_for_hand_step(body)
+                await self.manipulator.touch(body, HandSenses(task), step)
+            case Pick():
+                await _stand_for_hand_step(body)
+                then = following if isinstance(following, Place) else None
+                await self.manipulator.pick(body, HandSenses(task), step, then)
+            case Place():
+                if not _follows_a_pick(task):  # whose hand is still rising, and must not be braked
+                    await _stand_for_hand_step(body)
+                await self.manipulator.place(body, HandSenses(task), step)
+            case Arm():
+                await move_arms(task, self.arms, step)
+            case Task():
+                assert self.predictor, "only a predictor makes a task's name known"
+                await self._run_predictor(task, step.name, self.predictor)
             case Stop():
-                await task.body.halt()
-                await task.body.stand_still()
-            case _:
-                raise MotionError(f"this stack cannot carry out {step}")
-
-    async def _play_skill(self, task: TaskContext, step: Skill) -> None:
-        task.result.skill, seconds = step.name, step.seconds or task.request.seconds
-        if self.language and step.name in self.language.skills:
-            await flow(task.body, self.language, step.name, seconds or MOTION_S)
-        else:
-            await task.body.play(Choreography([Cue(skill=step.name)], seconds))
+                await body.halt()
+                await body.stand_still()
 
     async def _run_predictor(self, task: TaskContext, words: str, predictor: Predictor) -> None:
-        self._take_over(task)
         await perform_task(words, predictor, self._body(task), self.settings.max_primitives)
+
+    def _note_what_is_held(self, task: TaskContext) -> None:
+        holding = self.manipulator.holding(task.body.state)
+        task.result.holding = {side: held.name for side, held in holding.items()}
 
     def _body(self, task: TaskContext) -> PredictorBody:
         return PredictorBody(task, self.arms, self._kinematics)
@@ -125,15 +164,14 @@ class Executive:
         self._running = task.body
 
 
-async def flow(body: BodyLink, planner: LanguagePlanner, skill: str, seconds: float) -> None:
-    """Play a skill by the language flow, which plans anew from the robot's states as it goes."""
-    intent, rng = planner.intent_of(skill), np.random.default_rng(0)
-    start_ns = body.state.stamp_ns
-    while (now_ns := body.state.stamp_ns) < start_ns + seconds * 1e9:
-        skills = planner.plan(intent, body.recent_states, rng)
-        await body.follow_plan(skill, skills, now_ns, is_first=now_ns == start_ns)
-        await body.wait_until(now_ns + REPLAN_TICKS * g1.TICK_NS)
-    await body.hold()
+async def _stand_for_hand_step(body: BodyLink) -> None:
+    await body.wait_until(await body.hold("base"))
+    await body.stand_still()
+
+
+def _follows_a_pick(task: TaskContext) -> bool:
+    done = task.result.steps[: task.result.steps_done]
+    return bool(done) and isinstance(done[-1], Pick)
 
 
 def _count_primitive(task: TaskContext) -> None:

@@ -6,13 +6,13 @@ from pathlib import Path
 from mpact_core.settings import setting
 from mpact_ik.settings import IkSettings
 from mpact_perception.settings import ProviderSettings
-from mpact_policy.settings import TrackerBundleSettings
+from mpact_policy.settings import SkillSettings
 
 SHIPPED_MODELS = Path(__file__).parent / "models"
 
 
 @dataclass(frozen=True)
-class PlannerSettings(TrackerBundleSettings, IkSettings, ProviderSettings):
+class PlannerSettings(SkillSettings, IkSettings, ProviderSettings):
     predictor: str = setting(str(SHIPPED_MODELS / "predictor"), "The predictor's bundle, or empty.")
     geometry_predictor: str = setting(
         str(SHIPPED_MODELS / "geometry_predictor"), "The bundle for touching, picking and placing."

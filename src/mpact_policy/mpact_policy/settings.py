@@ -29,12 +29,18 @@ class BalanceSettings(TrackerBundleSettings):
 
 
 @dataclass(frozen=True)
-class TrackerSettings(BalanceSettings, TableSettings):
-    control: g1.Control = setting(
-        "whole-body", "What mpact controls; on a robot, arms unless told.", choices=g1.CONTROLS
-    )
+class SkillSettings(TrackerBundleSettings):
+    """Where the skills come from: the tracker plays them, and the planner knows their names."""
+
     library: str = setting(
         str(SHIPPED_LIBRARY), "The skill library's bundle. Empty to stand and move the arms only."
     )
     own_skills: str = setting(str(OWN_SKILLS), "The folder of the skills that the user added.")
     policy: str = setting("", "A BeyondMimic or mjlab ONNX export, to play as the skill 'policy'.")
+
+
+@dataclass(frozen=True)
+class TrackerSettings(SkillSettings, BalanceSettings, TableSettings):
+    control: g1.Control = setting(
+        "whole-body", "What mpact controls; on a robot, arms unless told.", choices=g1.CONTROLS
+    )

@@ -1,4 +1,7 @@
-"""Give the running stack an instruction, or a hand recording to perform. Ctrl-C cancels it."""
+"""Give the running stack a sentence, steps as JSON, or a hand recording to perform.
+
+Each step is shown as it begins, and the first that fails ends the task. Ctrl-C cancels it.
+"""
 
 import math
 from argparse import ArgumentParser, Namespace
@@ -23,11 +26,28 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> dict[str, Any]:
     import mpact
+    from mpact_core.results import TaskResult
+    from mpact_core.steps import describe
 
     request = task_request(options, options.decoder)
     assert request is not None, "argparse demands one of the three"
     with mpact.connect(timeout_s=math.inf if options.wait else 10.0) as robot:
         while options.wait and robot.state().mode != "tracking":
             robot.sleep(0.1)
-        result = robot.do(request, seconds=options.seconds)
-    return {"success": result.success, **task_report(result)}
+        result = robot.do(request, seconds=options.seconds, wait=False)
+        shown = 0
+
+        def show_new_steps(result: TaskResult) -> None:
+            nonlocal shown
+            for step in result.steps[shown : result.steps_done + 1]:
+                shown += 1
+                print(f"{shown}/{len(result.steps)} {describe(step)}", flush=True)
+
+        robot.wait(result, show_new_steps)
+        state = robot.state()
+    return {
+        "success": result.success,
+        **task_report(result),
+        "position_m": [round(metres, 2) for metres in state.position_m[:2]],
+        "heading_deg": round(math.degrees(state.heading_rad)),
+    }

@@ -1,7 +1,6 @@
 """Show the steps that a sentence means. It needs no stack, and nothing moves."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import Any
 
 from mpact_bringup import arguments
@@ -9,10 +8,7 @@ from mpact_bringup import arguments
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT", help='such as "put the apple in the bowl"')
-    arguments.add_library(parser)
-    parser.add_argument(
-        "--predictor", type=Path, metavar="BUNDLE", help="your own, whose instructions are tasks"
-    )
+    arguments.add_parameters(parser, "library", "own_skills", "predictor", file=False)
 
 
 def run(options: Namespace) -> dict[str, Any]:
@@ -21,12 +17,11 @@ def run(options: Namespace) -> dict[str, Any]:
     from mpact_core.steps import describe
     from mpact_planner.known_names import known_names
     from mpact_planner.sentences import Declined, parse
-    from mpact_policy.settings import OWN_SKILLS
+    from mpact_planner.settings import PlannerSettings
 
+    known = known_names(PlannerSettings(**arguments.given_parameters(options)))
     try:
-        steps = parse(
-            options.text, known_names(options.library, OWN_SKILLS, options.predictor)
-        ).steps
+        steps = parse(options.text, known).steps
     except Declined as declined:
         return {"understood": False, "reason": str(declined), "steps": []}
     if options.json:

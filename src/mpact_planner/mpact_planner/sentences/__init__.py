@@ -2,20 +2,24 @@
 
 from mpact_core.errors import InputError
 from mpact_core.instruction import checked_instruction
-from mpact_planner.sentences.declining import explain, nearest_example
+from mpact_planner.sentences.declining import explain, is_plain_clause, nearest_example
 from mpact_planner.sentences.meaning import Unclear
+from mpact_planner.sentences.names import is_called
 from mpact_planner.sentences.parser import Known, NotUnderstood, Order, read_order
 from mpact_planner.sentences.words import Sentence
 
-__all__ = ["Declined", "Known", "Order", "parse"]
+__all__ = ["Declined", "Known", "Order", "is_called", "parse"]
 
 
 class Declined(InputError):
-    """A sentence was not understood. The message says which part, and what would be."""
+    """A sentence was not understood. The message says which part, and what would be.
 
-    def __init__(self, why: str, instead: str = "") -> None:
+    `may_be_a_name` marks one plain clause of unknown words, as a task's name would be.
+    """
+
+    def __init__(self, why: str, instead: str = "", *, may_be_a_name: bool = False) -> None:
         super().__init__(f'{why}. Try "{instead}"' if instead else why)
-        self.instead = instead
+        self.instead, self.may_be_a_name = instead, may_be_a_name
 
 
 def parse(text: str, known: Known) -> Order:
@@ -28,6 +32,7 @@ def parse(text: str, known: Known) -> Order:
     try:
         return read_order(sentence, known)
     except NotUnderstood as stuck:
-        raise Declined(*explain(sentence, stuck.index, known)) from None
+        why, instead = explain(sentence, stuck.index, known)
+        raise Declined(why, instead, may_be_a_name=is_plain_clause(sentence)) from None
     except Unclear as unclear:
         raise Declined(str(unclear), unclear.instead or nearest_example(sentence, known)) from None

@@ -26,13 +26,9 @@ _CLAUSE_ENDS = (",", ".", ";", "!", "?", "and", "then")
 def explain(sentence: Sentence, index: int, known: Known) -> tuple[str, str]:
     """Why reading stopped at the word at `index`, and a sentence to say instead."""
     words = sentence.words
-    signs = Matcher(_SIGNS, {"count": lambda start: quantities.count(words, start)}, words)
-    for why, instead in _INSTEAD.items():
-        for start in range(len(words)):
-            for end, tags in sorted(signs.fits(why, start), key=lambda fit: -fit[0]):
-                if start == 0 or ("first", "yes") not in tags:
-                    reason = f'"{sentence.quote(start, end)}" {why}'
-                    return reason, _repaired(sentence, start, known) if instead is None else instead
+    for why, start, end in _signs(words):
+        reason, instead = f'"{sentence.quote(start, end)}" {why}', _INSTEAD[why]
+        return reason, _repaired(sentence, start, known) if instead is None else instead
     for start in range(max(index - 4, 0), min(index + 1, len(words))):
         for end, _ in quantities.number(words, start):
             for unit in ("m", "degrees", "seconds"):
@@ -45,6 +41,13 @@ def explain(sentence: Sentence, index: int, known: Known) -> tuple[str, str]:
     if index >= end or index <= start + 1:  # it is the clause as a whole that makes no sense
         index = start
     return f'"{sentence.quote(index, end)}" was not understood', _repaired(sentence, index, known)
+
+
+def is_plain_clause(sentence: Sentence) -> bool:
+    """Whether it is a single clause, with no quantity and no sign of a question or a condition."""
+    words = sentence.words[:-1] if sentence.words[-1:] in ((".",), ("!",)) else sentence.words
+    has_number = any(any(quantities.number(words, start)) for start in range(len(words)))
+    return not (has_number or any(_signs(words)) or set(words) & set(_CLAUSE_ENDS))
 
 
 def nearest_example(sentence: Sentence, known: Known) -> str:
@@ -61,6 +64,16 @@ def nearest_example(sentence: Sentence, known: Known) -> str:
         return len(set(said) & set(offered)) + 2 * spelling
 
     return max(choices, key=likeness)
+
+
+def _signs(words: Words) -> Iterator[tuple[str, int, int]]:
+    """Each sign of a kind of sentence that is declined: why it is, and the sign's start and end."""
+    matcher = Matcher(_SIGNS, {"count": lambda start: quantities.count(words, start)}, words)
+    for why in _SIGNS:
+        for start in range(len(words)):
+            for end, tags in sorted(matcher.fits(why, start), key=lambda fit: -fit[0]):
+                if start == 0 or ("first", "yes") not in tags:
+                    yield why, start, end
 
 
 def _repaired(sentence: Sentence, index: int, known: Known) -> str:

@@ -101,7 +101,6 @@ class Interpreter:
         self._previous, self._clause_count = Clause(""), 0
         self._object: Name | None = None  # the last that was named
         self._picks: list[int] = []  # where in `steps` the things now held were picked up
-        self._held = Name("", ())  # the last of them
         self._it = ""  # what "it" would mean: "object", "arm", "unclear" or, at first, nothing
         self._side = ""  # the last hand that was named
         self._leading_side = ""
@@ -373,7 +372,6 @@ class Interpreter:
             raise Unclear("both hands would be full")
         self.steps.append(Pick(self._find(thing, clause), self._hand(clause)))
         self._picks.append(len(self.steps) - 1)
-        self._held = thing
 
     def _have(self, thing: Name, clause: Clause) -> None:
         """Pick a thing up, unless this sentence already has. A hand goes on that pick."""
@@ -382,7 +380,7 @@ class Interpreter:
             return
         pick = self.steps[self._picks[-1]]
         assert isinstance(pick, Pick)
-        is_held = self._held.words[-len(thing.words) :] == thing.words
+        is_held = names.is_called(pick.object, thing.text)
         if len(self._picks) > 1 or not is_held or clause.source or clause.chooser:
             raise Unclear("put each thing down before picking up the next")
         if hand := self._hand(clause):

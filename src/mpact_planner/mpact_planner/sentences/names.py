@@ -7,6 +7,7 @@ passing as part of a name.
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from mpact_planner.sentences.quantities import METRES, NUMBER_WORDS, SECONDS
 from mpact_planner.sentences.words import Sentence, Words, listed
@@ -22,7 +23,8 @@ _CHOOSERS = listed("choosers")
 _QUALITIES = COLOURS | _CHOOSERS | listed("qualities")
 _NOT_THINGS = listed("living", "body", "abstract", "hazards") - NOUNS
 _VERBS, _LIKENESSES = listed("verbs"), listed("likenesses")
-_RESERVED = (listed("grammar_words", "adverbs") | NUMBER_WORDS | {*METRES, *SECONDS}) - NOUNS
+_GRAMMAR_WORDS = listed("grammar_words")
+_RESERVED = (_GRAMMAR_WORDS | listed("adverbs") | NUMBER_WORDS | {*METRES, *SECONDS}) - NOUNS
 _LETTERS = re.compile(r"[^\W\d_]{2,}(?:'s)?")
 _LABEL = re.compile(r"[0-9]{1,4}|[b-z]")
 _INFLECTED = re.compile(r".{3,}(?:ly|ing|ed|wards?|wise|est)")
@@ -59,6 +61,12 @@ class OwnNames:
         for name in self._names:
             if name.words and self._words[start : start + len(name.words)] == name.words:
                 yield start + len(name.words), name
+
+
+def is_called(full_name: str, name: str) -> bool:
+    """Whether `name` may mean the thing: "cup" does for "red cup on the tray", and "tray" not."""
+    words = takewhile(lambda word: word not in _GRAMMAR_WORDS, Sentence.split(full_name).words)
+    return full_name == name or set(Sentence.split(name).words) <= set(words)
 
 
 def object_names(sentence: Sentence, start: int) -> Iterator[tuple[int, Name]]:

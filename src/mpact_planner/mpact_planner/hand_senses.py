@@ -1,0 +1,31 @@
+"""A running task's senses, in the form that the hand steps use."""
+
+from collections.abc import Sequence
+
+from mpact_core import g1
+from mpact_core.hand import HandState
+from mpact_core.scene import Look
+from mpact_planner.context import AnnouncedDecision, TaskContext
+from mpact_planner.predictor import Candidate, Decision, Observation
+
+
+class HandSenses:
+    """Looks for a hand step, and counts and passes on its decisions."""
+
+    def __init__(self, task: TaskContext) -> None:
+        self._task = task
+
+    async def look(self, names: Sequence[str]) -> Look:
+        """A fresh look."""
+        return await self._task.look(*names)
+
+    def announce(
+        self, observation: Observation, decision: Decision, chosen: Candidate, side: g1.Side
+    ) -> None:
+        """Count a decision, and pass it on."""
+        self._task.result.primitives += not decision.done
+        now_ns = self._task.body.state.stamp_ns
+        self._task.announce(AnnouncedDecision(now_ns, 0, side, observation, decision, chosen))
+
+    def show_grasp(self, side: g1.Side, hand_in_odom: HandState) -> None:
+        """Nothing draws grasps for a task."""
