@@ -22,6 +22,7 @@ _RAISED_ARM_RAD: dict[g1.Side, tuple[float, ...]] = {
     "right": (-1.6, -0.5, -0.2, 0.0, 0.0, 0.0, 0.0),
 }
 _WIDE_OPEN_M = 1.0  # beyond any hand's range, which gives its widest
+_FLAT_HAND_M = 0.15  # straight fingers, as at the start, are wider than the widest pinch
 _STUCK_FINGER_RAD = 0.3
 
 
@@ -51,12 +52,13 @@ async def move_arms(task: TaskContext, planner: ArmPlanner, step: Arm) -> None:
 
 def _goal(step: Arm, side: g1.Side, planner: ArmPlanner, reference_rad: Floats) -> HandGoal:
     joint_rad, aperture_m = reference_rad.copy(), np.nan  # NaN leaves the fingers as they are
+    is_flat = planner.kinematics.hand_in_torso(joint_rad, side).aperture_m[0] > _FLAT_HAND_M
     match step.action:
         case "raise":
             joint_rad[g1.ARM[side]] = _RAISED_ARM_RAD[side]
         case "lower":
             joint_rad[g1.ARM[side]] = g1.HANGING_ARM_RAD[side]
-        case "open":
+        case "open" if not is_flat:
             aperture_m = _WIDE_OPEN_M
         case "close":
             aperture_m = 0.0
