@@ -124,7 +124,7 @@ def test_a_task_can_be_cancelled_and_bad_ones_are_refused(stack):
     handle.cancel_goal_async()
     assert stack.finish(handle).message == "cancelled"
     assert "empty" in stack.finish(stack.start(interface.PERFORM_TASK, PerformTask.Goal())).message
-    assert "no planner knows" in stack.robot.do("sing a song").reason
+    assert "not understood" in stack.robot.do("sing a song").reason
 
 
 def test_the_robot_will_not_walk_into_the_table(stack):

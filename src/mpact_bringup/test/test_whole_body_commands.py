@@ -96,7 +96,9 @@ def test_the_shell_plays_adds_steers_and_asks(stack, run_mpact, tmp_path):
     )
     assert mpact("skill", dance)["success"]
     assert mpact("do", "Please wave with your left hand!", "--seconds", 1)["skill"] == "wave_left"
-    assert "no planner knows" in run_mpact("do", "what is love").stdout
+    assert "begins a question" in run_mpact("do", "what is love").stdout
+    steps = '[{"do": "arm", "side": "both", "action": "close"}, {"do": "stop"}]'
+    assert "1/2 close both hands\n2/2 stop" in run_mpact("do", steps).stderr
 
     assert mpact("steer", "right_arm_up=99")["steering"]["right_arm_up"] < 2
     stack.wait(lambda: stack.state.joint_rad[SHOULDER] < -0.6, "a raised arm")

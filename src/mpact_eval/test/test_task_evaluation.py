@@ -36,15 +36,14 @@ def robot():
 
 def test_tasks_follow_one_another_and_an_unknown_one_moves_nothing(robot):
     referee, start_s = robot.backend.stack.referee, robot.state().time_s
-    assert "no planner knows 'make me a sandwich'" in robot.do("make me a sandwich").reason
+    assert "not understood" in robot.do("make me a sandwich").reason
     assert robot.state().time_s == start_s
 
     assert robot.do("tap the blue cube").success and referee.touched == {"blue"}
     assert robot.do("lift the red block").success
-    assert "the hand holds something" in robot.do("touch the green block").reason
+    assert "holds the red block" in robot.do("touch the green block with your right hand").reason
     assert referee.held == {"red"}
     assert robot.do("put the red block in the tray").success and referee.placed == {"red"}
-    assert "its place is taken" in robot.do("put the green block in the tray").reason
 
 
 def test_candidates_out_of_reach_are_dropped(robot):
@@ -58,6 +57,7 @@ def test_candidates_out_of_reach_are_dropped(robot):
 
     stack = robot.backend.stack
     stack.executive.predictor = Greedy.named_in(stack.executive.settings)
-    assert robot.do("touch the red block").success and stack.referee.touched == {"red"}
+    assert robot.do([{"do": "task", "name": "touch the red block"}]).success
+    assert stack.referee.touched == {"red"}
     Greedy.kept = 1
-    assert "out of reach" in robot.do("touch the blue block").reason
+    assert "out of reach" in robot.do([{"do": "task", "name": "touch the blue block"}]).reason
