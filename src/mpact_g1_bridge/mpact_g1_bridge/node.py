@@ -6,8 +6,10 @@ import sys
 import threading
 import time
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
+from geometry_msgs.msg import TwistStamped
 
 from mpact_core import g1
 from mpact_core.channel import Channel, Message
@@ -16,12 +18,15 @@ from mpact_core.processes import ERROR_PREFIX, claim_real_time
 from mpact_core.state import JointCommand, RobotState
 from mpact_g1_bridge.detached import log_path, start_detached
 from mpact_g1_bridge.settings import ARMED_MODES, ENDING, G1Settings
+from mpact_node import interface
+from mpact_node.messages import to_ns
 from mpact_node.node import run_node
 from mpact_safety.bridge_node import BRIDGE_PRIORITY, BridgeNode
 from mpact_safety.modes import Mode
 from mpact_safety.supervisor import Status
 
 _REPLY_S = 0.5
+_VELOCITY_LIFETIME_NS = 3 * g1.TICK_NS
 
 
 class G1BridgeNode(BridgeNode):
@@ -38,6 +43,8 @@ class G1BridgeNode(BridgeNode):
         self._driver = Channel.connect(self._settings.driver_name) or self._start_driver()
         self._cleared: queue.SimpleQueue[list[str]] = queue.SimpleQueue()
         self._mode = self._error = ""
+        self._base_velocity = TwistStamped()
+        interface.BASE_VELOCITY.subscribe(self, partial(setattr, self, "_base_velocity"))
         self.open(watch_nodes=True)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
@@ -50,6 +57,7 @@ class G1BridgeNode(BridgeNode):
                 "stamp_ns": command.stamp_ns,
                 "target_rad": command.target_rad[:most],
                 "gains": command.gains[:most],
+                "base_velocity": self._base_velocity_at(command.stamp_ns),
             }
         )
 
@@ -80,6 +88,13 @@ class G1BridgeNode(BridgeNode):
         self.running = False
         self._listener.join()
         super().close()
+
+    def _base_velocity_at(self, stamp_ns: int) -> list[float]:
+        """The tracker sends it beside its command, and either may arrive first."""
+        message, twist = self._base_velocity, self._base_velocity.twist
+        if abs(stamp_ns - to_ns(message.header.stamp)) > _VELOCITY_LIFETIME_NS:
+            return [0.0, 0.0, 0.0]
+        return [twist.linear.x, twist.linear.y, twist.angular.z]
 
     def _start_driver(self) -> Channel:
         process = start_detached("mpact_g1_bridge.driver", self._settings)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, TwistStamped
 from mpact_msgs import action, msg, srv
 from rclpy.action import ActionClient
 from rclpy.node import Client, Node, Publisher
@@ -71,6 +71,7 @@ class Action:
 
 ROBOT_STATE = Topic("robot_state", msg.RobotState, NEWEST)
 JOINT_COMMAND = Topic("joint_command", msg.JointCommand, NEWEST)
+BASE_VELOCITY = Topic("base_velocity", TwistStamped, NEWEST)
 REFERENCE = Topic("reference", msg.Reference, NEWEST)
 STATUS = Topic("supervisor/status", msg.SupervisorStatus, LATCHED)
 ANSWER_TIME = Topic("supervisor/answer_time_s", Float64, EVERY)

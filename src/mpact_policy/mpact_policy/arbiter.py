@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mpact_core import g1
@@ -11,10 +11,12 @@ from mpact_core.errors import MotionError, require_choice
 from mpact_core.paths import ArmPath
 from mpact_core.state import JointCommand, RobotState
 from mpact_policy.controller import Controller
+from mpact_policy.factory_walk import FactoryWalk
 from mpact_policy.model import TrackerModel
 from mpact_policy.ownership import ARM_PART, FINISHED, PARTS, Claim, Ownership, Part
 from mpact_policy.settings import SHIPPED_LIBRARY, TrackerSettings
-from mpact_policy.skills.driving import COMMAND_LIFETIME_NS, velocity_of_sticks
+from mpact_policy.skills.clearance import TOO_NEAR, is_too_near
+from mpact_policy.skills.driving import COMMAND_LIFETIME_NS, Driving, velocity_of_sticks
 from mpact_policy.skills.library import SkillLibrary
 from mpact_policy.skills.player import SkillPlayer
 from mpact_policy.skills.repertoire import LoadedChoreography
@@ -51,6 +53,8 @@ class Arbiter:
         self.ownership = Ownership()
         self._control = settings.control
         self._player = SkillPlayer(model, library, settings, self.controller) if library else None
+        self._walk = FactoryWalk() if settings.control == "arms" else None
+        self._table_m = settings.table_m
         self._state: RobotState | None = None
         self._movers: dict[Part, Claim] = {}  # who began the motion that each part is in
         self._refusal, self._refused_ns = "", 0
@@ -68,6 +72,8 @@ class Arbiter:
     @property
     def playing(self) -> str:
         """What made the last skill; empty if the reference alone did."""
+        if self._walk and self._walk.is_moving:
+            return Driving.name
         return self._player.blender.playing if self._player else ""
 
     def state_in_control(self) -> RobotState:
@@ -97,7 +103,10 @@ class Arbiter:
         if state.stamp_ns - self._refused_ns > COMMAND_LIFETIME_NS:
             self._refusal = ""
         window = self.controller.look_ahead(state, in_control=state.following)
-        return (player.blender if player else self.controller).answer(state, window)
+        command = (player.blender if player else self.controller).answer(state, window)
+        if self._walk:
+            return replace(command, base_velocity=self._advance_walk(self._walk, state))
+        return command
 
     def hold(self, claim: Claim, parts: Collection[Part]) -> int:
         """Let a claim have these parts and no others. Returns when its arms will be at rest."""
@@ -151,7 +160,10 @@ class Arbiter:
         """Walk for half a second: forward and left in m/s, and turning in rad/s."""
         state, velocity = self._state_for(claim), finite_array("the velocity", velocity, (3,))
         if velocity.any() or self._movers.get("base") is claim:
-            self.player.drive(velocity, state)
+            if self._walk:
+                self._command_walk(self._walk, velocity, state)
+            else:
+                self.player.drive(velocity, state)
             self._begin_motion(claim, "base")
 
     def teleoperate(self, source: str, velocity: Floats) -> None:
@@ -241,6 +253,22 @@ class Arbiter:
             self.ownership.end(mover, FINISHED)
         if player.take_wish_for_arms() and mover:
             self._give_arms_to_skill(mover, state)
+
+    def _command_walk(self, walk: FactoryWalk, velocity: Floats, state: RobotState) -> None:
+        if velocity.any() and is_too_near(self._table_m, state, velocity[:2]):
+            walk.stop()
+            raise MotionError(TOO_NEAR)
+        walk.command(velocity, state.stamp_ns)
+
+    def _advance_walk(self, walk: FactoryWalk, state: RobotState) -> Floats:
+        mover = self._movers.get("base")
+        if not mover or self.ownership.owners.get("base") is not mover:
+            self._movers.pop("base", None)
+            walk.stop()
+        walk.advance(state.stamp_ns)
+        if mover and mover.ends_with_motion and not walk.is_moving:
+            self.ownership.end(mover, FINISHED)
+        return walk.velocity
 
     def _give_arms_to_skill(self, skill: Claim, state: RobotState) -> None:
         for part in ARM_PART.values():

@@ -5,12 +5,13 @@ import threading
 from pathlib import Path
 
 import numpy as np
+from geometry_msgs.msg import TwistStamped
 from mpact_msgs.msg import Reference
 
 from mpact_core.processes import claim_real_time
-from mpact_core.state import RobotState
+from mpact_core.state import JointCommand, RobotState
 from mpact_node import interface
-from mpact_node.messages import to_command_message
+from mpact_node.messages import to_command_message, to_time
 from mpact_node.node import StackNode, run_node
 from mpact_policy.arbiter import Arbiter, load_library
 from mpact_policy.messages import to_arbiter_message
@@ -32,6 +33,8 @@ class AnsweringNode(StackNode):
         self._answered_ns: int | None = None
         self._shown: object = None
         self._commands = interface.JOINT_COMMAND.publisher(self)
+        self._velocities = interface.BASE_VELOCITY.publisher(self)
+        self._was_walking = False
         self._references = interface.REFERENCE.publisher(self)
         self._statuses = interface.ARBITER_STATUS.publisher(self)
         self.on_robot_state(self._answer)
@@ -41,7 +44,9 @@ class AnsweringNode(StackNode):
         with self._lock:
             # Lock step repeats a state while it waits; that must not enter the history twice.
             if state.stamp_ns != self._answered_ns:
-                self._command = to_command_message(arbiter.step(state))
+                command = arbiter.step(state)
+                self._command = to_command_message(command)
+                self._send_base_velocity(command)
             self._answered_ns = state.stamp_ns
             self._commands.publish(self._command)
             status, ended = arbiter.status(), list(arbiter.ownership.ended)
@@ -56,6 +61,15 @@ class AnsweringNode(StackNode):
         if (status, ended) != self._shown:
             self._shown = status, ended
             self._statuses.publish(to_arbiter_message(status, ended))
+
+    def _send_base_velocity(self, command: JointCommand) -> None:
+        """While Unitree's controller is to walk, and once more to stop it."""
+        was_walking, self._was_walking = self._was_walking, bool(command.base_velocity.any())
+        if was_walking or self._was_walking:
+            message = TwistStamped()
+            message.header.stamp, twist = to_time(command.stamp_ns), message.twist
+            twist.linear.x, twist.linear.y, twist.angular.z = command.base_velocity.tolist()
+            self._velocities.publish(message)
 
 
 class TrackerNode(StackNode):

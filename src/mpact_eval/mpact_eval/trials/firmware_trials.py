@@ -4,6 +4,7 @@ They run in one process, on simulated time.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import Any
 import numpy as np
 
 from mpact_core import g1
+from mpact_core.arrays import Floats
+from mpact_core.errors import MotionError
 from mpact_eval.trials.bench_site import BenchSite
 from mpact_eval.trials.outcomes import holds_on, stands
 from mpact_safety.findings import from_readings
@@ -136,6 +139,40 @@ def _holds_a_raised_arm_without_ros(site: BenchSite) -> None:
     site.expect_let_go()
 
 
+def _drive(site: BenchSite, velocity: list[float], seconds: float) -> Floats:
+    """Stream a velocity as `cmd_vel` would, and return how far the robot truly went."""
+    start_m = site.truth("pelvis_m")
+    for _ in range(round(seconds / 0.1)):
+        with suppress(MotionError):  # the supervisor has taken over
+            site.arbiter.teleoperate("cmd_vel", np.array(velocity))
+        site.pause(0.1)
+    return np.asarray(np.subtract(site.truth("pelvis_m"), start_m))
+
+
+def _stops_walking(cause: Callable[[BenchSite], object] | None, site: BenchSite) -> None:
+    """Without a cause, the velocities cease. With one, they go on."""
+    site.arm()
+    forward_m = _drive(site, [0.4, 0, 0], 2.5)[0]
+    site.expect(lambda: 0.6 < forward_m < 1.1, f"a walk of about 0.9 m, not {forward_m:.2f}")
+    if cause:
+        cause(site)
+        _drive(site, [0.4, 0, 0], 2.0)
+    else:
+        site.pause(2.0)
+    crept_m = np.linalg.norm(_drive(site, [0.4 if cause else 0, 0, 0], 1.0))
+    site.expect(lambda: crept_m < 0.03 and not site.truth("fell"), "a robot that stands still")
+
+
+def _never_walks_in_a_locked_stand(site: BenchSite) -> None:
+    site.send("gantry lower")
+    site.press("L2+UP")
+    site.pause(1.0)
+    site.press("F1+UP")
+    site.expect(lambda: site.status.mode == "tracking", "tracking", 3)
+    _drive(site, [0.4, 0, 0], 0.5)
+    site.expect(lambda: not site.robot.firmware.velocity.any(), "no request to walk")
+
+
 def firmware_trials() -> Iterator[FirmwareTrial]:
     """All of them."""
     for name, line, advice in (
@@ -152,9 +189,18 @@ def firmware_trials() -> Iterator[FirmwareTrial]:
     yield FirmwareTrial("damping_chord", _falls_on_the_damping_chord)
     yield FirmwareTrial("stuck_arm_service", _gives_up_on_a_stuck_arm_service)
     yield FirmwareTrial("ros_lost_with_a_raised_arm", _holds_a_raised_arm_without_ros)
+    yield FirmwareTrial("walk_in_a_locked_stand", _never_walks_in_a_locked_stand)
+    causes: dict[str, Callable[[BenchSite], object] | None] = {
+        "silence": None,
+        "stop_key": lambda site: site.send("press F2"),
+        "cut_link": lambda site: site.send("fault cut_link"),
+        "lost_tracker": lambda site: setattr(site, "tamper", lambda _: None),
+    }
+    for name, cause in causes.items():
+        yield FirmwareTrial(f"walk_ends_on_{name}", partial(_stops_walking, cause))
     with_hands = {"hands": "dex3"}
     for control in g1.CONTROLS:
-        restart = partial(_keeps_off_a_restarted_robot, 30.0 if control == "arms" else 4.0)
+        restart = partial(_keeps_off_a_restarted_robot, 30.0 if control == "arms" else 3.5)
         yield FirmwareTrial("restart_behind_a_cut_link", restart, control, with_hands)
         for injection, words in (
             ("finger_nan", "right_hand_thumb_1_joint position nan"),

@@ -1,7 +1,6 @@
 """The emulated G1, as bytes in and bytes out. No DDS here."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -40,7 +39,7 @@ class EmulatedG1:
     def __init__(self, settings: EmulatorSettings) -> None:
         self.world = World(settings.scene, *settings.build)
         self.mode_machine = BODIES[settings.body].mode_machines[0]
-        self._model, self._settings = TrackerModel(Path(settings.tracker)), settings
+        self._model, self._settings = TrackerModel(), settings
         self.reset()
 
     def reset(self) -> None:

@@ -1,6 +1,7 @@
-"""A stand-in for Unitree's controller: it balances with mpact's tracker, and lends out the arms."""
+"""A stand-in for Unitree's controller: it balances and walks with mpact's shipped tracker."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -8,8 +9,13 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.kinematics import Kinematics
 from mpact_core.state import MotorCommand, RobotState, SensorReading
+from mpact_core.table import NO_TABLE
 from mpact_policy.controller import Controller
 from mpact_policy.model import TrackerModel
+from mpact_policy.reference import WINDOW_JOINTS
+from mpact_policy.settings import SHIPPED_LIBRARY, TrackerSettings
+from mpact_policy.skills.library import SkillLibrary
+from mpact_policy.skills.player import SkillPlayer
 from mpact_sim_bridge.emulator import firmware
 from mpact_sim_bridge.world import World
 
@@ -24,6 +30,18 @@ def limp_command() -> MotorCommand:
 DAMPED = replace(limp_command(), kd_nm_s_rad=np.full(len(g1.JOINTS), 3.0))
 
 
+class _Balance:
+    def __init__(self, model: TrackerModel) -> None:
+        self.controller = Controller(model)
+        settings = TrackerSettings(table_m=NO_TABLE)
+        self.player = SkillPlayer(model, _library(model), settings, self.controller)
+
+
+@cache
+def _library(model: TrackerModel) -> SkillLibrary:
+    return SkillLibrary.load(model, SHIPPED_LIBRARY)
+
+
 class StandIn:
     """It has the true state, as Unitree's controller has an estimate of its own."""
 
@@ -31,7 +49,7 @@ class StandIn:
         self._model, self._world = model, world
         self._kinematics = Kinematics(world.hands)
         self._rest_rad = self._last_rad = world.sense().joint_rad
-        self._balance: Controller | None = None
+        self._balance: _Balance | None = None
 
     def command(self, fsm_id: int, velocity: Floats, *, hanging: bool) -> MotorCommand:
         """Call at 50 Hz. The arms are servoed to their rest; the tracker just sees them."""
@@ -54,12 +72,14 @@ class StandIn:
             last_target_rad=self._last_rad if self._balance else reading.joint_rad,
             following=True,
         )
-        if self._balance is None:
-            self._balance = Controller(self._model)
-            self._balance.reference.stand_at(state)
-        window = self._balance.reference.window(state.stamp_ns)
-        window[:, 7:][:, g1.ARMS] = reading.joint_rad[g1.ARMS]
-        return self._balance.answer(state, window).target_rad
+        is_new = self._balance is None
+        self._balance = balance = self._balance or _Balance(self._model)
+        if velocity.any() or balance.player.is_busy:
+            balance.player.drive(velocity, state)
+        window = balance.controller.look_ahead(state, in_control=not is_new)
+        balance.player.advance(state)
+        window[:, WINDOW_JOINTS][:, g1.ARMS] = reading.joint_rad[g1.ARMS]
+        return balance.player.blender.answer(state, window).target_rad
 
     def _with_resting_arms(self, target_rad: Floats, reading: SensorReading) -> MotorCommand:
         servo, is_arm = self._model.servo(target_rad), np.zeros(len(g1.JOINTS), bool)
