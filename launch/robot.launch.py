@@ -9,4 +9,5 @@ from mpact_bringup.ros_launch import robot_description
 
 
 def generate_launch_description() -> LaunchDescription:
+    """What `ros2 launch` calls."""
     return robot_description()

@@ -6,4 +6,5 @@ from mpact_sim_bridge.ros_launch import sim_description
 
 
 def generate_launch_description() -> LaunchDescription:
+    """What `ros2 launch` calls."""
     return sim_description()

@@ -15,6 +15,7 @@ from mpact_planner.context import TaskRequest
 from mpact_policy.skills.choreography import Choreography
 
 Cancel = Callable[[], None]
+HANDOVER_NS = 3_000_000_000  # the supervisor finishes braking before it takes commands again
 
 
 class Backend(Protocol):

@@ -12,7 +12,7 @@ from mpact_msgs.action import MoveHand
 from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
 
-from mpact.backend import Cancel
+from mpact.backend import HANDOVER_NS, Cancel
 from mpact.status import RobotStatus
 from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
@@ -34,7 +34,7 @@ from mpact_safety.supervisor import Status
 
 _ROBOT_PARAMETERS = interface.Service("telemetry/get_parameters", GetParameters)
 _SERVER_GONE = "the node that had the command has gone; see why with: mpact status"
-_FRESH_S, _REPEAT_S, _CANCEL_S, _HANDOVER_S = 0.05, 0.2, 1.0, 0.5
+_FRESH_S, _REPEAT_S, _CANCEL_S = 0.05, 0.2, 1.0
 _LOOK_S = 60.0
 _PLAYING_STRIDE_NS = 1_000_000_000
 
@@ -174,9 +174,9 @@ class RosBackend:
         reply = self.client.call(interface.CLEAR_FAULTS)
         if not reply.success:
             return list(reply.message.rpartition(": ")[2].split(", "))
-        end_ns = self._fresh_state().stamp_ns + round(_HANDOVER_S * 1e9)
-        while self.client.status.mode == "standing" or not self._fresh_state().following:
-            if self._fresh_state().stamp_ns > end_ns:  # it is not armed
+        end_ns = self._fresh_state().stamp_ns + HANDOVER_NS
+        while not (state := self._fresh_state()).following and state.stamp_ns < end_ns:
+            if self.client.status.mode not in ("standing", "tracking"):  # it is not armed
                 break
             self.sleep(_FRESH_S)
         return []

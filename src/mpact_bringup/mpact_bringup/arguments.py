@@ -2,6 +2,8 @@
 
 import argparse
 import math
+from collections.abc import Iterable
+from dataclasses import Field
 from pathlib import Path
 from typing import Any, get_args
 
@@ -25,18 +27,29 @@ ROBOT_PARAMETERS = ("interface", "control", "hands", "body", "camera", "loopback
 _FLAGS = {"control": "--mode", "clip_folder": "--clip"}
 
 
+def add_setting(parser: argparse._ActionsContainer, field: Field[Any]) -> None:
+    """The flag for one field of a settings class. Its value is None unless it is given."""
+    reading: dict[str, Any] = {"type": type(field.default), "choices": field.metadata["choices"]}
+    if isinstance(field.default, bool):
+        reading = {"action": argparse.BooleanOptionalAction}
+    text = field.metadata["description"]
+    if not isinstance(field.default, str):  # texts are mostly paths, or depend on the command
+        text += f" (default: {field.default})"
+    flag = _FLAGS.get(field.name, f"--{field.name.replace('_', '-')}")
+    parser.add_argument(flag, dest=field.name, help=text, **reading)
+
+
+def given_settings(options: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """The values of those of the settings whose flags were given."""
+    values = {name: getattr(options, name) for name in names}
+    return {name: value for name, value in values.items() if value is not None}
+
+
 def add_parameters(parser: argparse.ArgumentParser, *names: str, file: bool = True) -> None:
     """A flag for each of these node parameters, with its description and choices."""
     parameters = installed_parameters()
     for name in names:
-        field = parameters[name]
-        kind: dict[str, Any] = {"action": "store_true"}
-        if not isinstance(field.default, bool):
-            kind = {"type": type(field.default), "choices": field.metadata["choices"]}
-        flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
-        parser.add_argument(
-            flag, dest=name, default=None, help=field.metadata["description"], **kind
-        )
+        add_setting(parser, parameters[name])
     if file:
         parser.add_argument(
             "--params-file", type=Path, metavar="FILE", help="A ROS parameter file."
@@ -45,19 +58,22 @@ def add_parameters(parser: argparse.ArgumentParser, *names: str, file: bool = Tr
 
 
 def given_parameters(options: argparse.Namespace) -> dict[str, Any]:
-    values = {name: getattr(options, name) for name in options.parameter_names}
-    return {name: value for name, value in values.items() if value is not None}
+    """The node parameters that were given as flags."""
+    return given_settings(options, options.parameter_names)
 
 
 def add_tracker(parser: argparse.ArgumentParser) -> None:
+    """`--tracker`, for commands that run no graph."""
     _add_bundle(parser, SHIPPED_TRACKER)
 
 
 def add_library(parser: argparse.ArgumentParser) -> None:
+    """`--library`, for commands that run no graph."""
     _add_bundle(parser, SHIPPED_LIBRARY)
 
 
 def add_planner_bundles(parser: argparse.ArgumentParser, *kinds: str) -> None:
+    """A flag for each of these kinds of the planner's bundles."""
     for kind in kinds:
         _add_bundle(parser, SHIPPED_MODELS / kind)
 
@@ -69,6 +85,7 @@ def _add_bundle(parser: argparse.ArgumentParser, shipped: Path) -> None:
 
 
 def add_motion_format(parser: argparse._ActionsContainer) -> None:
+    """What a motion file may not say of itself."""
     parser.add_argument("--fps", type=positive, help="the rate of files that state none (CSV)")
     add_quaternion_order(parser)
 
@@ -85,6 +102,7 @@ def add_clip_choice(parser: argparse._ActionsContainer) -> None:
 
 
 def add_quaternion_order(parser: argparse._ActionsContainer) -> None:
+    """`--quaternion`, for motion files."""
     parser.add_argument(
         "--quaternion",
         choices=("xyzw", "wxyz"),
@@ -93,6 +111,7 @@ def add_quaternion_order(parser: argparse._ActionsContainer) -> None:
 
 
 def add_hand_format(parser: argparse.ArgumentParser) -> None:
+    """What hand recordings may not say of themselves."""
     group = parser.add_argument_group("what hand recordings may not say (docs/hand-data.md)")
     group.add_argument("--hand-type", choices=get_args(HandType), help="the robot's hands")
     group.add_argument(
@@ -125,30 +144,36 @@ def add_hand_format(parser: argparse.ArgumentParser) -> None:
 
 
 def hand_options(options: argparse.Namespace) -> HandOptions:
+    """The values of `add_hand_format`'s flags."""
     return HandOptions(**{name: getattr(options, name) for name in vars(DEFAULT_OPTIONS)})
 
 
 def add_clip(parser: argparse.ArgumentParser) -> None:
+    """`--clip`, for machines without internet."""
     parser.add_argument(
         "--clip", default="", metavar="FOLDER", help="CLIP's files, in place of a download"
     )
 
 
 def add_training(parser: argparse.ArgumentParser, steps: int) -> None:
+    """What every trainer takes: where to write, how long, and a seed."""
     parser.add_argument("--out", type=Path, required=True, metavar="BUNDLE", help="folder to write")
     parser.add_argument("--steps", type=count, default=steps, help="default: %(default)s")
     parser.add_argument("--seed", type=seed, default=0)
 
 
 def count(text: str) -> int:
+    """An argument that is a whole number from 1 up."""
     return _at_least(int(text), 1)
 
 
 def seed(text: str) -> int:
+    """An argument that is a whole number from 0 up."""
     return _at_least(int(text), 0)
 
 
 def positive(text: str) -> float:
+    """An argument that is a finite number above 0."""
     if not 0 < float(text) < math.inf:
         raise argparse.ArgumentTypeError(f"must be a finite number above 0, not {text}")
     return float(text)

@@ -36,6 +36,7 @@ _EXTRA_OF_MODULE = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, print its report, and return the exit status."""
     parser = argparse.ArgumentParser(
         prog="mpact", description="From an instruction and an image to whole-body motion on the G1."
     )

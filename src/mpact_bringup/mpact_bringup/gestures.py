@@ -29,6 +29,7 @@ _TO_LEFT = np.array([1, -1, -1, 1, -1])
 
 
 def gesture_goals(name: str, side: g1.Side) -> Iterator[HandGoal]:
+    """The wrist poses of a gesture, in order."""
     kinematics, joint_rad = Kinematics("none"), np.zeros(len(g1.JOINTS))
     for pose_rad in GESTURES[name]:
         joint_rad[g1.ARM[side]][:5] = pose_rad if side == "right" else pose_rad * _TO_LEFT

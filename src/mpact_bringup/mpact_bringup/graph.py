@@ -63,6 +63,8 @@ REALSENSE_PARAMETERS = {
 
 @dataclass(frozen=True)
 class Process:
+    """A program to start, and the variables that it needs beyond the graph's."""
+
     name: str
     command: list[str]
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -70,6 +72,8 @@ class Process:
 
 @dataclass(frozen=True)
 class Graph:
+    """The nodes of one stack, each with its parameters."""
+
     settings: dict[str, Any]  # by node name, the bridge's first
 
     def processes(self) -> list[Process]:
@@ -157,6 +161,7 @@ def stack_nodes(shared: Mapping[str, Any]) -> list[str]:
 
 
 def task_process(arguments: Sequence[str], decoder: str) -> Process:
+    """`mpact do` with these arguments, once the robot is ready for it."""
     return module_process(
         "task", "mpact_bringup", "do", "--wait", f"--decoder={decoder}", *arguments
     )
@@ -210,6 +215,7 @@ def merged_parameters(values: Mapping[str, Any], parameter_file: Path | None) ->
 
 
 def settings_of(node: str, shared: Mapping[str, Any]) -> Any:
+    """One node's share of the graph's parameters."""
     return installed_nodes()[node].settings.parse_own(shared)
 
 

@@ -18,12 +18,16 @@ _GRACE_S = 5.0
 
 
 class ProcessEnded(MpactError):
+    """One of a graph's processes has ended, with its own error message if it gave one."""
+
     def __init__(self, name: str, status: int, message: str) -> None:
         super().__init__(message or f"the {name} process ended with status {status}")
         self.name, self.status = name, status
 
 
 class Launcher:
+    """As a context manager, starts processes and ends them again."""
+
     def __init__(self, processes: Iterable[Process], environment: Mapping[str, str]) -> None:
         self.running: dict[str, subprocess.Popen[str]] = {}
         self._processes = {process.name: process for process in processes}
@@ -43,6 +47,7 @@ class Launcher:
         self.stop()
 
     def start_all(self) -> None:
+        """Start every process."""
         for name in self._processes:
             self.start(name)
 
@@ -52,6 +57,7 @@ class Launcher:
         self.start(name)
 
     def start(self, name: str) -> None:
+        """Start one process, and pass its output on."""
         process = self._processes[name]
         self.running[name] = child = subprocess.Popen(
             process.command,
@@ -78,6 +84,7 @@ class Launcher:
                 raise ProcessEnded(name, status, self._errors.pop(name, ""))
 
     def stop(self) -> None:
+        """Ask every process to end, and kill those that do not."""
         second_ctrl_c = signal.signal(signal.SIGINT, signal.SIG_IGN)
         for number in (signal.SIGTERM, signal.SIGCONT):
             self._signal_all(number)

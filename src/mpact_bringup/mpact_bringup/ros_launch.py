@@ -22,6 +22,8 @@ held_locks: list[object] = []  # held until the launch ends
 
 
 def robot_description() -> LaunchDescription:
+    """The arguments of `robot.launch.py`, and the processes that follow from them."""
+
     def start(context: LaunchContext) -> list[Any]:
         values, parameter_file = given_parameters(context, _ROBOT_PARAMETERS)
         if mode := context.launch_configurations["mode"]:
@@ -90,6 +92,7 @@ def _task_arguments() -> list[DeclareLaunchArgument]:
 
 
 def task_processes(context: LaunchContext, nodes: graph.Graph) -> list[graph.Process]:
+    """The process that gives the launched stack its task, if one was asked for."""
     texts, planner = context.launch_configurations, nodes.settings.get("planner")
     asked = [f"--{name}={texts[name]}" for name in ("recording", "episode") if texts[name]]
     asked += ["--state-only"] * is_on(context, "state_only")
@@ -100,18 +103,21 @@ def task_processes(context: LaunchContext, nodes: graph.Graph) -> list[graph.Pro
 
 
 def switch(name: str, description: str) -> DeclareLaunchArgument:
+    """A launch argument that is false unless it is set to true."""
     return DeclareLaunchArgument(
         name, default_value="false", description=description, choices=["true", "false"]
     )
 
 
 def is_on(context: LaunchContext, name: str) -> bool:
+    """Whether a `switch` was set."""
     return bool(context.launch_configurations[name] == "true")
 
 
 def given_parameters(
     context: LaunchContext, names: Sequence[str]
 ) -> tuple[dict[str, Any], Path | None]:
+    """The parameters that were given as launch arguments, and the parameter file."""
     texts = context.launch_configurations
     values = {
         name: texts[name]

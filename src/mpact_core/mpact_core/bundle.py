@@ -63,6 +63,8 @@ class Graph:
 
 @dataclass(frozen=True)
 class Bundle:
+    """A model's folder, whose files have been checked against its manifest."""
+
     folder: Path
     id: str  # a digest of everything else, by which other bundles name this one
     kind: str
@@ -73,6 +75,7 @@ class Bundle:
 
     @classmethod
     def load(cls, folder: Path, kind: str) -> "Bundle":
+        """Open a bundle of a kind, or raise a BundleError that says what is wrong with it."""
         manifest = _read_manifest(folder)
         bundle = cls(folder, **{key: manifest[key] for key in _KEYS})
         if bundle.kind != kind:
@@ -90,6 +93,7 @@ class Bundle:
         return self.properties[key]
 
     def require(self, key: str, expected: object) -> None:
+        """Refuse a bundle that was made for another value of a property."""
         if self[key] != expected:
             raise BundleError(
                 f"the {self.kind} bundle in {self.folder} was made for {key} {self[key]}, "
@@ -97,6 +101,7 @@ class Bundle:
             )
 
     def arrays(self) -> dict[str, NDArray[Any]]:
+        """The arrays that it holds beside its graphs, by name."""
         with np.load(self.folder / _ARRAYS) as stored:
             return dict(stored)
 

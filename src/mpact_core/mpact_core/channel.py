@@ -14,6 +14,8 @@ _MAX_BYTES = 65536
 
 
 class Channel:
+    """One end of a connection."""
+
     def __init__(self, connection: socket.socket) -> None:
         connection.setblocking(False)
         self.socket = connection
@@ -21,6 +23,7 @@ class Channel:
 
     @classmethod
     def connect(cls, name: str) -> "Channel | None":
+        """Reach the listener of that name; None if there is none."""
         connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         if connection.connect_ex(str(runtime_folder() / f"{name}.socket")):
             connection.close()
@@ -47,6 +50,7 @@ class Channel:
         return messages
 
     def close(self) -> None:
+        """End the connection."""
         self.is_open = False
         self.socket.close()
 
@@ -63,6 +67,7 @@ class Listener:
         self._socket.setblocking(False)
 
     def accept(self) -> Channel | None:
+        """The next connection that is waiting, if any."""
         try:
             return Channel(self._socket.accept()[0])
         except BlockingIOError:

@@ -17,6 +17,7 @@ _MIRROR_EFFECT = np.concatenate([_MIRROR, -_MIRROR, [1.0]])  # a rotation vector
 
 
 def as_right_hand(hand: HandState, side: g1.Side) -> HandState:
+    """A left hand mirrored into a right one; a right hand as it is."""
     if side == "right":
         return hand
     rotation = hand.rotation * np.outer(_MIRROR, _MIRROR)
@@ -33,6 +34,7 @@ class Embodiment:
     aperture_scale: float  # robot aperture per human aperture
 
     def shared_state(self, hand_in_torso: HandState, side: g1.Side) -> HandState:
+        """This robot's hand in the shared convention."""
         hand = HandState(
             (hand_in_torso.position_m - self.head_in_torso_m) / self.arm_scale,
             hand_in_torso.rotation,
@@ -50,6 +52,7 @@ class Embodiment:
         )
 
     def robot_effect(self, shared_effect: Floats, side: g1.Side) -> Floats:
+        """An effect in the shared convention as this robot's, in the torso's axes."""
         effect: Floats = shared_effect * np.repeat(
             [self.arm_scale, 1.0, self.aperture_scale], [3, 3, 1]
         )

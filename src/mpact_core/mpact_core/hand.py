@@ -37,21 +37,25 @@ class HandState:
         return len(self.position_m)
 
     def vector(self) -> Floats:
+        """(..., 10): the position, the rotation's first two columns, and the aperture."""
         parts = [self.position_m, first_two_columns(self.rotation), self.aperture_m]
         return np.concatenate(parts, axis=-1)
 
     @classmethod
     def from_vector(cls, vector: Floats) -> "HandState":
+        """The inverse of `vector`."""
         x_axis, y_axis = vector[..., 3:6], vector[..., 6:9]
         rotation = np.stack([x_axis, y_axis, np.cross(x_axis, y_axis)], axis=-1)
         return cls(vector[..., :3], rotation, vector[..., 9:])
 
     def effect_to(self, end: "HandState") -> Floats:
+        """(..., 7): the change that takes this state to `end`."""
         turn = rotvec_from_matrix(np.swapaxes(self.rotation, -1, -2) @ end.rotation)
         parts = [end.position_m - self.position_m, turn, end.aperture_m - self.aperture_m]
         return np.concatenate(parts, axis=-1)
 
     def after(self, effect: Floats) -> "HandState":
+        """The state that an effect leads to."""
         return HandState(
             self.position_m + effect[..., TRANSLATION],
             self.rotation @ matrix_from_rotvec(effect[..., ROTATION]),
@@ -74,6 +78,7 @@ class FeltHand:
 
     @property
     def is_gripping(self) -> bool:
+        """Whether something keeps the fingers from closing as far as they were told."""
         return self.squeeze_m > _GRIP_SQUEEZE_M
 
 
@@ -90,5 +95,6 @@ class HandGoal:
 
     @classmethod
     def from_effect(cls, side: g1.Side, effect: Floats) -> "HandGoal":
+        """The goal that changes a hand by an effect, from where it was last sent."""
         change = HandState(np.zeros(3), np.eye(3), np.zeros(1)).after(effect)
         return cls(side, change, relative=True)

@@ -14,6 +14,7 @@ _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("un
 
 @cache
 def convex_shapes(urdf: str) -> pin.GeometryModel:
+    """The collision shapes of a URDF, each mesh as its convex hull."""
     # Pinocchio would spend a second and 170 MB on a search tree for each mesh, so it is given
     # spheres, whose place the hulls then take.
     robot, paths = ElementTree.fromstring(urdf), {}

@@ -38,12 +38,15 @@ class Kinematics:
         self.joint_order = np.array([g1.JOINTS.index(name) for name in list(self.model.names)[1:]])
 
     def update(self, joint_rad: Floats) -> None:
+        """Put the model in a pose, given in the order of g1.JOINTS."""
         pin.forwardKinematics(self.model, self.data, joint_rad[self.joint_order])
 
     def pelvis_from(self, frame: str) -> pin.SE3:
+        """A frame's pose in the pelvis."""
         return pin.updateFramePlacement(self.model, self.data, self.model.getFrameId(frame))
 
     def torso_from(self, frame: str) -> pin.SE3:
+        """A frame's pose in the torso."""
         return self.pelvis_from(g1.TORSO_FRAME).actInv(self.pelvis_from(frame))
 
     def gravity_nm(self, joint_rad: Floats, pelvis_quat_wxyz: Floats) -> Floats:
@@ -73,6 +76,7 @@ class Kinematics:
         return HandState(wrist.translation.copy(), wrist.rotation.copy(), np.array([aperture_m]))
 
     def felt_hand(self, state: RobotState, side: g1.Side) -> FeltHand:
+        """A hand as the encoders have it, and how hard it squeezes."""
         measured, sent = (
             self.hand_in_torso(joint_rad, side)
             for joint_rad in (state.joint_rad, state.last_target_rad)

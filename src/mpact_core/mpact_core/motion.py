@@ -52,6 +52,7 @@ class MotionClip:
 
     @property
     def duration_s(self) -> float:
+        """From the first frame to the last."""
         return (len(self) - 1) * g1.TICK_S
 
     @property
@@ -77,6 +78,7 @@ class MotionClip:
         return self.changed("mirrored", np.concatenate([root, joint_rad], axis=1))
 
     def at_speed(self, factor: float) -> "MotionClip":
+        """The same motion, `factor` times as fast."""
         return self.changed(f"speed{factor:g}", resampled(self.qpos, RATE_HZ * factor))
 
     def changed(self, change: str, qpos: Floats) -> "MotionClip":

@@ -16,11 +16,14 @@ SETTLING_NS = 100_000_000  # how long after its path the real arm has come to re
 
 @dataclass(frozen=True)
 class ArmPath:
+    """One arm's and its fingers' joints at every tick."""
+
     side: g1.Side
     joint_rad: Floats  # (ticks + 1, 14) in the order of g1.limb_indices; row 0 is the present pose
 
     @property
     def duration_ns(self) -> int:
+        """From the first row to the last."""
         return (len(self.joint_rad) - 1) * g1.TICK_NS
 
 

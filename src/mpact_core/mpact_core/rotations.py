@@ -52,12 +52,14 @@ def quat_from_matrix(matrix: Floats) -> Floats:
 
 
 def matrix_from_rotvec(rotvec_rad: Floats) -> Floats:
+    """The rotation about a vector, by its length."""
     half_angle = np.linalg.norm(rotvec_rad, axis=-1, keepdims=True) / 2
     vector = rotvec_rad * np.sinc(half_angle / np.pi) / 2
     return matrix_from_quat(np.concatenate([np.cos(half_angle), vector], axis=-1))
 
 
 def rotvec_from_matrix(matrix: Floats) -> Floats:
+    """The rotation's axis, times its angle from 0 to pi."""
     quat_wxyz = quat_from_matrix(matrix)
     vector = quat_wxyz[..., 1:]
     half_angle = np.arctan2(np.linalg.norm(vector, axis=-1, keepdims=True), quat_wxyz[..., :1])

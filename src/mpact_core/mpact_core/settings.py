@@ -8,10 +8,14 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
+import msgspec
+import numpy as np
+
 from mpact_core.errors import InputError, require_choice
 
 T = TypeVar("T")
 S = TypeVar("S", bound="Settings")
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 def setting(
@@ -28,16 +32,20 @@ def setting(
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
+    """A group of parameters. Making one checks every value."""
+
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             object.__setattr__(self, field.name, _checked(field, getattr(self, field.name)))
 
     @classmethod
     def names(cls) -> list[str]:
+        """The parameters' names."""
         return [field.name for field in dataclasses.fields(cls)]
 
     @classmethod
     def parse(cls: type[S], values: Mapping[str, object]) -> S:
+        """From values by name; an unknown name is refused."""
         for name in values:
             require_choice("parameter", name, cls.names())
         return cls(**values)
@@ -48,24 +56,30 @@ class Settings:
         return cls(**{name: values[name] for name in cls.names() if name in values})
 
 
+def checked_number(name: str, value: object, lowest: float, highest: float) -> float:
+    """A finite number in a range, or an InputError that says what `name` must be."""
+    number: float = _converted(name, value, float, lowest, highest)
+    return number
+
+
 def _checked(field: dataclasses.Field[Any], value: object) -> object:
-    default = field.default
+    default, within = field.default, field.metadata["within"]
     if isinstance(default, tuple):
-        if isinstance(value, str) or not isinstance(value, Sequence) or len(value) != len(default):
+        if not (isinstance(value, list | tuple) and len(value) == len(default)):
             raise InputError(f"{field.name} must be {len(default)} numbers, not {value!r}")
-        return tuple(_checked_scalar(field, item, float) for item in value)
-    return _checked_scalar(field, value, type(default))
-
-
-def _checked_scalar(field: dataclasses.Field[Any], value: Any, kind: type) -> object:
-    if kind is float and type(value) is int:  # YAML reads 1 as an integer
-        value = float(value)
-    if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
-        wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-        raise InputError(f"{field.name} must be {wanted[kind]}, not {value!r}")
+        return tuple(checked_number(field.name, item, *within) for item in value)
+    value = _converted(field.name, value, type(default), *within)
     if field.metadata["choices"] is not None:
         require_choice(field.name, value, field.metadata["choices"])
-    low, high = field.metadata["within"]
-    if isinstance(value, int | float) and not (math.isfinite(value) and low <= value <= high):
-        raise InputError(f"{field.name} must be finite and from {low} to {high}, not {value}")
     return value
+
+
+def _converted(name: str, value: object, kind: type, lowest: float, highest: float) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    try:
+        converted: Any = msgspec.convert(value, kind)
+    except msgspec.ValidationError:
+        raise InputError(f"{name} must be {_KINDS[kind]}, not {value!r}") from None
+    if kind in (int, float) and not (abs(converted) < math.inf and lowest <= converted <= highest):
+        raise InputError(f"{name} must be finite and from {lowest:g} to {highest:g}, not {value}")
+    return converted

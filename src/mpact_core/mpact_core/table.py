@@ -13,6 +13,8 @@ TABLETOP_TABLE_M: Box = (0.20, -0.55, 0.77, 0.80, 0.55, 0.80)  # the simulated s
 
 @dataclass(frozen=True)
 class TableSettings(Settings):
+    """A box that the robot keeps out of."""
+
     table_m: Box = setting(
         NO_TABLE, "A box to keep clear of, in odom: low x, y, z, high x, y, z. Zeros for none."
     )

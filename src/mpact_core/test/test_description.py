@@ -70,7 +70,7 @@ def test_joints_are_matched_by_name():
     ("values", "message"),
     [
         ({"hand": "dex3"}, "unknown parameter 'hand'; the choices are: hands, body"),
-        ({"hands": "claws"}, "dex3, inspire, none"),
+        ({"hands": "claws"}, "dex3, inspire, inspire_ftp, none"),
         ({"body": 29}, "body must be text"),
         ({"camera_mount": [0, 0, 0]}, "must be 6 numbers"),
         ({"camera_mount": [0, 0, 0, 0, True, 0]}, "must be a number"),

@@ -25,11 +25,13 @@ _RGB_CHANNELS = {"rgb8": [0, 1, 2], "bgr8": [2, 1, 0], "rgba8": [0, 1, 2], "bgra
 
 
 def to_time(stamp_ns: int) -> Time:
+    """Nanoseconds as a ROS time."""
     seconds, nanoseconds = divmod(stamp_ns, 1_000_000_000)
     return Time(sec=seconds, nanosec=nanoseconds)
 
 
 def to_ns(time: Time | Duration) -> int:
+    """A ROS time or duration as nanoseconds."""
     return int(time.sec * 1_000_000_000 + time.nanosec)
 
 
@@ -39,26 +41,32 @@ def to_sequence(values: Floats) -> "array.array[float]":
 
 
 def to_floats32(values: Floats) -> "array.array[float]":
+    """For a `float32[]` field."""
     return array.array("f", values.astype(np.float32).tobytes())
 
 
 def to_point(position: Floats) -> Point:
+    """Three numbers as a point."""
     return Point(**dict(zip("xyz", map(float, position), strict=True)))
 
 
 def to_vector(vector: Floats) -> Vector3:
+    """Three numbers as a vector."""
     return Vector3(**dict(zip("xyz", map(float, vector), strict=True)))
 
 
 def from_xyz(point: Point | Vector3) -> Floats:
+    """A point's or a vector's three numbers."""
     return np.array([point.x, point.y, point.z])
 
 
 def to_quaternion(quat_wxyz: Floats) -> Quaternion:
+    """A wxyz quaternion as ROS's, which names its parts."""
     return Quaternion(**dict(zip("wxyz", map(float, quat_wxyz), strict=True)))
 
 
 def to_pose(hand: HandState) -> Pose:
+    """A hand's wrist pose, without its aperture."""
     return Pose(
         position=to_point(hand.position_m),
         orientation=to_quaternion(quat_from_matrix(hand.rotation)),
@@ -66,6 +74,7 @@ def to_pose(hand: HandState) -> Pose:
 
 
 def from_pose(pose: Pose, aperture_m: float) -> HandState:
+    """A hand with its wrist at a pose."""
     turn = pose.orientation
     quat_wxyz = np.array([turn.w, turn.x, turn.y, turn.z])
     if not abs(np.linalg.norm(quat_wxyz) - 1) < 0.05:
@@ -74,11 +83,13 @@ def from_pose(pose: Pose, aperture_m: float) -> HandState:
 
 
 def to_state_message(state: RobotState) -> msg.RobotState:
+    """The state as the bridge publishes it."""
     arrays = {name: getattr(state, name) for name in _STATE_ARRAYS}
     return msg.RobotState(stamp=to_time(state.stamp_ns), following=state.following, **arrays)
 
 
 def from_state_message(message: msg.RobotState) -> RobotState:
+    """A message's state, or an InputError if no robot could be in it."""
     arrays = {name: getattr(message, name) for name in _STATE_ARRAYS}
     quat_wxyz = arrays["pelvis_quat_wxyz"]
     is_bounded = np.abs(np.concatenate(list(arrays.values()))).max() < _BEYOND_ANY_READING
@@ -88,6 +99,7 @@ def from_state_message(message: msg.RobotState) -> RobotState:
 
 
 def to_command_message(command: JointCommand) -> msg.JointCommand:
+    """The tracker's answer as a message."""
     return msg.JointCommand(
         stamp=to_time(command.stamp_ns),
         target_rad=to_sequence(command.target_rad),
@@ -103,11 +115,13 @@ def from_command_message(message: msg.JointCommand) -> JointCommand:
 
 
 def from_reference_message(message: msg.Reference) -> Floats:
+    """The reference's window, a row a tick."""
     window: Floats = message.frames.reshape(-1, 7 + len(g1.JOINTS))
     return window
 
 
 def to_goal_message(goal: HandGoal, not_before_ns: int = 0) -> MoveHand.Goal:
+    """The `move_hand` goal for a hand goal."""
     aperture_m = float(goal.hand.aperture_m[0])
     message = MoveHand.Goal(
         side=goal.side,
@@ -122,6 +136,7 @@ def to_goal_message(goal: HandGoal, not_before_ns: int = 0) -> MoveHand.Goal:
 
 
 def from_goal_message(message: MoveHand.Goal) -> HandGoal:
+    """The hand goal in a `move_hand` goal."""
     aperture_m = (
         float(finite_array("aperture_m", message.aperture_m, ()))
         if message.move_fingers
@@ -134,6 +149,7 @@ def from_goal_message(message: MoveHand.Goal) -> HandGoal:
 
 
 def to_trajectory(path: ArmPath, not_before_ns: int) -> JointTrajectory:
+    """An arm path with its joints named and its points timed."""
     trajectory = JointTrajectory(joint_names=_limb_names(path.side))
     trajectory.header.stamp = to_time(not_before_ns)
     for tick, joint_rad in enumerate(path.joint_rad):
@@ -146,6 +162,7 @@ def to_trajectory(path: ArmPath, not_before_ns: int) -> JointTrajectory:
 
 
 def from_trajectory(trajectory: JointTrajectory) -> ArmPath:
+    """The arm path in a trajectory, whose joints may come in any order."""
     names, points = list(trajectory.joint_names), trajectory.points
     side: g1.Side = "left" if any(name.startswith("left") for name in names) else "right"
     order = g1.indices_by_name(_limb_names(side), names)
@@ -162,6 +179,7 @@ def _limb_names(side: g1.Side) -> list[str]:
 
 
 def to_image_message(image: RgbImage, stamp_ns: int) -> Image:
+    """A colour frame of the head camera."""
     height, width, _ = image.shape
     message = Image(height=height, width=width, encoding="rgb8", step=3 * width)
     message.header.stamp, message.header.frame_id = to_time(stamp_ns), g1.CAMERA_OPTICAL_FRAME
@@ -170,6 +188,7 @@ def to_image_message(image: RgbImage, stamp_ns: int) -> Image:
 
 
 def from_image_message(message: Image) -> RgbImage:
+    """A colour image in any of the usual encodings, as RGB."""
     if message.encoding not in _RGB_CHANNELS:
         raise InputError(
             f"the camera sends {message.encoding!r}; use one of {', '.join(_RGB_CHANNELS)}"

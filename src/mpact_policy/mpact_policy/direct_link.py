@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Mapping, Sequence
 from typing import Any
 
+from typing_extensions import override
+
 from mpact_core.arrays import Floats
 from mpact_core.errors import MotionError, MpactError
 from mpact_core.paths import ArmPath
@@ -32,33 +34,42 @@ class DirectLink(BodyLink):
         self._playing: Claim | None = None  # of a choreography that is played for it
 
     @property
+    @override
     def recent_states(self) -> Sequence[RobotState]:
         return self._recent_states
 
     @property
+    @override
     def arbiter_status(self) -> ArbiterStatus:
         return self._arbiter.status()
 
+    @override
     async def hold(self, *parts: Part) -> int:
         return self._arbiter.hold(self._claim, parts)
 
+    @override
     async def reference_rad(self, stamp_ns: int) -> Floats:
         return self._arbiter.controller.reference.joint_rad(stamp_ns)
 
+    @override
     async def follow_arm_path(self, path: ArmPath, start_ns: int = 0) -> int:
         return self._arbiter.follow_arm_path(self._claim, path, start_ns or self.state.stamp_ns)
 
+    @override
     async def drive(self, velocity: Floats) -> None:
         self._arbiter.drive(self._claim, velocity)
 
+    @override
     async def follow_plan(
         self, name: str, skills: Floats, stamp_ns: int, *, is_first: bool
     ) -> None:
         self._arbiter.follow_plan(self._claim, name, skills, stamp_ns, is_first=is_first)
 
+    @override
     async def steer(self, amounts: Mapping[str, float], *, release: bool = False) -> None:
         self._arbiter.steer(amounts, release=release)
 
+    @override
     async def halt(self) -> None:
         self._arbiter.halt()
         self._claim = Claim(self.name)
@@ -70,6 +81,7 @@ class DirectLink(BodyLink):
         if self._playing:
             self._arbiter.ownership.end(self._playing, CANCELLED)
 
+    @override
     async def _start_playing(self, choreography: Choreography) -> Callable[[], bool]:
         self._playing = claim = Claim(choreography.title)
         self._arbiter.perform(claim, self._arbiter.player.repertoire.load(choreography))
@@ -81,9 +93,11 @@ class DirectLink(BodyLink):
 
         return has_finished
 
+    @override
     def _why_ended(self) -> str:
         return self._claim.outcome
 
+    @override
     async def _news(self) -> None:
         await _NextTick()
 

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 import numpy as np
 from mpact_msgs import msg
+from typing_extensions import override
 
 from mpact_core.arrays import Floats
 from mpact_core.errors import MotionError
@@ -91,29 +92,36 @@ class RosLink(BodyLink):
         self._playing: Any = None  # the handle of a goal that plays a choreography for it
 
     @property
+    @override
     def recent_states(self) -> Sequence[RobotState]:
         return self._node.recent_states
 
     @property
+    @override
     def arbiter_status(self) -> ArbiterStatus:
         return from_arbiter_message(self._node.arbiter_message)
 
+    @override
     async def hold(self, *parts: Part) -> int:
         reply = await self._ask(interface.CLAIM, owner=self._owner, name=self.name, parts=parts)
         return to_ns(reply.at_rest)
 
+    @override
     async def reference_rad(self, stamp_ns: int) -> Floats:
         reply = await self._node.call(interface.GET_REFERENCE, stamp=to_time(stamp_ns))
         return np.array(reply.joint_rad)
 
+    @override
     async def follow_arm_path(self, path: ArmPath, start_ns: int = 0) -> int:
         trajectory = to_trajectory(path, start_ns or self.state.stamp_ns)
         reply = await self._ask(interface.FOLLOW_ARM_PATH, owner=self._owner, path=trajectory)
         return to_ns(reply.end)
 
+    @override
     async def drive(self, velocity: Floats) -> None:
         await self._ask(interface.DRIVE, owner=self._owner, velocity=velocity.astype(np.float64))
 
+    @override
     async def follow_plan(
         self, name: str, skills: Floats, stamp_ns: int, *, is_first: bool
     ) -> None:
@@ -126,9 +134,11 @@ class RosLink(BodyLink):
             is_first=is_first,
         )
 
+    @override
     async def steer(self, amounts: Mapping[str, float], *, release: bool = False) -> None:
         await self._ask(interface.STEER, steer=to_steering(amounts), release=release)
 
+    @override
     async def halt(self) -> None:
         await self._node.call(interface.HALT)
         self._owner = uuid4().hex
@@ -141,6 +151,7 @@ class RosLink(BodyLink):
         with suppress(MotionError):  # without a tracker node, the supervisor has stopped the robot
             await self._node.call(interface.CLAIM, owner=self._owner, release=True)
 
+    @override
     async def _start_playing(self, choreography: Choreography) -> Callable[[], bool]:
         node, complaint = self._node, f"nothing answers on {interface.PERFORM.name}"
         client, goal = node.endpoints[interface.PERFORM.name], to_perform_goal(choreography)
@@ -156,6 +167,7 @@ class RosLink(BodyLink):
 
         return has_finished
 
+    @override
     def _why_ended(self) -> str:
         if time.monotonic() - self._node.heard_s > _STATE_TIMEOUT_S:
             return _NO_STATE
@@ -163,6 +175,7 @@ class RosLink(BodyLink):
         reasons = dict(zip(message.ended_owners, message.ended_reasons, strict=False))
         return self._goal.why_unwanted or str(reasons.get(self._owner, ""))
 
+    @override
     async def _news(self) -> None:
         await self._node.woken()
 

@@ -41,6 +41,8 @@ class SkillSettings(TrackerBundleSettings):
 
 @dataclass(frozen=True)
 class TrackerSettings(SkillSettings, BalanceSettings, TableSettings):
+    """The tracker node's parameters."""
+
     control: g1.Control = setting(
         "whole-body", "What mpact controls; on a robot, arms unless told.", choices=g1.CONTROLS
     )

@@ -10,6 +10,8 @@ from mpact_policy.observation import HISTORY_ROWS, AnchorMode, anchor, anchored_
 
 
 class Tracker:
+    """The encoder and the policy, with the history of states that the policy reads."""
+
     def __init__(self, model: TrackerModel, anchor_mode: AnchorMode) -> None:
         self._model = model
         self._anchor_mode = anchor_mode

@@ -40,7 +40,7 @@ def test_ordinary_variations_read_the_same(tmp_path, text):
         (CLEAN.replace("at: 0", "at: 2"), "order of their times"),
         (CLEAN.replace("1.5", "1.5 s"), "at must be a number"),
         (CLEAN.replace("seconds: 5", "seconds: 1"), "comes after the end"),
-        (CLEAN.replace("out: 1", "out: .nan"), "arms_out must be a number"),
+        (CLEAN.replace("out: 1", "out: .nan"), "arms_out must be finite"),
         (CLEAN.replace("skill", "skil"), "'skil'; the choices are"),
         ("", "it is empty"),
         ("seconds: 3", "needs a list of cues"),

@@ -3,4 +3,4 @@
 import os
 
 # MuJoCo picks its offscreen renderer when first imported. OSMesa works on every machine.
-os.environ.setdefault("MUJOCO_GL", "osmesa")
+RENDERER = os.environ.setdefault("MUJOCO_GL", "osmesa")

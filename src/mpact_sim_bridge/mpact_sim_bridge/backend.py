@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mpact.backend import Backend, Cancel
+from mpact.backend import HANDOVER_NS, Backend, Cancel
 from mpact.status import RobotStatus
 from mpact_core import g1
 from mpact_core.arrays import Floats
@@ -20,8 +20,6 @@ from mpact_policy.link import BodyLink
 from mpact_policy.ownership import FINISHED
 from mpact_policy.skills.choreography import Choreography
 from mpact_sim_bridge.in_process import InProcessStack
-
-_HANDOVER_TICKS = 3
 
 
 def open_backend(values: Mapping[str, Any], parameter_file: Path | None, *, ros: bool) -> Backend:
@@ -106,7 +104,9 @@ class InProcessBackend:
     def resume(self) -> list[str]:
         """Clear the faults whose causes are gone, and return the others."""
         remaining = self.stack.supervisor.clear_faults()
-        self.stack.wait(_HANDOVER_TICKS * g1.TICK_NS)
+        for _ in self.stack.ticks(0 if remaining else HANDOVER_NS):
+            if self.stack.state.following:
+                break
         return remaining
 
     def status(self) -> RobotStatus:

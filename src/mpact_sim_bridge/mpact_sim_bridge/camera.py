@@ -1,7 +1,6 @@
 """Offscreen pictures of a model: through the robot's head camera, or as an onlooker sees it."""
 
 import math
-import os
 import weakref
 from importlib import import_module
 from typing import Any
@@ -10,6 +9,7 @@ import mujoco
 import numpy as np
 
 from mpact_core.arrays import Floats, Ints, RgbImage
+from mpact_sim_bridge import RENDERER
 from mpact_sim_bridge.robot import HEAD_CAMERA, HIDDEN_GROUP, IMAGE_HEIGHT, IMAGE_WIDTH
 
 
@@ -33,7 +33,7 @@ class Camera:
         model.vis.global_.offwidth, model.vis.global_.offheight = size_px
         self._viewport = mujoco.MjrRect(0, 0, *size_px)
         # Not mujoco.GLContext: a program that imported mujoco before mpact has GLFW's there.
-        self._gl = import_module(f"mujoco.{os.environ['MUJOCO_GL']}").GLContext(*size_px)
+        self._gl = import_module(f"mujoco.{RENDERER}").GLContext(*size_px)
         self._gl.make_current()
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR

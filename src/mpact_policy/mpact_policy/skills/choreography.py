@@ -8,6 +8,7 @@ from typing import Any
 
 from mpact_core.errors import InputError, require_choice
 from mpact_core.motion import MotionClip
+from mpact_core.settings import checked_number
 from mpact_core.yaml_file import reading_yaml
 
 LOOP_S = 10.0  # how long a loop plays when no time is given
@@ -35,11 +36,11 @@ class Cue:
     steer: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _require_number("at", self.at_s, 0, MAX_SECONDS)
-        _require_number("weight", self.weight, 0, 1)
-        _require_number("transition", self.transition_s, 0, 5)
+        checked_number("at", self.at_s, 0, MAX_SECONDS)
+        checked_number("weight", self.weight, 0, 1)
+        checked_number("transition", self.transition_s, 0, 5)
         for name, amount in self.steer.items():
-            _require_number(name, amount, -math.inf, math.inf)
+            checked_number(name, amount, -math.inf, math.inf)
         if not (self.skill or self.steer) or (self.mix and not self.skill):
             raise InputError("a cue needs a skill or something to steer, and a mix needs a skill")
 
@@ -59,7 +60,7 @@ class Choreography:
         return f"the skill {skills[0]}" if len(skills) == 1 else "a choreography"
 
     def __post_init__(self) -> None:
-        _require_number("seconds", self.seconds, 0, MAX_SECONDS)
+        checked_number("seconds", self.seconds, 0, MAX_SECONDS)
         times_s = [cue.at_s for cue in self.cues]
         if not 0 < len(times_s) <= MAX_CUES or times_s != sorted(times_s):
             raise InputError(
@@ -111,9 +112,3 @@ def _fields(what: str, entry: Any, allowed: Any = None) -> dict[str, Any]:
     for key in values if allowed else ():
         require_choice(f"key of {what}:", key, allowed)
     return values
-
-
-def _require_number(name: str, value: Any, lowest: float, highest: float) -> None:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    if not (is_number and math.isfinite(value) and lowest <= value <= highest):
-        raise InputError(f"{name} must be a number from {lowest:g} to {highest:g}, not {value!r}")

@@ -36,6 +36,7 @@ class Loop:
     travel_m_s: Floats  # forward and left, on average
 
     def feet_ahead_m(self, phase: float) -> Floats:
+        """The feet's heights over the next ten ticks from a phase."""
         ahead_m: Floats = self._feet_ahead_m[round(phase * len(self.skills)) % len(self.skills)]
         return ahead_m
 
@@ -56,6 +57,8 @@ class Loop:
 
 @dataclass(frozen=True)
 class GaitGrid:
+    """One period of a gait at each velocity of a grid."""
+
     axes: list[Floats]  # forward and left in m/s, and turning in rad/s
     skills: Floats  # (forward, left, turning, phases, 64)
     period_ticks: Floats  # by forward speed
@@ -83,12 +86,15 @@ class Control:
 
 @dataclass(frozen=True)
 class SkillLibrary:
+    """All that a library bundle holds."""
+
     loops: dict[str, Loop]
     gaits: GaitGrid
     controls: dict[str, Control]
 
     @classmethod
     def load(cls, model: TrackerModel, folder: Path = SHIPPED_LIBRARY) -> "SkillLibrary":
+        """Open a library, which must have been made for the model's encoder."""
         bundle = Bundle.load(folder, "library")
         model.require_own_skills(bundle)
         arrays = {name: values.astype(np.float32) for name, values in bundle.arrays().items()}

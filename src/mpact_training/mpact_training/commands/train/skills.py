@@ -10,7 +10,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mpact_bringup.arguments import add_motion_format, count, positive, seed
+from mpact_bringup.arguments import (
+    add_motion_format,
+    add_setting,
+    count,
+    given_settings,
+    positive,
+    seed,
+)
 from mpact_core.settings import Settings
 from mpact_training.skills.settings import SkillSettings
 
@@ -52,27 +59,15 @@ def add_run_arguments(parser: argparse.ArgumentParser, kind: type[Settings], ste
     add_machine_arguments(parser)
     parser.set_defaults(default_steps=steps)
 
-    add = parser.add_argument_group("settings", "The defaults shown are for a CPU.").add_argument
+    settings = parser.add_argument_group("settings", "The defaults shown are for a CPU.")
     for field in dataclasses.fields(kind):
-        reading: dict[str, Any] = {
-            "type": type(field.default),
-            "choices": field.metadata["choices"],
-        }
-        if isinstance(field.default, bool):
-            reading = {"action": argparse.BooleanOptionalAction}
-        text = f"{field.metadata['description']} (default: {field.default})"
-        add(f"--{field.name.replace('_', '-')}", help=text, **reading)
+        add_setting(settings, field)
 
 
 def add_machine_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("machine").add_argument
     add("--device", choices=("auto", "cpu", "cuda"), default="auto")
     add("--threads", type=count, help="default: one for each core, or one under torchrun")
-
-
-def changed_settings(arguments: argparse.Namespace, kind: type[Settings]) -> dict[str, object]:
-    given = {name: getattr(arguments, name) for name in kind.names()}
-    return {name: value for name, value in given.items() if value is not None}
 
 
 def corpus_and_budget(
@@ -111,7 +106,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     from mpact_training.skills.train import train_skills
 
     with joined(arguments) as ranks:
-        changes = changed_settings(arguments, SkillSettings)
+        changes = given_settings(arguments, SkillSettings.names())
         settings = SkillSettings.suited(changes, gpu=ranks.device.type == "cuda")
         corpus, budget = corpus_and_budget(arguments)
         return train_skills(corpus, arguments.out, settings, budget, arguments.seed, ranks)

@@ -8,10 +8,10 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from mpact_bringup.arguments import given_settings
 from mpact_policy.settings import SHIPPED_TRACKER
 from mpact_training.commands.train.skills import (
     add_run_arguments,
-    changed_settings,
     corpus_and_budget,
     joined,
 )
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
         raise InputError(f"{arguments.out} is the bundle to start from; choose another --out")
     with joined(arguments) as ranks:
         settings = TrackerTrainingSettings.suited(
-            changed_settings(arguments, TrackerTrainingSettings),
+            given_settings(arguments, TrackerTrainingSettings.names()),
             gpu=ranks.device.type == "cuda",
             fine_tuning=fine_tuning,
         )

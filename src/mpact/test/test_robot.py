@@ -1,0 +1,147 @@
+"""`Robot` behaves the same in one process and over ROS."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mpact
+from mpact_core.steps import Skill
+from mpact_node import network
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+LEFT_M, RIGHT_M = [0.25, 0.2, 0.2], [0.25, -0.2, 0.2]
+
+
+@pytest.fixture(scope="module")
+def graph():
+    with mpact.simulate(scene="flat", ros=True, lock_step=True) as robot:
+        yield robot
+
+
+@pytest.fixture(scope="module")
+def in_process():
+    with mpact.simulate(scene="flat") as robot:
+        yield robot
+
+
+@pytest.fixture(params=["in_process", "graph"])
+def robot(request):
+    yield (robot := request.getfixturevalue(request.param))
+    assert robot.do([{"do": "stop"}]).success
+    state = robot.state()
+    assert (state.mode, state.playing, state.steering) == ("tracking", "", {})
+
+
+def test_both_arms_move_at_once(robot):
+    start_s = robot.state().time_s
+    left = robot.move_hand("left", LEFT_M, aperture_m=0.05, seconds=2, wait=False)
+    right = robot.move_hand("right", RIGHT_M, seconds=2)
+    assert robot.wait(left).success and right.success
+    assert robot.state().time_s - start_s < 4.3  # one after the other would take longer
+    assert robot.hand("left").position_m == pytest.approx(LEFT_M, abs=0.015)
+    assert robot.hand("left").aperture_m == pytest.approx([0.05], abs=0.01)
+    assert robot.hand("right").position_m == pytest.approx(RIGHT_M, abs=0.015)
+
+
+def test_a_refused_command_disturbs_nobody(robot):
+    march = robot.play("march", seconds=3, wait=False)
+    assert "unknown skill 'moonwalk'" in robot.play("moonwalk").reason
+    assert "out of reach" in robot.move_hand("left", [2, 0, 0]).reason
+    assert not robot.do("what is love").success
+    assert robot.wait(march).success
+
+
+def test_steering_shows_what_applies_and_a_stop_ends_it(robot):
+    applied = robot.steer(right_arm_up=99)
+    robot.sleep(1.2)
+    state = robot.state()
+    assert state.steering == applied and applied["right_arm_up"] < 2
+    assert state.owners == {"base": "steering"}
+    assert state.joint_rad["right_shoulder_pitch_joint"] < -0.5
+    robot.stop()
+    robot.sleep(0.1)
+    assert (robot.state().faults, robot.state().steering) == (["stop"], {})
+    assert "not passing on commands" in robot.play("march").reason
+    robot.resume()
+
+
+def test_steps_run_in_order(robot):
+    result = robot.do([Skill("march", seconds=0.5), {"do": "skill", "name": "bow", "seconds": 0.5}])
+    assert (result.success, result.steps_done, result.skill) == (True, 2, "bow")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda robot: robot.do(" "), "empty"),
+        (lambda robot: robot.do([{"do": "fly"}]), "fly"),
+        (lambda robot: robot.move_hand("middle", LEFT_M), "unknown side"),
+        (lambda robot: robot.move_hand("left", [0, np.nan, 0]), "not finite"),
+        (lambda robot: robot.move_hand("left", LEFT_M, np.ones((3, 3))), "not a rotation"),
+        (lambda robot: robot.drive(np.inf), "not finite"),
+        (lambda robot: robot.sleep(-1), "seconds must be"),
+        (lambda robot: robot.steer(tail=1), "unknown control 'tail'"),
+        (lambda robot: mpact.simulate(sceen="flat"), "unknown parameter 'sceen'"),
+    ],
+)
+def test_arguments_that_make_no_sense_raise(in_process, call, message):
+    with pytest.raises(mpact.MpactError, match=message):
+        call(in_process)
+
+
+def child(graph, *command):
+    environment = os.environ | network.ros_environment(graph.backend.domain)
+    return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+
+
+def run_until(robot, condition):
+    """The clock of a stack in lock step runs only while its owner lets it."""
+    for _ in range(3000):
+        if condition():
+            return
+        robot.sleep(0.04)
+        robot.backend.client.spin_until(lambda: False, time.monotonic() + 0.02)
+    pytest.fail("it never happened")
+
+
+@pytest.mark.parametrize("how", [signal.SIGHUP, signal.SIGKILL])
+def test_motion_ends_when_its_client_is_gone(graph, mpact_command, how):
+    with child(graph, *mpact_command, "skill", "march", "--seconds", "600") as client:
+        run_until(graph, lambda: graph.state().owners == {"base": "the skill march"})
+        client.send_signal(how)
+    run_until(graph, lambda: not graph.state().owners)
+    assert graph.state().time_s < 500
+
+
+def test_a_plain_rclpy_node_commands_it(graph):
+    with child(graph, sys.executable, EXAMPLES / "rclpy_node.py", "stop") as node:
+        run_until(graph, lambda: node.poll() is not None)
+        assert node.stdout.read().startswith("True")
+
+
+def test_connecting_needs_no_variable_and_leaves_none(graph):
+    program = (
+        "import os, mpact; before = dict(os.environ); "
+        "print(mpact.connect().state().mode, os.environ == before)"
+    )
+    environment = os.environ | {
+        "RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp",
+        "ROS_DOMAIN_ID": str(graph.backend.domain),
+    }
+    output = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert output == "tracking True\n"
+
+
+@pytest.mark.parametrize(
+    ("example", "expected"),
+    [("pick_and_place.py", ["now: put it in the tray", "True "]), ("carry.py", ["walked 2 m"])],
+)
+def test_the_examples_run(example, expected):
+    output = subprocess.check_output([sys.executable, EXAMPLES / example], text=True)
+    assert all(f"\n{start}" in output for start in expected), output
