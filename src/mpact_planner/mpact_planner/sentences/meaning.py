@@ -337,6 +337,8 @@ class Interpreter:
             return [self._object]
         things = []
         for thing in filter(None, (clause.object, clause.second, clause.third)):
+            if thing.text in ("thing", "stuff"):
+                raise Unclear("it does not say which thing", "pick up the red block")
             self._object = self._spelled_out(thing)
             things.append(self._object)
         self._it = "object" if len(things) == 1 else "unclear"
