@@ -20,6 +20,10 @@ kinds:
   - why: asks for two things at once; join them with "then"
     signs: |
       while | whilst | at the same time | simultaneously | meanwhile | as you
+  - why: asks for speech, and the robot has none
+    instead: wave hello
+    signs: |
+      say (hello|hi|goodbye|bye)
   - why: leaves a choice open
     signs: |
       or | either | maybe | perhaps | something | anything | somewhere | anywhere

@@ -443,7 +443,8 @@ wave: |
   let {one_hand} wave [{audience}]
   (wave|waggle|raise and wave) ({one_hand}|your (hand|arm)|(your|the) {side}|{side}|it it=yes) [{salutation}]
 wave_verb: |
-  wave | give [me|us|them|everyone] a [friendly|little|big|quick] wave | say {salutation}
+  wave | give [me|us|them|everyone] a [friendly|little|big|quick] wave
+  say {salutation} ({with_hand}|with a wave|by wave)
   greet (me|us|them|everyone|(the|our) (audience|guests|visitors|crowd)) [with a wave]
 salutation: |
   hello | hi | goodbye | good bye | bye [bye] | farewell
