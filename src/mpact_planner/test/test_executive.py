@@ -1,10 +1,14 @@
 """Sentences and steps, carried out in simulation and judged by the simulator's own joints."""
 
+import json
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from scipy.signal import find_peaks
 
 import mpact
+from mpact_bringup.cli import main
 from mpact_core import g1
 from mpact_core.motion import MotionClip
 from mpact_policy.skills.clips import OwnSkills
@@ -98,3 +102,14 @@ def test_stop_ends_steering_too(robot):
     before_m = robot.state().position_m
     robot.sleep(1.0)
     assert robot.state().position_m == pytest.approx(before_m, abs=0.03)
+
+
+def test_the_command_shows_each_step_and_where_it_ended(robot, monkeypatch, capsys):
+    monkeypatch.setattr(mpact, "connect", lambda timeout_s: nullcontext(robot))
+    steps = [{"do": "stop"}, {"do": "arm", "side": "left", "action": "move", "up_m": -0.5}]
+    assert main(["do", json.dumps([*steps, {"do": "stop"}]), "--json"]) == 1
+    printed = capsys.readouterr()
+    assert printed.err.splitlines() == ["1/3 stop", "2/3 move the left hand 0.5 m down"]
+    report = json.loads(printed.out)
+    assert (report["steps_done"], report["holding"]) == (1, [])
+    assert report["position_m"] == pytest.approx([0, 0], abs=0.1)
