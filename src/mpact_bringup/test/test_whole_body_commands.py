@@ -139,7 +139,7 @@ def test_the_page_shows_the_robot_and_commands_it(stack, port, tmp_path):
         page.evaluate("() => { WebGL2RenderingContext.prototype.drawElements = () => {} }")
         instruction.fill("<b>sing</b> a song")
         click("Do it")
-        expect(outcome).to_have_value(re.compile("no planner knows '<b>sing</b>"))
+        expect(outcome).to_have_value(re.compile("<b>sing</b>.* was not understood"))
         click("march")
         stack.wait(lambda: stack.playing == "march", "the march")
         click("Stop")
