@@ -6,25 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from mpact_core import g1
-from mpact_core.motion import QPOS_SIZE, RATE_HZ, MotionClip
+from mpact_core.motion import RATE_HZ
 from mpact_sim_bridge.plant import PHYSICS_STEP_MS
-from mpact_sim_bridge.scenes import standing_qpos
+from mpact_training.validation.bodies import KEPT_SHARE, SETTLED_S, is_at_rest, stand_clip
 from mpact_training.validation.policies import Policy
 from mpact_training.validation.rollout import Conditions, Rollout, roll_out
 from mpact_training.validation.scoring import evaluate
 
 MAX_DELAY_MS = 100
-_STAND_S, _SETTLED_S = 8, 3  # figures are taken over the last seconds of a stand
+_STAND_S = 8
 _SHOVES_M_S = ((0.3, 0.0), (-0.3, 0.0), (0.0, 0.3), (0.0, -0.3))
-_QUIET_RAD_S = 0.2
-_KEPT_SHARE = 0.9
 _ANKLES = [index for index, name in enumerate(g1.JOINTS) if "ankle" in name]
 
 
 def standing(policy: Policy, conditions: Conditions) -> dict[str, float | None]:
     """The ankle motors' load in a settled stand; None if the robot does not stay up."""
-    rollout = roll_out(policy, _stand(), conditions)
-    settled = slice(-_SETTLED_S * RATE_HZ, None)
+    rollout = roll_out(policy, stand_clip(_STAND_S), conditions)
+    settled = slice(-SETTLED_S * RATE_HZ, None)
     torque_nm = np.abs(rollout.joint_nm[settled, _ANKLES])
     steps_rad = np.diff(rollout.target_rad[settled, g1.BODY], axis=0)
     measured = {
@@ -40,7 +38,9 @@ def standing_delay_margin_ms(policy: Policy, conditions: Conditions) -> int | No
 
     def bears(delay_ms: int) -> bool:
         late = replace(conditions, delay_ms=delay_ms)
-        return all(_at_rest(roll_out(policy, _stand(), late, shove)) for shove in _SHOVES_M_S)
+        return all(
+            is_at_rest(roll_out(policy, stand_clip(_STAND_S), late, shove)) for shove in _SHOVES_M_S
+        )
 
     return _longest_ms(bears, 0) if bears(0) else None
 
@@ -53,7 +53,7 @@ def tracking_delay_margin_ms(
 
     def bears(delay_ms: int) -> bool:
         again = evaluate(policy, clips, replace(conditions, delay_ms=delay_ms))
-        return sum(not rollout.failure for rollout in again) >= _KEPT_SHARE * len(clips)
+        return sum(not rollout.failure for rollout in again) >= KEPT_SHARE * len(clips)
 
     return _longest_ms(bears, conditions.delay_ms) if clips else None
 
@@ -65,16 +65,3 @@ def _longest_ms(bears: Callable[[int], bool], borne_ms: int) -> int:
         middle = (low + high) // 2
         low, high = (middle, high) if bears(middle * PHYSICS_STEP_MS) else (low, middle)
     return low * PHYSICS_STEP_MS
-
-
-def _stand() -> MotionClip:
-    qpos = np.tile(standing_qpos("flat")[:QPOS_SIZE], (_STAND_S * RATE_HZ, 1))
-    return MotionClip("stand", "stand", qpos)
-
-
-def _at_rest(rollout: Rollout) -> bool:
-    """A delay makes a policy shake well before it falls, so the liveliest joint is judged."""
-    if rollout.failure:
-        return False
-    speed_rad_s = np.diff(rollout.qpos[-_SETTLED_S * RATE_HZ :, 7:], axis=0) * RATE_HZ
-    return bool(np.sqrt(np.mean(speed_rad_s**2, axis=0)).max() < _QUIET_RAD_S)

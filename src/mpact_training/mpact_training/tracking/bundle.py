@@ -1,6 +1,6 @@
 """A tracker's networks, to and from its bundle."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,8 +52,10 @@ class TrackerNetworks:
         policy.default_pose_rad.copy_(torch.tensor(servos.default_pose_rad))
         return cls(skills, policy, servos)
 
-    def write(self, folder: Path, provenance: Mapping[str, Any]) -> None:
-        """The networks must be in float32, on the CPU."""
+    def write(
+        self, folder: Path, provenance: Mapping[str, Any], mode_machines: Sequence[int]
+    ) -> None:
+        """The networks must be in float32, on the CPU. `mode_machines` are those they passed on."""
         generator = torch.Generator().manual_seed(0)
         example = {
             "history": 0.1 * torch.randn(2, HISTORY_ROWS, HISTORY_ROW_SIZE, generator=generator),
@@ -66,6 +68,7 @@ class TrackerNetworks:
             provenance=provenance,
             properties={
                 **{key: self.servos.bundle[key] for key in _ROBOT_PROPERTIES},
+                "mode_machines": list(mode_machines),
                 "actor_widths": self.policy.widths,
                 **self.skills.properties(),
             },

@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,7 +10,9 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 
+from mpact_core.bodies import STOCK_MODE_MACHINE
 from mpact_core.bundle import Bundle, require_bundle_destination
+from mpact_core.motion import MotionClip
 from mpact_policy.model import TrackerModel
 from mpact_training.runs.ranks import Ranks
 from mpact_training.runs.run import Budget, Learner, TrainingRun
@@ -20,7 +22,7 @@ from mpact_training.tracking.bundle import TrackerNetworks
 from mpact_training.tracking.environment import Environment
 from mpact_training.tracking.settings import TrackerTrainingSettings
 from mpact_training.tracking.through_model import ModelLearner
-from mpact_training.validation import scoring
+from mpact_training.validation import bodies, scoring
 from mpact_training.validation.policies import SkillPolicy
 from mpact_training.validation.rollout import Conditions
 
@@ -32,6 +34,7 @@ _METHODS = {
 _CALIBRATION_STEPS, _CALIBRATION_NOISE = 30, 0.3
 _MIN_DEVIATION = 0.05
 _VALIDATION_CLIPS, _VALIDATION_S = 40, 10.0
+_DEPLOYED = Conditions("legs", "dex3", noise_seed=0)
 
 
 class ActorLearner(Learner, Protocol):
@@ -97,7 +100,8 @@ def train_tracker(
 ) -> dict[str, Any]:
     """Fine-tune `source` if it is a tracker, or train a new actor on it if it holds only skills.
 
-    The bundle is written, and scored on the validation clips, at every checkpoint.
+    The bundle is written, and scored on the validation clips, at every checkpoint. At the
+    end it is scored on the other bodies too, and lists those that it passes on.
     """
     require_bundle_destination(out)
     recipe = {"source": source.id, "motion": corpus.summary(), **asdict(settings)}
@@ -118,19 +122,21 @@ def train_tracker(
         _calibrate(environment, ranks)
     training = _Training(environment, settings, ranks)
 
-    def publish() -> dict[str, Any]:
+    def publish(mode_machines: Sequence[int] = (STOCK_MODE_MACHINE,)) -> None:
         networks.policy.load_state_dict(training.learned(), strict=False)
         provenance = {
             "method": f"Spectral skill encoder, and {_METHODS[settings.method]}",
             "data": list(dict.fromkeys([*source.provenance["data"], *corpus.credits])),
             "training": run.provenance(),
+            "core_hours": _core_hours(source.provenance) + run.spent.core_minutes / 60,
             "warm_start" if fine_tuning else "skills": {"id": source.id, **source.provenance},
         }
-        networks.write(out, provenance)
-        return validate(out, corpus)
+        networks.write(out, provenance, mode_machines)
 
     def validation_curves() -> dict[str, float]:
-        return {f"validation/{key}": value for key, value in publish().items() if value is not None}
+        publish()
+        figures = validate(out, corpus).items()
+        return {f"validation/{key}": value for key, value in figures if value is not None}
 
     figures = run.train(training, validation_curves)
     if not ranks.leads:
@@ -146,17 +152,30 @@ def train_tracker(
     report["in_training"] = {key: value for key, value in figures.items() if "/" not in key}
     if fine_tuning:
         report["validation_before"] = validate(source.folder, corpus)
-    return {**report, "validation": publish()}
+    publish()
+    policy_on_bodies = SkillPolicy(TrackerModel(out))
+    rows = bodies.score_bodies(policy_on_bodies, _validation_clips(corpus), _DEPLOYED)
+    publish(bodies.passed_machines(rows))
+    on_stock_body = {key: rows[0][key] for key in rows[0] if key not in ("mode_machine", "passes")}
+    return {**report, "per_body": rows, "validation": on_stock_body}
 
 
 def validate(bundle: Path, corpus: MotionCorpus) -> dict[str, Any]:
-    """The figures of `mpact eval tracking`, on an even sample of the validation clips."""
-    stride = -(-len(corpus.validation) // _VALIDATION_CLIPS)
-    clips, _ = scoring.windows(corpus.validation[::stride], [0], _VALIDATION_S)
+    """The figures of `mpact eval tracking` on the validation clips, as the tracker is deployed."""
     policy = SkillPolicy(TrackerModel(bundle))
-    return scoring.figures(
-        scoring.evaluate(policy, clips, Conditions("legs", "dex3", noise_seed=0))
-    )
+    return scoring.figures(scoring.evaluate(policy, _validation_clips(corpus), _DEPLOYED))
+
+
+def _validation_clips(corpus: MotionCorpus) -> list[MotionClip]:
+    stride = -(-len(corpus.validation) // _VALIDATION_CLIPS)
+    return scoring.windows(corpus.validation[::stride], [0], _VALIDATION_S)[0]
+
+
+def _core_hours(provenance: Mapping[str, Any]) -> float:
+    """The processor time that the trainers have spent on a bundle and on those it came from."""
+    earlier = provenance.get("warm_start") or provenance.get("skills")
+    own_hours: float = provenance.get("training", {}).get("core_minutes", 0.0) / 60
+    return own_hours + (_core_hours(earlier) if earlier else 0.0)
 
 
 @torch.no_grad()

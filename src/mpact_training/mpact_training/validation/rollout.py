@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
+from pathlib import Path
 from typing import Literal
 
 import mujoco
@@ -11,6 +12,7 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
+from mpact_core.bodies import STOCK_BODY
 from mpact_core.motion import QPOS_SIZE, QUAT, MotionClip
 from mpact_core.state import MotorCommand, RobotState, SensorReading
 from mpact_core.whole_body import whole_body
@@ -19,6 +21,7 @@ from mpact_safety.health import Health
 from mpact_safety.loop import ControlLoop
 from mpact_sim_bridge.plant import PHYSICS_STEP_MS, SimulatedPlant
 from mpact_sim_bridge.world import World
+from mpact_training.validation.model_file import ModelFileWorld
 from mpact_training.validation.policies import OPEN_FINGERS_RAD, Policy
 
 # BeyondMimic's 14 links, with the pelvis first.
@@ -35,10 +38,14 @@ _MAX_ORIENTATION_ERROR_RAD = 1.0
 
 @dataclass(frozen=True)
 class Conditions:
+    """The robot that a policy is scored on, and what the policy knows of it."""
+
     odometry: Literal["true", "legs", "none"] = "true"
     hands: g1.Hands = "none"
     delay_ms: int = PHYSICS_STEP_MS  # from a state to its answer; whole physics steps
     noise_seed: int | None = None  # without one, the sensors are exact
+    body: str = STOCK_BODY
+    model_file: Path | None = None  # a MuJoCo scene with a G1, in place of `hands` and `body`
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,7 @@ def roll_out(
     shove_m_s: tuple[float, float] = (0, 0),
 ) -> Rollout:
     """Start on the clip's first frame at its velocity, plus a shove along x and y."""
-    world = _world(conditions.hands)
+    world = _world(conditions.hands, conditions.body, conditions.model_file)
     world.reset()
     qvel = clip.qvel()[0]
     qvel[:2] += shove_m_s
@@ -93,7 +100,7 @@ def roll_out(
 class _Unsupervised:
     """Stands in for the supervisor, so that a score is the policy's own and no guard's."""
 
-    def __init__(self, world: World, conditions: Conditions) -> None:
+    def __init__(self, world: World | ModelFileWorld, conditions: Conditions) -> None:
         self._world = world
         self._odometry = LegOdometry() if conditions.odometry == "legs" else None
         self._origin_m = world.robot_qpos[:3] * (1, 1, 0)
@@ -128,5 +135,5 @@ def _failure(link_error_m: Floats, quat_wxyz: Floats, reference_wxyz: Floats) ->
 
 
 @cache
-def _world(hands: g1.Hands) -> World:
-    return World("flat", hands)
+def _world(hands: g1.Hands, body: str, model_file: Path | None) -> World | ModelFileWorld:
+    return ModelFileWorld(model_file) if model_file else World("flat", hands, body)

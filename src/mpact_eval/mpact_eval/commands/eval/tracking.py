@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from mpact_bringup.arguments import count, positive, seed
 from mpact_bringup.commands.data.convert import add_motion_arguments
 from mpact_core import g1
+from mpact_core.bodies import FULL_BODIES, STOCK_BODY
 from mpact_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,6 +42,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the position that anchors the reference (default: true, as in the paper)",
     )
     add("--hands", choices=g1.HANDS, default="none", help="default: %(default)s")
+    add("--body", choices=FULL_BODIES.values(), default=STOCK_BODY, help="default: %(default)s")
+    add(
+        "--model-file",
+        type=Path,
+        metavar="XML",
+        help="a MuJoCo scene with another model of the G1, such as unitree_mujoco's scene_29dof.xml",
+    )
     add(
         "--delay-ms",
         type=int,
@@ -55,6 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("further results").add_argument
     add("--standing", action="store_true", help="ankle torque and delay margin of a stand")
     add("--delay-margin", action="store_true", help="of these clips; takes five times as long")
+    add("--bodies", action="store_true", help="score each mode_machine, and say which pass")
     add("--plot", type=Path, metavar="FILE", help="a .png, .svg or .pdf of the errors")
     add("--video", type=Path, metavar="FILE", help="an .mp4, with the reference as a ghost")
     add("--video-clips", type=count, default=1, metavar="N", help="film the N worst (default: 1)")
@@ -63,9 +72,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
     from mpact_data.video import require_video_path, write_video
     from mpact_eval.tracking import ghost, plot, robustness
-    from mpact_training.validation import scoring
+    from mpact_training.validation import bodies, scoring
     from mpact_training.validation.rollout import Conditions
 
+    has_own_robot = arguments.hands != "none" or arguments.body != STOCK_BODY or arguments.bodies
+    if arguments.model_file and has_own_robot:
+        raise InputError(
+            "--model-file brings its own robot; leave out --hands, --body and --bodies"
+        )
     if arguments.plot:
         plot.require_plot_path(arguments.plot)
     if arguments.video:
@@ -73,7 +87,14 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     policy = _policy(arguments)
     clips, too_short = scoring.windows(_clips(arguments), arguments.start or [0], arguments.seconds)
     noise_seed = arguments.seed if arguments.noise else None
-    conditions = Conditions(arguments.odometry, arguments.hands, arguments.delay_ms, noise_seed)
+    conditions = Conditions(
+        arguments.odometry,
+        arguments.hands,
+        arguments.delay_ms,
+        noise_seed,
+        arguments.body,
+        arguments.model_file,
+    )
     rollouts = scoring.evaluate(policy, clips, conditions)
 
     report = scoring.report(rollouts, conditions)
@@ -84,6 +105,8 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
         report["delay_margin_ms"] = robustness.tracking_delay_margin_ms(
             policy, rollouts, conditions
         )
+    if arguments.bodies:
+        report["per_body"] = bodies.score_bodies(policy, clips, conditions)
     if arguments.plot:
         title = (
             f"{policy.name}, odometry {conditions.odometry}: {report['success_rate']:.1%} succeed"
