@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model-file",
         type=Path,
         metavar="XML",
-        help="a MuJoCo scene with another model of the G1, such as unitree_mujoco's scene_29dof.xml",
+        help="a MuJoCo scene with another G1 model, such as unitree_mujoco's scene_29dof.xml",
     )
     add(
         "--delay-ms",
