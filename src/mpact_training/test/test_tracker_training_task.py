@@ -169,7 +169,10 @@ def test_the_hands_overlap_the_body_where_mujoco_finds_a_contact(environment):
     for data.qpos[:] in qpos.numpy():
         mujoco.mj_forward(model, data)
         touches.append(np.isin(model.geom_bodyid[data.contact.geom], hands).any())
-    overlap_m, touches = hand_overlap_m(environment.task.skeleton.links(qpos)), np.array(touches)
+    overlap_m, touches = (
+        hand_overlap_m(environment.task.skeleton.links(qpos)).sum(0),
+        np.array(touches),
+    )
     assert 0.2 < touches.mean() < 0.8
     assert (overlap_m[touches] > 0).float().mean() > 0.9  # a few balls stand for the hand
     assert (overlap_m[~touches] < 0.02).float().mean() > 0.95

@@ -15,6 +15,7 @@ from mpact_policy.observation import HISTORY_ROWS, SKILL_SIZE
 from mpact_training.export import export_graph, load_weights
 from mpact_training.skills.codec import SkillSpace
 from mpact_training.skills.observation import HISTORY_ROW_SIZE
+from mpact_training.tracking.dodge import WristDodge
 from mpact_training.tracking.policy import PolicyNetwork
 
 _ROBOT_PROPERTIES = (
@@ -38,7 +39,8 @@ class TrackerNetworks:
         """Rebuild the networks from a bundle's graphs."""
         model = TrackerModel(folder)
         skills = SkillSpace.load(model.bundle)
-        policy = PolicyNetwork(skills.codec.decoder, model.bundle["actor_widths"])
+        dodge = WristDodge() if model.bundle.properties.get("wrist_dodge") else None
+        policy = PolicyNetwork(skills.codec.decoder, model.bundle["actor_widths"], dodge)
         load_weights(policy, model.bundle, "policy")
         return cls(skills, policy, model)
 
@@ -70,6 +72,7 @@ class TrackerNetworks:
                 **{key: self.servos.bundle[key] for key in _ROBOT_PROPERTIES},
                 "mode_machines": list(mode_machines),
                 "actor_widths": self.policy.widths,
+                "wrist_dodge": self.policy.dodge is not None,
                 **self.skills.properties(),
             },
             graphs={

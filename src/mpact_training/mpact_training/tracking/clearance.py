@@ -1,7 +1,6 @@
 """How far the Dex3 hands reach into the body, as a smooth function of the pose.
 
-Most recordings were made for a G1 without hands, and swing a Dex3's thumb through the hip, where
-it hooks. A learned model knows little of such contacts, so the reward keeps the hands clear.
+A learned model knows little of such contacts, so the reward keeps the hands clear.
 """
 
 import torch
@@ -21,7 +20,7 @@ _MARGIN_M = 0.012
 
 
 def hand_overlap_m(links: Links) -> Tensor:
-    """The summed depth of each hand in the thigh and the flank on its side, and in the other."""
+    """(2, ...): the depth of each hand in the thigh and the flank on its side, and in the other."""
     mirror = links.position_m.new_tensor([1.0, -1.0]).view(2, *[1] * (links.position_m.ndim - 2))
 
     def on(pair: slice, x_m: float, y_m: float, z_m: float) -> Tensor:
@@ -43,7 +42,7 @@ def hand_overlap_m(links: Links) -> Tensor:
         (radius_m + radii_m + _MARGIN_M - _distance_m(balls_m, start_m, end_m)).relu().amax(0)
         for start_m, end_m, radius_m in capsules
     ]
-    return torch.stack(depths_m).sum((0, 1))
+    return torch.stack(depths_m).sum(0)
 
 
 def _distance_m(points_m: Tensor, start_m: Tensor, end_m: Tensor) -> Tensor:

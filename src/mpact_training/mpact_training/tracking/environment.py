@@ -31,8 +31,7 @@ from mpact_training.tracking.task import TrackingStatus, TrackingTask
 _EPISODE_S, _PUSH_S, _SWITCH_S, _STOP_S = 6.0, 5.0, 25.0, 25.0
 _MAX_SWITCH_M_S, _MAX_STOP_M_S = 1.5, 2.5  # a greater jump in the reference's velocity just falls
 _STAND_TICKS = 100  # from a stop to the episode's end
-# Leg odometry misjudges each tick's travel by this share, which adds up to 1.5% in a second.
-_ODOMETRY_ERROR = 0.1
+_ODOMETRY_ERROR_M = 0.03  # about what leg odometry loses in the time between two pushes
 _FOOT_REACH_M = 0.2
 _MAX_PUSH_M_S = 0.6
 _MAX_UNSEEN_DRIFT_M = 0.2
@@ -178,10 +177,6 @@ class Environment:
         control_nm = torch.where(late_share > 1, older_nm, control_nm)
         level = onto_level_floor(self.state, robots.floor_normal)
         state = onto_slope(self._physics.advance(level, control_nm), robots.floor_normal)
-        # To the policy, an error of its odometry is the same as being moved without feeling it.
-        travel_m = (state - self.state)[:, :2].norm(dim=1, keepdim=True)
-        error_m = self._randomisation * _ODOMETRY_ERROR * travel_m
-        state[:, :2] += error_m * torch.randn_like(state[:, :2])
         self.state, self._older_target_rad, self.target_rad = state, self.target_rad, target_rad
         self.frame = (self.frame + 1).minimum(self.frames.last[self.frame])
         return self.task.status(self.state, self.frames.states[self.frame])
@@ -206,6 +201,9 @@ class Environment:
         pushed = self._every(_PUSH_S)
         push_m_s = self._randomisation * _MAX_PUSH_M_S * (2 * torch.rand_like(state[:, :2]) - 1)
         state[:, VELOCITY][:, :2] += pushed[:, None] * push_m_s * torch.rand_like(state[:, :1])
+        # To the policy, an error of its odometry is the same as being moved without feeling it.
+        slip_m = self._randomisation * _ODOMETRY_ERROR_M * torch.randn_like(state[:, :2])
+        state[:, :2] += pushed[:, None] * slip_m
         self.state = torch.where(ended[:, None], self._start_states(), state)
         self.target_rad, self._older_target_rad = (
             torch.where(ended[:, None], self.state[:, JOINTS], target_rad)

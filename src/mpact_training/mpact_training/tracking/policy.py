@@ -10,6 +10,7 @@ from mpact_policy.observation import FRAME_SIZE, HISTORY_ROWS, SKILL_SIZE
 from mpact_training.runs.layers import Mlp, start_at_zero
 from mpact_training.skills.codec import SkillDecoder
 from mpact_training.skills.observation import HISTORY_JOINTS, HISTORY_ROW_SIZE
+from mpact_training.tracking.dodge import WristDodge
 
 JOINT_COUNT = len(g1.BODY_JOINTS)
 _MAX_DEVIATIONS = 10.0
@@ -24,10 +25,12 @@ class PolicyNetwork(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, decoder: SkillDecoder | None, widths: Sequence[int]) -> None:
+    def __init__(
+        self, decoder: SkillDecoder | None, widths: Sequence[int], dodge: WristDodge | None = None
+    ) -> None:
         super().__init__()
         self.widths = list(widths)
-        self.decoder = decoder
+        self.decoder, self.dodge = decoder, dodge
         size = HISTORY_ROWS * HISTORY_ROW_SIZE + SKILL_SIZE
         if decoder:
             size += (1 + len(_LOOK_AHEAD)) * FRAME_SIZE + JOINT_COUNT
@@ -42,6 +45,8 @@ class PolicyNetwork(nn.Module):
 
     def features(self, history: Tensor, skill: Tensor) -> tuple[Tensor, Tensor]:
         """What the actor reads, before it is standardised, and the pose that it adds to."""
+        if self.dodge:
+            skill = self.dodge(skill)
         parts, pose_rad = [history.flatten(1), skill], self.default_pose_rad
         if self.decoder:
             frames = self.decoder.scaled(skill)

@@ -23,6 +23,7 @@ class TrackerTrainingSettings(Settings):
     actor_width: int = setting(512, "the first hidden layer of a new actor", within=(6, 8192))
     learning_rate: float = setting(1e-3, "the actor's, before it decays", within=_RATE)
     averaging: float = setting(0.99, "the exported actor's moving average", within=(0, 0.9999))
+    dodge_steps: int = setting(0, "steps to learn the wrist dodge anew", within=(0, 1_000_000))
     compile: bool = setting(True, "compile the imagined step")
 
     collect_steps: int = setting(2, "simulated steps in an iteration", within=_COUNT)

@@ -26,12 +26,12 @@ CRITIC_INPUTS = 10 + 15 + 2 * len(g1.BODY_JOINTS) + BUILD_SIZE + 2
 # and the robot never walks back.
 _REWARDS = {
     "path_near_m": (3.0, 0.07),
-    "path_far_m": (3.5, 0.6),
+    "path_far_m": (5.0, 0.5),
     "links_m": (5.0, 0.05),
     "pelvis_rad": (1.0, 0.25),
     "links_rad": (1.0, 0.3),
     "links_m_s": (0.8, 0.6),
-    "pelvis_m_s": (0.5, 0.3),
+    "pelvis_m_s": (0.8, 0.4),
     "pelvis_rad_s": (0.3, 1.0),
     "wrists_in_torso_m": (0.8, 0.04),
     "joints_rad": (0.5, 0.1),
@@ -158,7 +158,7 @@ class TrackingTask(nn.Module):
         earned = sum(w / (1 + errors[name] / scale) for name, (w, scale) in _REWARDS.items())
         stands = planted.amin(0) * (1 - moving[0])
         cost = self._cost(states, references, targets_rad, robots, links, stands)
-        overlap_cost = _OVERLAP_COST_PER_M * hand_overlap_m(links)[1:]
+        overlap_cost = _OVERLAP_COST_PER_M * hand_overlap_m(links).sum(0)[1:]
         reward = (earned - 1 - _eased(cost) - _eased(overlap_cost)) / _FULL_REWARD
         # A product of sigmoids: the logarithm of one that underflows would have a NaN gradient.
         pelvis, left, right = (

@@ -18,9 +18,13 @@ from mpact_training.runs.ranks import Ranks
 from mpact_training.runs.run import Budget, Learner, TrainingRun
 from mpact_training.skills.codec import SkillSpace
 from mpact_training.skills.corpus import MotionCorpus
+from mpact_training.skills.frames import ClipFrames
 from mpact_training.tracking.bundle import TrackerNetworks
+from mpact_training.tracking.dodge import WristDodge, fit_dodge
 from mpact_training.tracking.environment import Environment
+from mpact_training.tracking.robots import training_model
 from mpact_training.tracking.settings import TrackerTrainingSettings
+from mpact_training.tracking.skeleton import Skeleton
 from mpact_training.tracking.through_model import ModelLearner
 from mpact_training.validation import bodies, scoring
 from mpact_training.validation.policies import SkillPolicy
@@ -111,6 +115,8 @@ def train_tracker(
         networks = TrackerNetworks.load(source.folder)
     else:
         networks = TrackerNetworks.untrained(SkillSpace.load(source), settings.actor_width)
+    if settings.dodge_steps:
+        networks.policy.dodge = _new_dodge(networks, corpus, settings.dodge_steps, seed)
     # The learners lower the precision of what they are given; `networks` stays fit to export.
     encoder = copy.deepcopy(networks.skills.codec.encoder).requires_grad_(False).to(ranks.device)
     policy = copy.deepcopy(networks.policy).requires_grad_(False).to(ranks.device)
@@ -169,6 +175,17 @@ def validate(bundle: Path, corpus: MotionCorpus) -> dict[str, Any]:
 def _validation_clips(corpus: MotionCorpus) -> list[MotionClip]:
     stride = -(-len(corpus.validation) // _VALIDATION_CLIPS)
     return scoring.windows(corpus.validation[::stride], [0], _VALIDATION_S)[0]
+
+
+def _new_dodge(
+    networks: TrackerNetworks, corpus: MotionCorpus, steps: int, seed: int
+) -> WristDodge:
+    """It has a seed of its own, so that every rank and every restart gets the same one."""
+    frames = ClipFrames(corpus.training, torch.device("cpu"))
+    skeleton = Skeleton(training_model(self_collision=False))
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        return fit_dodge(networks.skills.codec.encoder, skeleton, frames, steps)
 
 
 def _core_hours(provenance: Mapping[str, Any]) -> float:
