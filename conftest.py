@@ -83,9 +83,9 @@ def clip():
 def stage():
     """The shipped tracker and skill library on a simulated robot, behind the supervisor."""
     from mpact_policy.settings import SHIPPED_LIBRARY, SHIPPED_TRACKER
-    from mpact_training.library.trial import Stage
+    from mpact_training.library.trial import SkillBench
 
-    return Stage.load(SHIPPED_TRACKER, SHIPPED_LIBRARY)
+    return SkillBench.load(SHIPPED_TRACKER, SHIPPED_LIBRARY)
 
 
 @pytest.fixture(autouse=True)

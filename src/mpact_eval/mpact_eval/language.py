@@ -18,13 +18,13 @@ from mpact_perception.clip import Clip
 from mpact_planner.language import HISTORY_STATES, MOTION_S, REPLAN_TICKS, Intent, LanguagePlanner
 from mpact_policy.ownership import Claim
 from mpact_training.library.loops import encode
-from mpact_training.library.trial import Run, Stage
+from mpact_training.library.trial import SkillBench, SkillRun
 
 _GETTING_INTO_IT_S = 2.0
 
 
 def evaluate_language(
-    stage: Stage,
+    bench: SkillBench,
     planner: LanguagePlanner,
     clip: Clip,
     prompts: Sequence[tuple[str, str]],
@@ -42,9 +42,9 @@ def evaluate_language(
             declined.append(intent is None)
             results = [intent.skill] if intent else []
         elif intent:
-            tries = [carry_out(stage, planner, intent, rng, plan_times_s) for _ in range(runs)]
+            tries = [carry_out(bench, planner, intent, rng, plan_times_s) for _ in range(runs)]
             falls += sum(run.fell for run in tries)
-            results = ["a fall" if run.fell else nearest_skill(stage, run) for run in tries]
+            results = ["a fall" if run.fell else nearest_skill(bench, run) for run in tries]
         outcomes += [result == wanted for result in results if wanted]
         if wrong := [result for result in results if result != wanted]:
             failures.append(
@@ -67,14 +67,14 @@ def evaluate_language(
 
 
 def carry_out(
-    stage: Stage,
+    bench: SkillBench,
     planner: LanguagePlanner,
     intent: Intent,
     rng: np.random.Generator,
     plan_times_s: list[float],
-) -> Run:
+) -> SkillRun:
     """From standing, as the planner node does it. A guard that steps in ends the planning."""
-    stack = stage.stack
+    stack = bench.stack
     stack.reset(0)
     claim = Claim(intent.skill)
     states, first_ns = deque([stack.state], HISTORY_STATES), stack.state.stamp_ns + g1.TICK_NS
@@ -85,20 +85,20 @@ def carry_out(
             started_s = time.thread_time()
             plan = planner.plan(intent, states, rng)
             plan_times_s.append(time.thread_time() - started_s)
-            skills = plan if planner.bundle["predicts"] == "skills" else encode(stage.model, plan)
+            skills = plan if planner.bundle["predicts"] == "skills" else encode(bench.model, plan)
             stack.arbiter.follow_plan(
                 claim, intent.skill, skills, state.stamp_ns, is_first=state.stamp_ns == first_ns
             )
 
-    return stage.watch(MOTION_S, each_tick)
+    return bench.watch(MOTION_S, each_tick)
 
 
-def nearest_skill(stage: Stage, run: Run) -> str:
+def nearest_skill(bench: SkillBench, run: SkillRun) -> str:
     """By the mean distance from each set of skills to the other, so half a loop does not count."""
-    executed = encode(stage.model, run.between(_GETTING_INTO_IT_S, MOTION_S).qpos)
+    executed = encode(bench.model, run.between(_GETTING_INTO_IT_S, MOTION_S).qpos)
 
     def distance(name: str) -> float:
-        gaps: Floats = cdist(executed, stage.library.loops[name].skills)
+        gaps: Floats = cdist(executed, bench.library.loops[name].skills)
         return float(gaps.min(axis=0).mean() + gaps.min(axis=1).mean())
 
-    return min(stage.library.loops, key=distance)
+    return min(bench.library.loops, key=distance)

@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import imageio_ffmpeg
+import mujoco
 import numpy as np
 import onnx
 import pytest
@@ -15,8 +16,10 @@ from mpact_data.motions import write_corpus
 from mpact_eval.tracking import robustness
 from mpact_eval.tracking.peers import Twist2Policy, WbcPolicy
 from mpact_policy.model import TrackerModel
+from mpact_sim_bridge.robot import robot_spec
 from mpact_training.generated_motion import generate_clips
-from mpact_training.validation import scoring
+from mpact_training.validation import bodies, scoring
+from mpact_training.validation.model_file import ModelFileWorld
 from mpact_training.validation.policies import SkillPolicy
 from mpact_training.validation.rollout import Conditions, roll_out
 
@@ -65,6 +68,52 @@ def test_a_failed_clip_lowers_the_rate_and_stays_out_of_the_errors(policy, walk)
     expected = scoring.figures([good]) | {"clips": 2, "success_rate": 0.5}
     assert scoring.figures([good, bad]) == expected
     assert scoring.figures([bad])["mpjpe_global_mm"] is None
+
+
+def test_a_body_that_the_policy_cannot_hold_does_not_pass(policy, walk, monkeypatch):
+    roll_out = scoring.roll_out
+
+    def failing_on_13(policy, clip, conditions):
+        too_hard = conditions.body == "29dof_new_wrist"
+        return roll_out(policy, levitating(clip) if too_hard else clip, conditions)
+
+    monkeypatch.setattr(scoring, "roll_out", failing_on_13)
+    rows = bodies.score_bodies(policy, [replace(walk, qpos=walk.qpos[:80])], Conditions())
+    assert bodies.passed_machines(rows) == [5, 11, 15]
+    assert rows[0]["mpjpe_local_mm"] != rows[1]["mpjpe_local_mm"]
+
+
+def write_model_file(path, floor=True, torque_nm=None):
+    """A G1 as other projects lay it out: torque motors, a 2 ms step, and no IMU."""
+    spec = robot_spec("none")
+    for extra in (*spec.actuators, *spec.sensors, *spec.sites):
+        spec.delete(extra)
+    for name in reversed(g1.BODY_JOINTS):
+        limits = {"ctrlrange": [-torque_nm, torque_nm]} if torque_nm else {}
+        spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT, **limits)
+    if floor:
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
+    spec.option.timestep = 0.002
+    spec.compiler.discardvisual = True
+    spec.compile()
+    path.write_text(spec.to_xml())
+    return path
+
+
+def test_a_model_file_is_scored_with_its_own_motors(policy, walk, tmp_path):
+    strong = write_model_file(tmp_path / "strong.xml")
+    figures = scoring.figures([roll_out(policy, walk, Conditions("legs", model_file=strong))])
+    assert figures["success_rate"] == 1 and figures["mpjpe_global_mm"] < 60
+    weak = write_model_file(tmp_path / "weak.xml", torque_nm=3)
+    assert roll_out(policy, walk, Conditions(model_file=weak)).failure
+
+
+def test_a_model_file_that_cannot_be_used_says_why(tmp_path):
+    (tmp_path / "empty.xml").write_text("<mujoco/>")
+    write_model_file(tmp_path / "robot.xml", floor=False)
+    for name, cause in (("empty", "no left_hip"), ("robot", "no floor"), ("absent", "cannot load")):
+        with pytest.raises(InputError, match=cause):
+            ModelFileWorld(tmp_path / f"{name}.xml")
 
 
 def test_facing_the_wrong_way_fails(policy, walk):

@@ -1,21 +1,32 @@
 """A MuJoCo world as the control loop's plant, with a real robot's noise and delay."""
 
 from collections import deque
+from typing import Protocol
 
 from mpact_core.state import MotorCommand, SensorReading
 from mpact_safety.health import HEALTHY, Health
 from mpact_sim_bridge.noise import SensorNoise
 from mpact_sim_bridge.robot import PHYSICS_STEP_S
-from mpact_sim_bridge.world import STEPS_PER_TICK, World
+from mpact_sim_bridge.world import STEPS_PER_TICK
 
 PHYSICS_STEP_MS = round(1000 * PHYSICS_STEP_S)
+
+
+class SimulatedRobot(Protocol):
+    """What the plant needs of a `World`, or of a stand-in for one."""
+
+    def sense(self) -> SensorReading:
+        """What the sensors measure, without noise."""
+
+    def tick(self, command: MotorCommand, delay_steps: int = 1) -> None:
+        """Advance 20 ms."""
 
 
 class SimulatedPlant:
     """Without a `noise_seed` the sensors are exact. `health` is whatever it is set to."""
 
     def __init__(
-        self, world: World, noise_seed: int | None = None, delay_ms: int = PHYSICS_STEP_MS
+        self, world: SimulatedRobot, noise_seed: int | None = None, delay_ms: int = PHYSICS_STEP_MS
     ) -> None:
         self.health = HEALTHY
         self._world = world

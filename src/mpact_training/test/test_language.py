@@ -12,7 +12,7 @@ from mpact_training.language.rollouts import frame_plans, skill_plans
 from mpact_training.language.train import train_language
 from mpact_training.language.wordings import training_sentences
 from mpact_training.library.loops import encode
-from mpact_training.library.trial import Stage
+from mpact_training.library.trial import SkillBench
 
 SKILLS = ("bow", "walk_left")
 
@@ -49,7 +49,7 @@ def test_planned_frames_encode_to_the_planned_skills(stage):
 def test_training_gives_a_planner_that_knows_its_library(stage, clip, tmp_path, monkeypatch):
     monkeypatch.setattr("mpact_training.language.train._BASIS_EXAMPLES", 300)
     names = ["stand", *list(stage.library.loops)[-8:]]
-    small = Stage(
+    small = SkillBench(
         stage.model,
         replace(stage.library, loops={name: stage.library.loops[name] for name in names}),
     )

@@ -5,13 +5,16 @@ import torch
 
 from mpact_core import g1
 from mpact_core.motion import MotionClip
+from mpact_policy.observation import open_loop_frames
 from mpact_policy.settings import SHIPPED_TRACKER
+from mpact_sim_bridge.scenes import standing_qpos
 from mpact_training.generated_motion import generate_clips
 from mpact_training.runs.ranks import Ranks
 from mpact_training.skills.frames import QPOS, ClipFrames
 from mpact_training.skills.observation import history_row, matrix_from_quat
 from mpact_training.tracking.bundle import TrackerNetworks
 from mpact_training.tracking.clearance import hand_overlap_m
+from mpact_training.tracking.dodge import fit_dodge
 from mpact_training.tracking.dynamics import Dynamics
 from mpact_training.tracking.environment import Environment, Starts, moved_onto
 from mpact_training.tracking.replay import Replay
@@ -176,6 +179,21 @@ def test_the_hands_overlap_the_body_where_mujoco_finds_a_contact(environment):
     assert 0.2 < touches.mean() < 0.8
     assert (overlap_m[touches] > 0).float().mean() > 0.9  # a few balls stand for the hand
     assert (overlap_m[~touches] < 0.02).float().mean() > 0.95
+
+
+def test_a_dodge_learns_to_bend_only_the_wrist_that_is_in_the_way(environment, networks):
+    clear = np.tile(standing_qpos("flat")[:36], (30, 1))
+    caught = clear.copy()
+    caught[:, 7 + 15 : 7 + 22] = 0.0, 0.15, 0.0, 1.4, 0, 0, 0  # the left thumb is in the thigh
+    frames = ClipFrames([MotionClip("pose", "stand", qpos) for qpos in (clear, caught)], CPU)
+    codec = networks.skills.codec
+    dodge = fit_dodge(codec.encoder, environment.task.skeleton, frames, steps=200)
+    skills = torch.tensor(
+        networks.servos.skills(np.array([open_loop_frames(q[:11]) for q in (clear, caught)]))
+    )
+    change_rad = (codec.decoder(dodge(skills)) - codec.decoder(skills))[:, 0, :29].detach()
+    assert change_rad[0].abs().max() < 0.05
+    assert change_rad[1, 21] > 0.5 > 10 * np.abs(np.delete(change_rad[1], 21)).max()
 
 
 def test_every_kind_of_error_lowers_the_reward(environment):

@@ -12,7 +12,7 @@ from mpact_core import g1
 from mpact_core.hand import HandGoal, HandState
 from mpact_core.state import JointCommand, RobotState
 from mpact_policy.skills.choreography import Choreography, Cue
-from mpact_training.library.trial import Stage
+from mpact_training.library.trial import SkillBench
 
 _SECONDS = 6.0
 
@@ -22,10 +22,10 @@ def compare_tick(tracker: Path, library: Path, seed: int) -> dict[str, Any]:
 
     `ours_ms` is the situation that runs everything: reference, encoder, steering and policy.
     """
-    stage, rng = Stage.load(tracker, library), np.random.default_rng(seed)
+    bench, rng = SkillBench.load(tracker, library), np.random.default_rng(seed)
     bare = _bare_graphs(tracker, rng)
     rows = [
-        {"situation": name, **_measure(stage, bare, rng, reach=reach, walk=walk)}
+        {"situation": name, **_measure(bench, bare, rng, reach=reach, walk=walk)}
         for name, reach, walk in (
             ("reaching", True, False),
             ("walking, steered", False, True),
@@ -55,12 +55,17 @@ def _bare_graphs(tracker: Path, rng: np.random.Generator) -> Callable[[], None]:
 
 
 def _measure(
-    stage: Stage, bare: Callable[[], None], rng: np.random.Generator, *, reach: bool, walk: bool
+    bench: SkillBench,
+    bare: Callable[[], None],
+    rng: np.random.Generator,
+    *,
+    reach: bool,
+    walk: bool,
 ) -> dict[str, float]:
-    stack = stage.stack
+    stack = bench.stack
     stack.reset(0)
     if walk:
-        control = str(rng.choice([name for name in stage.library.controls if "_" in name]))
+        control = str(rng.choice([name for name in bench.library.controls if "_" in name]))
         cue = Cue(skill="walk_forward", steer={control: 0.3})
         stack.start_playing(Choreography([cue], 2 * _SECONDS))
         stack.wait(10**9)

@@ -12,7 +12,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_policy.skills.choreography import Cue
 from mpact_training.library.controls import BASES, NAMED, predicted_change
-from mpact_training.library.trial import Run, Stage
+from mpact_training.library.trial import SkillBench, SkillRun
 
 PARTS = {"legs": g1.LEGS, "waist": g1.WAIST, **{f"{side} arm": arm for side, arm in g1.ARM.items()}}
 
@@ -23,40 +23,44 @@ _MIN_CORRELATION, _MIN_SHARE = 0.7, 0.6  # the paper's strict test
 
 @dataclass(frozen=True)
 class Direction:
+    """What one spectral direction does to a walk."""
+
     name: str
     part: str  # which the prediction moves most
     correlation: float  # with the prediction; the worse of the two signs
     share: float  # of the squared change that lies on that part; likewise
-    runs: dict[float, Run]  # by amount
+    runs: dict[float, SkillRun]  # by amount
     change_rad: Floats  # of the mean pose, for the positive amount
 
     @property
     def qualifies(self) -> bool:
+        """Whether it moves one part of the body as predicted, with no fall or fault."""
         is_clean = all(run.is_clean for run in self.runs.values())
         return is_clean and self.correlation >= _MIN_CORRELATION and self.share >= _MIN_SHARE
 
 
-def steered(stage: Stage, base: str, amounts: Mapping[str, float]) -> Run:
+def steered(bench: SkillBench, base: str, amounts: Mapping[str, float]) -> SkillRun:
+    """The settled stretch of a skill with these amounts of steering."""
     cues = [Cue(0, base), *([Cue(_ONSET_S, steer=amounts)] if amounts else [])]
-    return stage.perform(cues, _END_S).between(_SETTLED_S, _END_S)
+    return bench.perform(cues, _END_S).between(_SETTLED_S, _END_S)
 
 
-def try_directions(stage: Stage, count: int) -> list[Direction]:
+def try_directions(bench: SkillBench, count: int) -> list[Direction]:
     """Both ends of each direction's safe range on a walk, against the decoder's prediction."""
     plain_rad, contexts = (
-        steered(stage, _BASE, {}).mean_joint_rad(),
-        stage.library.loops[_BASE].skills,
+        steered(bench, _BASE, {}).mean_joint_rad(),
+        bench.library.loops[_BASE].skills,
     )
     directions = []
     for name in tqdm([f"d{index}" for index in range(count)], desc="directions", disable=None):
-        control = stage.library.controls[name]
+        control = bench.library.controls[name]
         runs = {
-            amount: steered(stage, _BASE, {name: amount})
+            amount: steered(bench, _BASE, {name: amount})
             for amount in (control.lowest, control.highest)
         }
         measured = [run.mean_joint_rad() - plain_rad for run in runs.values()]
         predicted = [
-            predicted_change(stage.model, contexts, amount * control.direction)[0, g1.BODY]
+            predicted_change(bench.model, contexts, amount * control.direction)[0, g1.BODY]
             for amount in runs
         ]
         part = max(PARTS, key=lambda part: np.sum(np.square(predicted)[:, PARTS[part]]))
@@ -71,7 +75,7 @@ def try_directions(stage: Stage, count: int) -> list[Direction]:
     return directions
 
 
-def try_named_controls(stage: Stage) -> dict[str, Any]:
+def try_named_controls(bench: SkillBench) -> dict[str, Any]:
     """An amount of 1 of each, alone and in pairs.
 
     An effect is the change of mean pose and velocity.
@@ -80,7 +84,7 @@ def try_named_controls(stage: Stage) -> dict[str, Any]:
     for base in tqdm(BASES, desc="controls", disable=None):
 
         def effect(*names: str, base: str = base) -> Floats:
-            runs.append(run := steered(stage, base, dict.fromkeys(names, 1.0)))
+            runs.append(run := steered(bench, base, dict.fromkeys(names, 1.0)))
             return np.concatenate([run.mean_joint_rad(), run.mean_velocity()])
 
         plain = effect()

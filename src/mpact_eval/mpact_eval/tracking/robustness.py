@@ -60,7 +60,7 @@ def tracking_delay_margin_ms(
 
 def _longest_ms(bears: Callable[[int], bool], borne_ms: int) -> int:
     """Bisect in physics steps, taking it that more delay never helps."""
-    low, high = borne_ms // MAX_DELAY_MS // PHYSICS_STEP_MS + 1
+    low, high = borne_ms // PHYSICS_STEP_MS, MAX_DELAY_MS // PHYSICS_STEP_MS + 1
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (middle, high) if bears(middle * PHYSICS_STEP_MS) else (low, middle)

@@ -56,6 +56,7 @@ class Flow(nn.Module):
         self.body = nn.Sequential(nn.SiLU(), Mlp([_WIDTH, _WIDTH, _WIDTH, _COMPONENTS]))
 
     def context(self, intent: Tensor, history: Tensor) -> Tensor:
+        """What every Euler step is conditioned on."""
         gain, shift = self.meant(4 * intent).chunk(2, dim=1)
         context: Tensor = self.seen(self.rows(history).flatten(1)) * (1 + gain) + shift
         return context
@@ -66,6 +67,7 @@ class Flow(nn.Module):
         return endpoint
 
     def loss(self, intent: Tensor, history: Tensor, plan: Tensor) -> Tensor:
+        """The error of predicting the plan from a random point on the flow's way to it."""
         end = (plan.flatten(1) - self.mean) @ self.basis.T / self.scale
         time = torch.randint(EULER_STEPS, (len(end), 1)) / EULER_STEPS
         sample = torch.lerp(torch.randn_like(end), end, time)

@@ -14,7 +14,7 @@ from mpact_policy.observation import SKILL_SIZE, WINDOW_FRAMES
 from mpact_policy.skills.choreography import Choreography, Cue
 from mpact_policy.skills.library import STAND, Loop
 from mpact_policy.skills.sources import Looping
-from mpact_training.library.trial import Stage
+from mpact_training.library.trial import SkillBench
 
 _SKILLS_A_RUN = 8
 _DISTURBANCE = 0.4  # of two spectral directions, so that the planner sees the way back too
@@ -30,8 +30,9 @@ class Rollouts:
     examples: Ints
 
 
-def roll_out(stage: Stage, runs: int, rng: np.random.Generator) -> Rollouts:
-    names, stack = list(stage.library.loops), stage.stack
+def roll_out(bench: SkillBench, runs: int, rng: np.random.Generator) -> Rollouts:
+    """Play random skills under random steering, and note each state with its place in the loop."""
+    names, stack = list(bench.library.loops), bench.stack
     states, labels, examples = [], [], list[int]()
     for _ in trange(runs, desc="rollouts", disable=None):
         cues, time_s = [], 0.0
@@ -54,7 +55,7 @@ def roll_out(stage: Stage, runs: int, rng: np.random.Generator) -> Rollouts:
             labels.append(
                 (
                     names.index(source.name),
-                    round(source.phase * len(stage.library.loops[source.name].skills)),
+                    round(source.phase * len(bench.library.loops[source.name].skills)),
                 )
             )
             examples += [len(states) - 1] * (tick >= HISTORY_STATES)

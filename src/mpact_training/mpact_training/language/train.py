@@ -16,7 +16,7 @@ from mpact_training.export import export_graph
 from mpact_training.language.networks import Flow, IntentNetwork
 from mpact_training.language.rollouts import frame_plans, roll_out, skill_plans
 from mpact_training.language.wordings import training_sentences
-from mpact_training.library.trial import Stage
+from mpact_training.library.trial import SkillBench
 from mpact_training.primitives.layers import fit, tensor
 
 _BATCH = 192
@@ -25,7 +25,7 @@ _BASIS_EXAMPLES = 5000
 
 
 def train_language(
-    stage: Stage,
+    bench: SkillBench,
     clip: Clip,
     folder: Path,
     *,
@@ -35,13 +35,14 @@ def train_language(
     steps: int,
     seed: int,
 ) -> dict[str, Any]:
+    """Train the networks that turn words into skills, and write their bundle."""
     require_bundle_destination(folder)
     torch.manual_seed(seed)
-    rng, skills = np.random.default_rng(seed), list(stage.library.loops)
+    rng, skills = np.random.default_rng(seed), list(bench.library.loops)
     meanings = training_sentences(skills, sentences, rng)
     graphs = {
         "intent": _train_intent(meanings, skills, clip, max(1, steps // 4)),
-        "flow": _train_flow(stage, predicts, runs, steps, rng),
+        "flow": _train_flow(bench, predicts, runs, steps, rng),
     }
     data = [
         f"{len(meanings)} model-written sentences",
@@ -51,10 +52,10 @@ def train_language(
         folder,
         kind="language",
         domain="simulation",
-        provenance={"data": data, "tracker": stage.model.bundle.id, "steps": steps, "seed": seed},
+        provenance={"data": data, "tracker": bench.model.bundle.id, "steps": steps, "seed": seed},
         properties={
             "clip": HUB_MODEL,
-            "encoder_probe": stage.model.encoder_probe(),
+            "encoder_probe": bench.model.encoder_probe(),
             "predicts": predicts,
             "skills": skills,
         },
@@ -82,13 +83,13 @@ def _train_intent(
 
 
 def _train_flow(
-    stage: Stage, predicts: str, runs: int, steps: int, rng: np.random.Generator
+    bench: SkillBench, predicts: str, runs: int, steps: int, rng: np.random.Generator
 ) -> tuple[bytes, Tensors]:
-    rollouts, loops = roll_out(stage, runs, rng), list(stage.library.loops.values())
+    rollouts, loops = roll_out(bench, runs, rng), list(bench.library.loops.values())
     plans = tensor(
         np.concatenate(
             [
-                skill_plans(loop) if predicts == "skills" else frame_plans(stage.model, loop)
+                skill_plans(loop) if predicts == "skills" else frame_plans(bench.model, loop)
                 for loop in loops
             ]
         )

@@ -17,7 +17,7 @@ from mpact_policy.model import TrackerModel
 from mpact_policy.skills.choreography import Cue
 from mpact_policy.skills.library import STAND, Control, GaitGrid, Loop, SkillLibrary, sample_loop
 from mpact_training.library import contents, controls, generated, loops
-from mpact_training.library.trial import Stage
+from mpact_training.library.trial import SkillBench
 
 _GRID_PHASES = 40
 _SPECTRAL_AMOUNT = 2.0  # the paper's
@@ -32,8 +32,8 @@ def build_library(model: TrackerModel, takes: Sequence[MotionClip], folder: Path
     """Make the loops, the gait grid and the controls, try them, and write their bundle."""
     require_bundle_destination(folder)
     library = SkillLibrary(_generated_loops(model), _gait_grid(model), {})
-    stage = Stage(model, library)
-    origins = _add_recorded_loops(stage, library, takes)
+    bench = SkillBench(model, library)
+    origins = _add_recorded_loops(bench, library, takes)
 
     bases = [library.loops[name] for name in controls.BASES]
     for name, (change, amounts) in controls.NAMED.items():
@@ -42,7 +42,7 @@ def build_library(model: TrackerModel, takes: Sequence[MotionClip], folder: Path
         library.controls[f"d{index}"] = Control(
             np.array(direction), -_SPECTRAL_AMOUNT, _SPECTRAL_AMOUNT
         )
-    _narrow_to_safe_amounts(stage, library)
+    _narrow_to_safe_amounts(bench, library)
 
     arrays = {"gaits": library.gaits.skills, "gait_period_ticks": library.gaits.period_ticks}
     for name, loop in library.loops.items():
@@ -100,7 +100,7 @@ def _gait_grid(model: TrackerModel) -> GaitGrid:
 
 
 def _add_recorded_loops(
-    stage: Stage, library: SkillLibrary, takes: Sequence[MotionClip]
+    bench: SkillBench, library: SkillLibrary, takes: Sequence[MotionClip]
 ) -> list[str]:
     """Returns where each came from."""
     by_name, origins = {clip.name: clip for clip in takes}, []
@@ -110,12 +110,12 @@ def _add_recorded_loops(
             for source in sources
             if source in by_name
             for loop in islice(
-                loops.loops_of_take(stage.model, name, by_name[source].qpos), _CANDIDATE_LOOPS
+                loops.loops_of_take(bench.model, name, by_name[source].qpos), _CANDIDATE_LOOPS
             )
         )
         for source, library.loops[name] in candidates:
             cues = [Cue(0, name), Cue(10, "walk_forward"), Cue(12, name), Cue(15, STAND)]
-            if stage.perform(cues, 17).is_clean:
+            if bench.perform(cues, 17).is_clean:
                 origins.append(f"{name}: a loop of {source}")
                 break
         else:
@@ -124,7 +124,7 @@ def _add_recorded_loops(
     return origins
 
 
-def _narrow_to_safe_amounts(stage: Stage, library: SkillLibrary) -> None:
+def _narrow_to_safe_amounts(bench: SkillBench, library: SkillLibrary) -> None:
     """Shrink each range until it runs cleanly on every base, alone and in named pairs."""
     tried = dict(library.controls)
     ends = [
@@ -143,7 +143,7 @@ def _narrow_to_safe_amounts(stage: Stage, library: SkillLibrary) -> None:
             while any(
                 (amounts := {n: getattr(library.controls[n], end) for n, end in group}).values()
             ):
-                if stage.perform([Cue(0, base), Cue(0.7, steer=amounts)], STEERING_S).is_clean:
+                if bench.perform([Cue(0, base), Cue(0.7, steer=amounts)], STEERING_S).is_clean:
                     break
                 for name, end in group:
                     amount = _SHRINK * amounts[name]

@@ -19,7 +19,9 @@ from mpact_sim_bridge.in_process import InProcessStack
 
 
 @dataclass(frozen=True)
-class Run:
+class SkillRun:
+    """What the body did in one run."""
+
     qpos: Floats  # ground truth, a row a tick
     joint_rad_s: Floats
     fell: bool
@@ -27,15 +29,22 @@ class Run:
 
     @property
     def is_clean(self) -> bool:
+        """Whether there was neither a fall nor a fault."""
         return not (self.fell or self.faults)
 
-    def between(self, start_s: float, end_s: float) -> "Run":
+    def between(self, start_s: float, end_s: float) -> "SkillRun":
+        """A stretch of the run, with the fall and the faults of the whole."""
         ticks = slice(round(start_s * RATE_HZ), round(end_s * RATE_HZ))
-        return Run(self.qpos[ticks], self.joint_rad_s[ticks], self.fell, self.faults)
+        return SkillRun(self.qpos[ticks], self.joint_rad_s[ticks], self.fell, self.faults)
 
     def mean_joint_rad(self) -> Floats:
+        """The mean pose."""
         mean_rad: Floats = self.qpos[:, JOINTS].mean(axis=0)
         return mean_rad
+
+    def acceleration_rad_s2(self) -> float:
+        """The RMS over all joints and ticks."""
+        return float(np.sqrt(np.mean(np.diff(self.joint_rad_s, axis=0) ** 2)) * RATE_HZ)
 
     def mean_velocity(self) -> Floats:
         """Forward and left in m/s, and turning in rad/s."""
@@ -45,23 +54,28 @@ class Run:
         return np.append(RATE_HZ * steps_m.mean(axis=0)[:2], RATE_HZ * turns_rad.mean())
 
 
-class Stage:
+class SkillBench:
+    """The stack on a flat floor, with default hands and noise, and a library to try out."""
+
     def __init__(self, model: TrackerModel, library: SkillLibrary) -> None:
         self.model, self.library = model, library
-        values = {"scene": "flat", "tracker": str(model.bundle.folder), "sensor_noise": False}
+        values = {"scene": "flat", "tracker": str(model.bundle.folder)}
         self.stack = InProcessStack(values, library=library)
 
     @classmethod
-    def load(cls, tracker: Path, library: Path) -> "Stage":
+    def load(cls, tracker: Path, library: Path) -> "SkillBench":
+        """From the folders of two bundles."""
         model = TrackerModel(tracker)
         return cls(model, SkillLibrary.load(model, library))
 
-    def perform(self, cues: Sequence[Cue], seconds: float) -> Run:
+    def perform(self, cues: Sequence[Cue], seconds: float) -> SkillRun:
+        """Play cues on a fresh robot."""
         self.stack.reset(0)
         self.stack.start_playing(Choreography(list(cues), seconds))
         return self.watch(seconds)
 
-    def drive(self, velocity: Floats, seconds: float) -> Run:
+    def drive(self, velocity: Floats, seconds: float) -> SkillRun:
+        """Hold one velocity command on a fresh robot."""
         self.stack.reset(0)
 
         def command() -> None:
@@ -70,14 +84,12 @@ class Stage:
 
         return self.watch(seconds, command)
 
-    def watch(self, seconds: float, each_tick: Callable[[], object] = lambda: None) -> Run:
+    def watch(self, seconds: float, each_tick: Callable[[], object] = lambda: None) -> SkillRun:
+        """Let time pass for the robot as it is."""
         stack, rows = self.stack, []
         for _ in stack.ticks(round(seconds * 1e9)):
-            rows.append(
-                np.concatenate(
-                    [stack.world.robot_qpos[:QPOS_SIZE], stack.state.joint_rad_s[g1.BODY]]
-                )
-            )
+            true_rad_s = stack.world.sense().joint_rad_s[g1.BODY]
+            rows.append(np.concatenate([stack.world.robot_qpos[:QPOS_SIZE], true_rad_s]))
             each_tick()
         qpos, joint_rad_s = np.split(np.array(rows), [QPOS_SIZE], axis=1)
-        return Run(qpos, joint_rad_s, stack.referee.fell, list(stack.supervisor.faults))
+        return SkillRun(qpos, joint_rad_s, stack.referee.fell, list(stack.supervisor.faults))

@@ -82,7 +82,7 @@ def fit_dodge(
         )
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * cosine_decay(step / steps)
         optimiser.zero_grad()
-        error_rad.square().mean().backward()  # type: ignore[no-untyped-call]
+        error_rad.square().mean().backward()
         optimiser.step()
     return dodge.requires_grad_(False)
 

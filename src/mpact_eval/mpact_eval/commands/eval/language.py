@@ -32,11 +32,11 @@ def run(options: Namespace) -> dict[str, Any]:
     from mpact_eval.prompts import UNSEEN_PROMPTS, read_prompts
     from mpact_perception.clip import Clip
     from mpact_planner.language import LanguagePlanner
-    from mpact_training.library.trial import Stage
+    from mpact_training.library.trial import SkillBench
 
-    stage = Stage.load(options.tracker, options.library)
+    bench = SkillBench.load(options.tracker, options.library)
     planner = LanguagePlanner(
-        options.language, stage.model, Bundle.load(options.language, "language")["predicts"]
+        options.language, bench.model, Bundle.load(options.language, "language")["predicts"]
     )
     path = UNSEEN_PROMPTS if options.unseen else options.prompts
     prompts = (
@@ -45,4 +45,4 @@ def run(options: Namespace) -> dict[str, Any]:
         else [(s.replace("_", " "), s) for s in planner.skills]
     )
     runs = options.runs or (1 if path else 20)
-    return evaluate_language(stage, planner, Clip(options.clip), prompts, runs, options.seed)
+    return evaluate_language(bench, planner, Clip(options.clip), prompts, runs, options.seed)

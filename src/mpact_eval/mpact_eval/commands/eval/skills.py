@@ -24,18 +24,18 @@ def run(options: Namespace) -> dict[str, Any]:
     from mpact_eval.skills import chaining, steering
     from mpact_eval.skills.catalogue import write_catalogue
     from mpact_policy.observation import SKILL_SIZE
-    from mpact_training.library.trial import Stage
+    from mpact_training.library.trial import SkillBench
 
-    stage, report = Stage.load(options.tracker, options.library), dict[str, Any]()
+    bench, report = SkillBench.load(options.tracker, options.library), dict[str, Any]()
     if "chaining" in options.only:
-        report |= chaining.random_switches(stage, options.switches, options.seed)
-        report |= chaining.jog_switches(stage)
+        report |= chaining.random_switches(bench, options.switches, options.seed)
+        report |= chaining.jog_switches(bench)
     if "driving" in options.only:
-        report |= chaining.driving_errors(stage, 24, options.seed)
+        report |= chaining.driving_errors(bench, 24, options.seed)
     if "controls" in options.only:
-        report |= steering.try_named_controls(stage)
+        report |= steering.try_named_controls(bench)
     if "directions" in options.only:
-        directions = steering.try_directions(stage, SKILL_SIZE)
+        directions = steering.try_directions(bench, SKILL_SIZE)
         falls = sum(run.fell for direction in directions for run in direction.runs.values())
         report["steer_falls"] = report.get("steer_falls", 0) + falls
         report["qualified_directions"] = sum(direction.qualifies for direction in directions)

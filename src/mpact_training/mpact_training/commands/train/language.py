@@ -28,10 +28,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> dict[str, Any]:
     from mpact_perception.clip import Clip
     from mpact_training.language.train import train_language
-    from mpact_training.library.trial import Stage
+    from mpact_training.library.trial import SkillBench
 
     return train_language(
-        Stage.load(options.tracker, options.library),
+        SkillBench.load(options.tracker, options.library),
         Clip(options.clip),
         options.out,
         predicts=options.predict,
