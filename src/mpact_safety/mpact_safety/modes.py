@@ -12,6 +12,8 @@ from mpact_safety.remote import Gesture
 
 
 class Mode(StrEnum):
+    """What the motors are following."""
+
     IDLE = "idle"  # nothing is written to the robot
     RELEASING = "releasing"  # the factory controller is being asked to let go
     RAMPING = "ramping"  # towards the standing pose, or the arms' weight towards 1
@@ -25,6 +27,8 @@ class Mode(StrEnum):
 
 @dataclass(frozen=True)
 class Situation:
+    """All that a sequence goes by on one tick."""
+
     state: RobotState
     health: Health
     gesture: Gesture | None

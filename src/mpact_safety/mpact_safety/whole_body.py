@@ -25,6 +25,8 @@ _UPRIGHT_RAD = 0.25
 
 
 class WholeBodySequence(Sequence):
+    """Takes a hanging robot from Unitree's controller to a stand, and damps it in the end."""
+
     def __init__(self, mode: Mode, model: TrackerModel) -> None:
         super().__init__(mode)
         self._model = model
@@ -32,6 +34,7 @@ class WholeBodySequence(Sequence):
         self._ramp_start_rad = self._standing_rad = _ZEROS
 
     def advance(self, now: Situation) -> str | None:
+        """Follow the operator's gestures and the latched faults."""
         state, mode, seconds = now.state, self.mode, self._seconds_in_mode(now.state)
         leaving, failing = Response.LEAVE in now.responses, Response.DAMP in now.responses
         supported = now.gesture is Gesture.SUPPORT
@@ -66,6 +69,7 @@ class WholeBodySequence(Sequence):
     def command(
         self, state: RobotState, target_rad: Floats | None, gravity_nm: Floats
     ) -> MotorCommand:
+        """The ramp, the standing pose or the target at the tracker's gains; else damping."""
         if self.mode is Mode.RAMPING:
             share = (1 - np.cos(np.pi * self._seconds_in_mode(state) / _RAMP_S)) / 2
             target_rad = self._ramp_start_rad + share * (self._standing_rad - self._ramp_start_rad)
@@ -74,6 +78,7 @@ class WholeBodySequence(Sequence):
         return DAMPING if target_rad is None else self._model.servo(target_rad)
 
     def prompt(self, now: Situation) -> str:
+        """The next step of arming, or a call for support."""
         if self.mode in (Mode.IDLE, Mode.DAMPING) and now.may_arm:
             if self._is_on_gantry(now.state):
                 return "Hold F1+Up to release the factory controller. The legs will go limp."

@@ -8,6 +8,7 @@ from mpact_bringup import arguments
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The recording, and the bundles to run it through."""
     parser.add_argument("log", type=Path, help="an .mcap file from ~/.local/state/mpact/recordings")
     arguments.add_tracker(parser)
     arguments.add_planner_bundles(parser, "predictor", "decoder")
@@ -15,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
+    """Replay it, and report the differences."""
     from mpact_tools.replay import replay
 
     bundles = {kind: str(getattr(options, kind)) for kind in ("tracker", "predictor", "decoder")}

@@ -20,6 +20,7 @@ _TRIM_PER_S, _MAX_TRIM = np.array([0.6, 0.6, 0.8]), np.array([0.3, 0.2, 0.4])
 
 
 def velocity_of_sticks(sticks: Floats) -> Floats:
+    """The velocity that sticks at -1 to 1 ask for."""
     velocity: Floats = sticks * _FULL_STICK * (np.abs(sticks) > _STICK_DEAD_ZONE)
     return velocity
 
@@ -44,10 +45,12 @@ class Driving(Source):
             self._velocity = np.append(before.travel_m_s, 0.0).clip(SLOWEST, FASTEST)
 
     def command(self, velocity: Floats, stamp_ns: int) -> None:
+        """Walk at this velocity, held to the limits, for half a second from the stamp."""
         self._wanted, self._wanted_ns = velocity.clip(SLOWEST, FASTEST), stamp_ns
         self.travel_m_s = self._wanted[:2]
 
     def next(self, state: RobotState) -> Floats:
+        """The gait for the velocity, which approaches the commanded one."""
         wanted = self._wanted * (state.stamp_ns - self._wanted_ns <= COMMAND_LIFETIME_NS)
         change = (wanted - self._velocity).clip(-_MAX_CHANGE, _MAX_CHANGE)
         self._velocity = self._velocity + change

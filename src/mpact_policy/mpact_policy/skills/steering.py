@@ -15,6 +15,8 @@ _FULL_CONTROLS = 2.0  # controls are checked alone and in pairs; more share that
 
 
 class Steering:
+    """The amounts of the library's controls: those that are wanted, and those that apply."""
+
     def __init__(self, controls: Mapping[str, Control]) -> None:
         self._names = list(controls)
         self._directions = np.reshape([c.direction for c in controls.values()], (-1, SKILL_SIZE))
@@ -28,10 +30,12 @@ class Steering:
 
     @property
     def is_active(self) -> bool:
+        """Whether any amount is wanted, or still ramping down."""
         return bool(np.count_nonzero(self._wanted) or np.count_nonzero(self._amounts))
 
     @property
     def wanted(self) -> dict[str, float]:
+        """The amounts that are not zero, by control."""
         return {
             name: float(amount)
             for name, amount in zip(self._names, self._wanted, strict=True)
@@ -39,6 +43,7 @@ class Steering:
         }
 
     def check(self, amounts: Mapping[str, float]) -> None:
+        """Raise an InputError for an unknown control, or an amount that is no number."""
         for name, amount in amounts.items():
             if name not in self._names:
                 named = ", ".join(name for name in self._names if not name[1:].isdecimal())
@@ -57,11 +62,13 @@ class Steering:
         self._wanted /= max(1.0, (np.abs(self._wanted) / self._largest).sum() / _FULL_CONTROLS)
 
     def release(self, *, at_once: bool = False) -> None:
+        """Take every amount to zero."""
         self._wanted[:] = 0
         if at_once:
             self._amounts[:], self._offset = 0, np.zeros(SKILL_SIZE)
 
     def next(self) -> Floats:
+        """Ramp on by a tick, and return what to add to the skill."""
         if self._amounts.tobytes() != self._wanted.tobytes():  # the quickest test of equality
             lowest, highest = self._amounts - self._step, self._amounts + self._step
             self._amounts = np.minimum(np.maximum(self._wanted, lowest), highest)

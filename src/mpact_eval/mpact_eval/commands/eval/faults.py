@@ -7,6 +7,7 @@ from mpact_bringup import arguments
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Which trials, and which tracker."""
     parser.add_argument(
         "--only",
         nargs="+",
@@ -18,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
+    """Run the trials, and count those that were handled."""
     from mpact_eval.trials.faults import evaluate_faults
 
     return evaluate_faults(options.tracker, options.only)
