@@ -8,6 +8,7 @@
 
   <exec_depend>mpact_core</exec_depend>
   <exec_depend>mpact_data</exec_depend>
+  <exec_depend>mpact_g1_bridge</exec_depend>
   <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_perception</exec_depend>

@@ -60,6 +60,9 @@ class Backend(Protocol):
     def resume(self) -> list[str]:
         """Clear the faults whose causes are gone, and return the others."""
 
+    def reset(self, seed: int | None, scene: str) -> int:
+        """Load a fresh scene, and return its seed once the robot stands."""
+
     def status(self) -> RobotStatus:
         """The robot as it is now."""
 

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -175,6 +177,17 @@ class Robot:
         if remaining := self.backend.resume():
             raise MotionError(f"still at fault: {', '.join(remaining)}")
 
+    def reset(self, seed: int | None = None, scene: object = "") -> int:
+        """In the simulator or the emulator: end all commands, and stand in a fresh scene.
+
+        `seed` is by default the one after the last, and is returned. `scene` is what `simulate`
+        takes, or a scene file's fields as a dictionary; by default the last. An emulated robot has
+        to be armed again.
+        """
+        if seed is not None and not (isinstance(seed, Integral) and 0 <= seed < 2**63):
+            raise InputError(f"seed must be a whole number from 0 to 2^63 - 1, not {seed!r}")
+        return self.backend.reset(None if seed is None else int(seed), _scene_as_text(scene))
+
     def state(self) -> RobotStatus:
         """The robot's mode, faults and pose, and who has each part of it."""
         return self.backend.status()
@@ -243,3 +256,14 @@ class Robot:
 def _require_duration(seconds: float) -> None:
     if not 0 <= seconds <= MAX_SECONDS:
         raise InputError(f"seconds must be from 0 to {MAX_SECONDS:g}, not {seconds}")
+
+
+def _scene_as_text(scene: object) -> str:
+    """The simulator may run in another folder, so a file goes by its absolute path."""
+    if isinstance(scene, str | Path):
+        is_path = isinstance(scene, Path) or (scene[:1] != "{" and not {".", "/"}.isdisjoint(scene))
+        return str(Path(scene).absolute() if is_path else scene)
+    try:
+        return msgspec.json.encode(scene, enc_hook=lambda value: value.tolist()).decode()
+    except (AttributeError, TypeError) as error:
+        raise InputError(f"the scene is not a name, a path or plain data: {error}") from error

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -16,11 +17,13 @@ from mpact.backend import HANDOVER_NS, Cancel
 from mpact.status import RobotStatus
 from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
-from mpact_core.errors import InputError, MotionError
+from mpact_core.channel import Channel
+from mpact_core.errors import InputError, MotionError, SetupError
 from mpact_core.hand import HandGoal
 from mpact_core.results import HandResult, Result, TaskResult
 from mpact_core.scene import Look
 from mpact_core.state import RobotState
+from mpact_g1_bridge.settings import LOOPBACK, LoopbackSettings
 from mpact_node import interface
 from mpact_node.client import StackClient
 from mpact_node.messages import to_goal_message, to_ns, to_time
@@ -33,6 +36,8 @@ from mpact_policy.skills.choreography import Choreography
 from mpact_safety.supervisor import Status
 
 _ROBOT_PARAMETERS = interface.Service("telemetry/get_parameters", GetParameters)
+_G1_PARAMETERS = interface.Service("g1_bridge/get_parameters", GetParameters)
+_SETTLING_NS = 480_000_000
 _SERVER_GONE = "the node that had the command has gone; see why with: mpact status"
 _FRESH_S, _REPEAT_S, _CANCEL_S = 0.05, 0.2, 1.0
 _LOOK_S = 60.0
@@ -180,6 +185,40 @@ class RosBackend:
                 break
             self.sleep(_FRESH_S)
         return []
+
+    def reset(self, seed: int | None, scene: str) -> int:
+        """Load a fresh scene, and return its seed once the robot stands."""
+        client = self.client
+        ends = [end.client(client) for end in (interface.RESET, _G1_PARAMETERS)]
+        client.wait(lambda: any(end.service_is_ready() for end in ends), "the bridge")
+        is_simulator = ends[0].service_is_ready()
+        for end in ends:
+            client.destroy_client(end)
+        if not is_simulator:
+            return self._reset_emulator(seed, scene)
+        reply = client.call(interface.RESET, seed=-1 if seed is None else seed, scene=scene)
+        if not reply.success:
+            raise InputError(reply.message)
+        self._await_state_after(to_ns(reply.stamp) + _SETTLING_NS)
+        return int(reply.seed)
+
+    def _reset_emulator(self, seed: int | None, scene: str) -> int:
+        values = self.client.call(_G1_PARAMETERS, names=["interface", "loopback_domain"]).values
+        network_interface, domain = map(parameter_value_to_python, values)
+        if network_interface != LOOPBACK:
+            raise InputError("this is a real robot; only a simulated or emulated one can be reset")
+        channel = Channel.connect(LoopbackSettings(domain).emulator_name)
+        if channel is None:
+            raise SetupError("no emulator is running; start one with: mpact emulate")
+        with closing(channel):
+            channel.send({"seed": seed, "scene": scene})
+            answers = channel.receive(self.client.timeout_s)
+        if not answers:
+            raise SetupError("the emulator does not answer")
+        if "error" in answers[-1]:
+            raise InputError(answers[-1]["error"])
+        self.client.wait(lambda: "robot_restarted" in self.client.status.faults, "the restart")
+        return int(answers[-1]["seed"])
 
     def status(self) -> RobotStatus:
         """The robot as it is now."""

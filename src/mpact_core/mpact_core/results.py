@@ -6,6 +6,7 @@ from mpact_core import g1
 from mpact_core.steps import Step
 
 CANCELLED = "cancelled"
+WAS_RESET = "the robot was reset"
 
 
 @dataclass

@@ -29,13 +29,15 @@ _DAMAGE = (
 
 
 @contextmanager
-def reading_yaml(path: Path) -> Iterator[Any]:
+def reading_yaml(path: Path, *, may_be_empty: bool = False) -> Iterator[Any]:
     """Yield the document. Whatever is wrong with it, here or in the block, names the file."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"it may have at most {MAX_BYTES} bytes")
         if (document := yaml.load(path.read_bytes(), _StrictLoader)) in (None, {}):
-            raise InputError("it is empty")
+            if not may_be_empty:
+                raise InputError("it is empty")
+            document = {}
         yield document
     except (InputError, *_DAMAGE) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())[:1000]}") from error

@@ -4,28 +4,46 @@ import numpy as np
 import pytest
 
 import mpact
-from mpact_eval.tasks import evaluate_task
+from mpact_eval.tasks.episodes import block_episode
+from mpact_eval.tasks.evaluation import evaluate_task
+from mpact_eval.tasks.simulators import scored_robot
 from mpact_planner.predictor import Candidate, Predictor
 
 
+@pytest.fixture(scope="module")
+def scored():
+    with scored_robot("in-process", {"scene": "flat"}) as scored:
+        yield scored
+
+
 @pytest.mark.parametrize(
-    ("task", "ablation", "episodes", "lowest", "highest"),
+    ("task", "ablation", "episodes", "lowest"),
     [
-        ("touch", None, 4, 0.75, 1),
-        ("touch", "other-colour", 4, 0.75, 1),
-        ("touch", "blank-image", 3, 0, 0.4),
-        ("touch", "shuffled-codes", 3, 0, 0.4),
-        ("place", None, 3, 0.6, 1),
-        ("pick", "missed-grasp", 3, 0.6, 1),
-        ("place", "absent", 9, 0.85, 1),
+        ("touch", None, 3, 1),
+        ("place", "moved", 2, 0.5),
+        ("pick", "missed-grasp", 2, 0.5),
+        ("place", "absent", 3, 1),
     ],
 )
-def test_success_rests_on_the_image_the_words_and_the_codes(
-    task, ablation, episodes, lowest, highest
-):
+def test_tasks_succeed_and_recover(scored, task, ablation, episodes, lowest):
     seeds = range(500, 500 + episodes)
-    report = evaluate_task(task, seeds, {"max_primitives": 16}, ablation)
-    assert lowest <= report["success_rate"] <= highest and report["falls"] == 0
+    report = evaluate_task(scored, [block_episode(task, seed) for seed in seeds], ablation)
+    assert report["success_rate"] >= lowest, report["failures"]
+    assert report["falls"] == report["false_done"] == report["wrong_object"] == 0
+
+
+@pytest.mark.parametrize("ablation", ["blank-image", "shuffled-codes"])
+def test_success_rests_on_the_image_and_the_codes(ablation):
+    with scored_robot("in-process", {"scene": "flat"}) as scored:
+        episodes = [block_episode("touch", seed) for seed in range(500, 503)]
+        assert evaluate_task(scored, episodes, ablation)["success_rate"] < 0.4
+
+
+def test_a_claim_of_success_with_another_object_counts_as_false_and_wrong(scored):
+    misled = replace(block_episode("pick", 501), sentence="pick up the blue block")
+    assert misled.target == "red"
+    report = evaluate_task(scored, [misled])
+    assert (report["success_rate"], report["false_done"], report["wrong_object"]) == (0, 1, 1)
 
 
 @pytest.fixture

@@ -27,6 +27,11 @@ class LoopbackSettings(Settings):
     )
 
     @property
+    def emulator_name(self) -> str:
+        """Names the emulator's lock and control socket."""
+        return f"emulator-{self.loopback_domain}"
+
+    @property
     def emulated_camera_name(self) -> str:
         """Names the lock and the socket of the emulator's camera."""
         return f"emulator-{self.loopback_domain}-camera"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from mpact_msgs import action, msg, srv
@@ -88,6 +89,9 @@ GRASP = Topic("grasp", PoseStamped, LATCHED)
 CONTEXT_IMAGE = Topic("context/image", Image, QoSProfile(depth=3))
 DECISION = Topic("primitive_decision", msg.PrimitiveDecision, EVERY)
 REPERTOIRE = Topic("repertoire", msg.Repertoire, LATCHED)
+HAZARDS = Topic("hazards", msg.Hazards, LATCHED)
+RESTARTED = Topic("robot_restarted", Time, EVERY)  # odom begins anew at this time
+SIMULATED_SCENE = Topic("sim/scene", msg.SimulatedScene, LATCHED)
 WORLD_STATE = Topic("sim/world_state", msg.WorldState, EVERY)
 
 STOP = Service("supervisor/stop", Trigger)
@@ -105,8 +109,12 @@ ENCODE_CONTEXT = Service("context/encode", srv.EncodeContext)
 LOOK = Service("look", srv.Look)
 FORGET_SCENE = Service("scene/forget", Trigger)
 CALIBRATE = Service("calibrate", srv.Calibrate)
+PLACES = Service("places", srv.Places)
+RESET = Service("sim/reset", srv.Reset)
+OUTCOME = Service("sim/outcome", Trigger)
 RUN_UNTIL = Service("sim/run_until", srv.RunUntil)
 
 MOVE_HAND = Action("move_hand", action.MoveHand)
+GO_TO = Action("go_to", action.GoTo)
 PERFORM_TASK = Action("perform_task", action.PerformTask)
 PERFORM = Action("perform", action.Perform)

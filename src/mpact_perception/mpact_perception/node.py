@@ -42,6 +42,7 @@ class PerceptionNode(StackNode):
         self._seen = interface.CONTEXT_IMAGE.publisher(self)
         self._scenes = interface.SCENE.publisher(self)
         self._markers = self.create_publisher(MarkerArray, "scene_markers", interface.LATCHED)
+        interface.RESTARTED.subscribe(self, lambda _: self._forget())
         self.serve(interface.LOOK, self._on_look)
         self.serve(interface.FORGET_SCENE, self._on_forget)
         self.serve(interface.CALIBRATE, self._on_calibrate)
@@ -75,9 +76,12 @@ class PerceptionNode(StackNode):
             self._markers.publish(scene_markers(look.scene))
         return look
 
-    def _on_forget(self, _: Any, response: Any) -> Any:
+    def _forget(self) -> None:
         self._perception.forget()
         self._scenes.publish(interface.SCENE.type())
+
+    def _on_forget(self, _: Any, response: Any) -> Any:
+        self._forget()
         response.success = True
         return response
 

@@ -30,6 +30,7 @@ class BridgeNode(StackNode, ABC):
         self._status_due_s = 0.0
         self._asked = -1, 0.0  # the newest state's stamp, and when it was published
         self._timed_ns = math.inf
+        self._has_restarted = False
 
     @abstractmethod
     def submit(self, command: JointCommand) -> None: ...
@@ -48,6 +49,7 @@ class BridgeNode(StackNode, ABC):
         """
         self._states = interface.ROBOT_STATE.publisher(self)
         self._statuses = interface.STATUS.publisher(self)
+        self._restarts = interface.RESTARTED.publisher(self)
         self._answer_times = interface.ANSWER_TIME.publisher(self)
         interface.JOINT_COMMAND.subscribe(self, self._on_command)
         self.serve(interface.STOP, self._stop)
@@ -62,7 +64,15 @@ class BridgeNode(StackNode, ABC):
         self._asked = state.stamp_ns, time.monotonic()
         self._states.publish(to_state_message(state))
 
+    def publish_restart(self, stamp_ns: int) -> None:
+        """Tell the nodes to forget what they know in the odom frame."""
+        self._restarts.publish(to_time(stamp_ns))
+
     def publish_status(self, status: Status, stamp_ns: int) -> None:
+        has_restarted = "robot_restarted" in status.faults
+        if has_restarted and not self._has_restarted:
+            self.publish_restart(stamp_ns)
+        self._has_restarted = has_restarted
         gist = status.mode, status.faults, status.conditions, status.prompt
         if gist == self._last_status and time.monotonic() < self._status_due_s:
             return

@@ -109,6 +109,11 @@ class InProcessBackend:
                 break
         return remaining
 
+    def reset(self, seed: int | None, scene: str) -> int:
+        """Load a fresh scene, and return its seed once the robot stands."""
+        self.stack.reset(self.stack.world.next_seed if seed is None else seed, scene)
+        return self.stack.world.seed
+
     def status(self) -> RobotStatus:
         """The robot as it is now."""
         stack = self.stack

@@ -4,11 +4,13 @@ import time
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
-from mpact_msgs.msg import WorldState
+from mpact_msgs.msg import SimulatedScene, WorldState
 from rosgraph_msgs.msg import Clock
 
 from mpact_core import g1
+from mpact_core.errors import MpactError
 from mpact_core.processes import claim_real_time
 from mpact_core.state import JointCommand, MotorCommand, RobotState, SensorReading
 from mpact_node import interface
@@ -21,7 +23,8 @@ from mpact_safety.loop import ControlLoop
 from mpact_safety.supervisor import Supervisor
 from mpact_sim_bridge.plant import SimulatedPlant
 from mpact_sim_bridge.referee import Referee
-from mpact_sim_bridge.settings import WORLD_PERIOD_NS, BridgeSettings
+from mpact_sim_bridge.scene_file import scene_as_json
+from mpact_sim_bridge.settings import SETTLED_NS, WORLD_PERIOD_NS, BridgeSettings
 from mpact_sim_bridge.world import World
 
 _REPEAT_S = 0.1  # in lock step, for nodes that start late or missed a message
@@ -36,27 +39,27 @@ class SimBridgeNode(BridgeNode):
     def __init__(self) -> None:
         super().__init__("sim_bridge")
         self._settings = settings = self.declare_settings(BridgeSettings)
-        model = TrackerModel(Path(settings.tracker))
-        model.require_body(settings.body)
-        self._supervisor = Supervisor(model, settings, engaged=True, odometry=settings.odometry)
-        self._world = World(settings.scene, *settings.build)
-        self._world.reset(settings.seed)
-        self._referee = Referee(self._world)
-        self._plant = SimulatedPlant(self._world, settings.seed if settings.sensor_noise else None)
-        self._answers: list[JointCommand] = []
-        self._answered_ns = -1
+        self._model = TrackerModel(Path(settings.tracker))
+        self._model.require_body(settings.body)
+        self._scenes = interface.SIMULATED_SCENE.publisher(self)
+        self._scene_number = -1
+        self._next_world: World | None = None
+        self._begin(World(settings.scene, *settings.build, settings.seed))
         self._run_until_ns = round(settings.run_until_s * 1e9)
         self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
         self._world_states = interface.WORLD_STATE.publisher(self)
         self.serve(interface.RUN_UNTIL, self._on_run_until)
+        self.serve(interface.RESET, self._on_reset)
+        self.serve(interface.OUTCOME, self._on_outcome)
         self.serve(interface.PUSH, self._on_push)
         self.open(watch_nodes=not settings.lock_step)  # lock step owes nothing to the wall clock
         if not settings.lock_step:  # or it would never give its core up
             claim_real_time(BRIDGE_PRIORITY)
 
     def submit(self, command: JointCommand) -> None:
-        self._answered_ns = command.stamp_ns
-        self._answers.append(command)
+        if command.stamp_ns >= self._world.began_ns:
+            self._answered_ns = command.stamp_ns
+            self._answers.append(command)
 
     def report(self, fault: str) -> None:
         self._supervisor.report(fault)
@@ -69,7 +72,13 @@ class SimBridgeNode(BridgeNode):
         self._due_s = time.monotonic()
         loop = ControlLoop(self, self._supervisor, self._ask_tracker)
         while self.running:
-            loop.tick()
+            if self._next_world:
+                self._next_world.stamp_ns = self._next_world.began_ns
+                self._begin(self._next_world)
+                self.publish_restart(self._world.began_ns)
+                loop = ControlLoop(self, self._supervisor, self._ask_tracker)
+            else:
+                loop.tick()
 
     def sense(self) -> tuple[SensorReading, Health]:
         """Read the simulated sensors."""
@@ -84,6 +93,27 @@ class SimBridgeNode(BridgeNode):
         if not self._settings.lock_step:
             self._due_s = max(self._due_s + g1.TICK_S, time.monotonic() - 2 * g1.TICK_S)
             self.spin_until(lambda: False, self._due_s)
+
+    def _begin(self, world: World) -> None:
+        """A new supervisor is not yet following, which makes the tracker drop what it was doing."""
+        settings = self._settings
+        self._world, self._next_world = world, None
+        self._supervisor = Supervisor(
+            self._model, settings, engaged=True, odometry=settings.odometry
+        )
+        self._referee = Referee(world)
+        self._plant = SimulatedPlant(world, world.seed if settings.sensor_noise else None)
+        self._answers: list[JointCommand] = []
+        self._answered_ns = -1
+        self._scene_number += 1
+        self._scenes.publish(
+            SimulatedScene(
+                number=self._scene_number,
+                seed=world.seed,
+                stamp=to_time(world.began_ns),
+                description=scene_as_json(world.description),
+            )
+        )
 
     def _ask_tracker(self, state: RobotState) -> list[JointCommand]:
         self.publish_state(state)
@@ -115,6 +145,24 @@ class SimBridgeNode(BridgeNode):
         self._run_until_ns = max(self._run_until_ns, to_ns(request.time))
         return response
 
+    def _on_reset(self, request: Any, response: Any) -> Any:
+        last = self._next_world or self._world
+        seed = request.seed if request.seed >= 0 else last.next_seed
+        try:
+            world = World(request.scene or last.scene, *self._settings.build, seed)
+        except MpactError as error:
+            response.message = str(error)
+            return response
+        # On a whole second, so that frames and world states fall due as they do from zero.
+        world.began_ns = (self._world.stamp_ns // 10**9 + 2) * 10**9
+        self._next_world = world
+        self._run_until_ns = max(self._run_until_ns, world.began_ns + SETTLED_NS)
+        return type(response)(success=True, seed=seed, stamp=to_time(world.began_ns))
+
+    def _on_outcome(self, _: Any, response: Any) -> Any:
+        outcome = msgspec.json.encode(self._referee.outcome()).decode()
+        return type(response)(success=True, message=outcome)
+
     def _on_push(self, request: Any, response: Any) -> Any:
         velocity_m_s = from_xyz(request.velocity_m_s)
         response.accepted = bool(np.linalg.norm(velocity_m_s) <= _MAX_PUSH_M_S)
@@ -126,6 +174,7 @@ class SimBridgeNode(BridgeNode):
         self._world_states.publish(
             WorldState(
                 stamp=to_time(self._world.stamp_ns),
+                scene_number=self._scene_number,
                 qpos=to_sequence(self._world.data.qpos),
                 touched=sorted(self._referee.touched),
                 held=sorted(self._referee.held),

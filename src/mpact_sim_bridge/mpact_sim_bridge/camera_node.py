@@ -2,33 +2,40 @@
 
 import time
 
+import mujoco
 import numpy as np
-from mpact_msgs.msg import WorldState
-from sensor_msgs.msg import CameraInfo, Image
+from mpact_msgs.msg import SimulatedScene, WorldState
 
 from mpact_node import interface
 from mpact_node.messages import to_image_message, to_ns
 from mpact_node.node import run_node
-from mpact_sim_bridge.camera import Camera
-from mpact_sim_bridge.head_camera import HEIGHT_PX, INTRINSICS, WIDTH_PX
+from mpact_node.scene_messages import to_camera_info, to_depth_message
+from mpact_sim_bridge.head_camera import INTRINSICS, SimulatedD435
 from mpact_sim_bridge.scene_node import SceneNode
 from mpact_sim_bridge.settings import CameraSettings
 
 
 class CameraNode(SceneNode):
-    def __init__(self, kind: type[CameraSettings] = CameraSettings) -> None:
+    """Publishes colour, aligned depth and the intrinsics, as RealSense's driver does."""
+
+    def __init__(self) -> None:
         super().__init__("camera")
-        self.settings = settings = self.declare_settings(kind)
-        self.follow_world(settings)
-        self._camera = Camera(self.model, size_px=(WIDTH_PX, HEIGHT_PX))
+        self._settings = settings = self.declare_settings(CameraSettings)
         self._period_ns = round(1e9 / settings.frame_rate_hz)
-        self._frame = Image()
         self._stamp_ns, self._drawn_ns = -self._period_ns, 0
         # Reliable, as RealSense's are: subscribers of either kind can then listen.
         self._images = interface.IMAGE.publisher(self, 1)
+        self._depths = interface.DEPTH.publisher(self, 1)
         self._infos = interface.CAMERA_INFO.publisher(self, 1)
+        self.follow_world(settings, detailed=False)
+
+    def load(self, model: mujoco.MjModel, scene: SimulatedScene) -> None:
+        """Look into a new scene."""
+        self._camera = SimulatedD435(model, scene.seed if self._settings.sensor_noise else None)
+        self._stamp_ns, self._began_ns = -self._period_ns, to_ns(scene.stamp)
 
     def show(self, world: WorldState) -> None:
+        """Publish a frame if one is due, or if lock step waits."""
         stamp_ns = to_ns(world.stamp)
         is_due = stamp_ns // self._period_ns != self._stamp_ns // self._period_ns
         # Ahead of real time, drawing every frame would take the cores from the simulation.
@@ -37,27 +44,16 @@ class CameraNode(SceneNode):
             return
         if stamp_ns != self._stamp_ns:
             self._stamp_ns, self._drawn_ns = stamp_ns, time.monotonic_ns()
-            self._frame = to_image_message(self._camera.render(np.asarray(world.qpos)), stamp_ns)
-        self._images.publish(self._frame)
-        self._infos.publish(_pinhole_info(self._frame))
-
-
-def _pinhole_info(frame: Image) -> CameraInfo:
-    intrinsics = np.diag([INTRINSICS.fx, INTRINSICS.fy, 1.0])
-    intrinsics[:2, 2] = (frame.width - 1) / 2, (frame.height - 1) / 2
-    return CameraInfo(
-        header=frame.header,
-        height=frame.height,
-        width=frame.width,
-        distortion_model="plumb_bob",
-        d=[0.0] * 5,
-        k=intrinsics.ravel(),
-        r=np.eye(3).ravel(),
-        p=np.pad(intrinsics, ((0, 0), (0, 1))).ravel(),
-    )
+            colour, depth_m = self._camera.shoot(np.asarray(world.qpos), stamp_ns - self._began_ns)
+            self._image = to_image_message(colour, stamp_ns)
+            self._depth = to_depth_message(depth_m, stamp_ns)
+        self._images.publish(self._image)
+        self._depths.publish(self._depth)
+        self._infos.publish(to_camera_info(INTRINSICS, self._image))
 
 
 def main() -> None:
+    """Run the node."""
     run_node(CameraNode)
 
 

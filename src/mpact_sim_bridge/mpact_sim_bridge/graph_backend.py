@@ -2,6 +2,9 @@
 
 import logging
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from mpact.ros_backend import RosBackend
 from mpact_bringup.graph import Graph
@@ -11,6 +14,9 @@ from mpact_node import interface, network
 from mpact_node.client import connected
 from mpact_node.messages import to_time
 from mpact_sim_bridge.simulation_client import SimulationClient
+
+if TYPE_CHECKING:
+    from mpact_sim_bridge.referee import Outcome
 
 
 class WindowClosed(MpactError):
@@ -41,6 +47,12 @@ class GraphBackend(RosBackend):
             self._run_until = client.ready(interface.RUN_UNTIL)
             self.domain, self._exits = domain, exits.pop_all()
         logging.getLogger("mpact").info("The stack is up, on ROS domain %d.", domain)
+
+    def outcome(self) -> "Outcome":
+        """What the simulator's referee knows now."""
+        from mpact_sim_bridge.referee import Outcome  # which loads MuJoCo
+
+        return msgspec.json.decode(self.client.call(interface.OUTCOME).message, type=Outcome)
 
     def close(self) -> None:
         """End every node."""

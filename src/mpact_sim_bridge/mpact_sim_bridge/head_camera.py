@@ -25,23 +25,37 @@ _STEEPEST_SLOPE = math.tan(math.radians(82))  # of a surface that still returns 
 _COLOUR_NOISE = 3  # of 255, at most
 
 
+class SimulatedD435:
+    """The head camera of one model. Without a `noise_seed` it is exact within its range."""
+
+    def __init__(self, model: mujoco.MjModel, noise_seed: int | None) -> None:
+        self.renderer = Camera(model, size_px=(WIDTH_PX, HEIGHT_PX))
+        self._noise_seed = noise_seed
+
+    def shoot(self, qpos: Floats, age_ns: int) -> tuple[RgbImage, Floats]:
+        """Colour and depth. The noise depends on the scene's age, and not on earlier frames."""
+        colour, depth_m = self.renderer.render_with_depth(qpos)
+        if self._noise_seed is not None:
+            rng = np.random.default_rng([self._noise_seed, abs(age_ns)])
+            depth_m = as_a_d435_measures(depth_m, colour, rng)
+            noise = rng.integers(-_COLOUR_NOISE, _COLOUR_NOISE + 1, colour.shape, np.int16)
+            colour = (colour + noise).clip(0, 255).astype(np.uint8)
+        depth_m[(depth_m < NEAR_LIMIT_M) | (depth_m > FAR_LIMIT_M)] = 0.0
+        return colour, depth_m
+
+
 class HeadCamera:
     """Takes frames of a world, whichever scene it has loaded."""
 
     def __init__(self, world: World, seed: int = 0, *, noisy: bool = True) -> None:
-        self._world = world
-        self._rng = np.random.default_rng(seed) if noisy else None
-        self._camera: Camera | None = None
+        self._world, self._noise_seed = world, seed if noisy else None
+        self._d435: SimulatedD435 | None = None
 
     def capture(self, odom_from_camera: Floats | None = None) -> CameraFrame:
         """A frame of this instant. As with a real camera, the caller says where it was."""
-        colour, depth_m = self._renderer().render_with_depth(self._world.data.qpos)
-        if self._rng is not None:
-            depth_m = as_a_d435_measures(depth_m, colour, self._rng)
-            noise = self._rng.integers(-_COLOUR_NOISE, _COLOUR_NOISE + 1, colour.shape, np.int16)
-            colour = (colour + noise).clip(0, 255).astype(np.uint8)
-        depth_m[(depth_m < NEAR_LIMIT_M) | (depth_m > FAR_LIMIT_M)] = 0.0
-        return CameraFrame(colour, depth_m, INTRINSICS, odom_from_camera, self._world.stamp_ns)
+        world = self._world
+        colour, depth_m = self._camera().shoot(world.data.qpos, world.stamp_ns - world.began_ns)
+        return CameraFrame(colour, depth_m, INTRINSICS, odom_from_camera, world.stamp_ns)
 
     def true_pose(self) -> Floats:
         """Ground truth: the 4 x 4 pose in the world of the camera's optical frame."""
@@ -55,15 +69,14 @@ class HeadCamera:
 
     def object_masks(self) -> dict[str, Flags]:
         """Ground truth: the pixels that show each object, by its name."""
-        bodies = self._renderer().render_bodies(self._world.data.qpos)
+        bodies = self._camera().renderer.render_bodies(self._world.data.qpos)
         roots = self._world.model.body_rootid[bodies]
         return {name: roots == body for name, body in self._world.object_bodies.items()}
 
-    def _renderer(self) -> Camera:
-        model: mujoco.MjModel = self._world.model
-        if self._camera is None or self._camera.model is not model:
-            self._camera = Camera(model, size_px=(WIDTH_PX, HEIGHT_PX))
-        return self._camera
+    def _camera(self) -> SimulatedD435:
+        if self._d435 is None or self._d435.renderer.model is not self._world.model:
+            self._d435 = SimulatedD435(self._world.model, self._noise_seed)
+        return self._d435
 
 
 def as_a_d435_measures(depth_m: Floats, colour: RgbImage, rng: np.random.Generator) -> Floats:

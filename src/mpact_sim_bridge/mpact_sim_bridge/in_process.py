@@ -12,6 +12,7 @@ from mpact_core.camera import CameraFrame
 from mpact_core.hand import HandGoal
 from mpact_core.kinematics import Kinematics
 from mpact_core.paths import SETTLING_NS
+from mpact_core.results import WAS_RESET
 from mpact_core.scene import Look
 from mpact_core.state import RobotState
 from mpact_ik.planner import ArmPlanner
@@ -34,7 +35,6 @@ from mpact_sim_bridge.head_camera import HeadCamera
 from mpact_sim_bridge.plant import SimulatedPlant
 from mpact_sim_bridge.referee import Referee
 from mpact_sim_bridge.scene_description import SceneDescription
-from mpact_sim_bridge.scenes import open_scene
 from mpact_sim_bridge.settings import SETTLED_NS, BridgeSettings
 from mpact_sim_bridge.world import World
 
@@ -59,9 +59,10 @@ class InProcessStack:
         self.model.require_body(self.settings.body)
         self.library = library or load_library(self.model, self.tracker_settings)
         self.kinematics = Kinematics(*self.settings.build)
-        self.world = World(self.settings.scene, *self.settings.build)
+        hands, body, mount = self.settings.build
+        self.world = World(self.settings.scene, hands, body, mount, self.settings.seed)
         self.senses = InProcessSenses(self)
-        self._begin(self.settings.seed, None)
+        self._begin()
 
     @property
     def state(self) -> RobotState:
@@ -78,14 +79,14 @@ class InProcessStack:
         """What the IK node holds."""
         return ArmPlanner(settings_of("ik", self.parameters))
 
-    def reset(self, seed: int = 0, scene: SceneDescription | None = None) -> None:
-        """End all commands, and stand a fresh robot in a scene: by default the seed's."""
-        self.commands.interrupt_all("the simulation was reset")
-        self._begin(seed, scene)
+    def reset(self, seed: int = 0, scene: SceneDescription | str | None = None) -> None:
+        """End all commands, and stand a fresh robot in a scene: by default the last one."""
+        self.world.renew(seed, scene or "")
+        self.commands.interrupt_all(WAS_RESET)
+        self._begin()
 
-    def _begin(self, seed: int, scene: SceneDescription | None) -> None:
-        settings = self.settings
-        self.world.load(scene or open_scene(settings.scene, seed))
+    def _begin(self) -> None:
+        settings, seed = self.settings, self.world.seed
         self.referee = Referee(self.world)
         self.plant = SimulatedPlant(self.world, seed if settings.sensor_noise else None)
         odometry = self.tracker_settings.odometry

@@ -1,8 +1,6 @@
 """Scores an episode from the simulator's ground truth. Nothing that controls the robot reads it."""
 
-import re
-from collections.abc import Collection
-from typing import Literal, Protocol
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -10,7 +8,7 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.rotations import tilt_rad
 from mpact_sim_bridge.random_scenes import are_apart
-from mpact_sim_bridge.scenes import BLOCK_COLOURS
+from mpact_sim_bridge.scene_model import floor_geoms
 from mpact_sim_bridge.world import World
 
 _FALLEN_HEIGHT_M = 0.45  # of the pelvis over the floor
@@ -18,7 +16,6 @@ _FALLEN_TILT_RAD = 1.0
 _HELD_M, _LIFTED_M = 0.05, 0.01  # over the table or the floor
 _BESIDE_M = 0.15
 _RESTING_M_S = 0.1
-_PICK_WORDS = {"pick", "lift", "grab", "grasp", "take", "raise", "hold"}
 # What a shape belongs to, if not to an object, whose number it then has.
 _ROBOT, _FURNITURE, _FLOOR = -1, -2, -3
 
@@ -45,17 +42,6 @@ class Outcome(msgspec.Struct, frozen=True):
     relations: tuple[Relation, ...] = ()  # of the objects that were lifted and let go
 
 
-class Score(Protocol):
-    """What a referee knows, as colours of blocks. The message `WorldState` has the same fields."""
-
-    @property
-    def touched(self) -> Collection[str]: ...
-    @property
-    def held(self) -> Collection[str]: ...
-    @property
-    def placed(self) -> Collection[str]: ...
-
-
 class Referee:
     """Watches one scene. A world that loads another needs a new referee."""
 
@@ -71,7 +57,7 @@ class Referee:
         for number, body in enumerate(world.object_bodies.values()):
             owner[model.body_rootid == body] = number
         self._owner = owner[model.geom_bodyid]
-        self._owner[model.geom("floor").id] = _FLOOR
+        self._owner[floor_geoms(model)] = _FLOOR
         self._started_low = {name for name in self._names if self._is_near_floor(name)}
 
     def watch(self) -> None:
@@ -161,11 +147,3 @@ class Referee:
         points_m = self._world.object_points_m(name)
         floor_m = self._world.description.floor.height_m(points_m[0])
         return bool(points_m[:, 2].min() < floor_m + _HELD_M)
-
-
-def is_achieved(instruction: str, score: Score) -> bool:
-    """Whether the named block, and no other, was touched, is held or was placed, as asked."""
-    words = set(re.findall(r"[a-z]+", instruction.lower()))
-    named = words & set(BLOCK_COLOURS)
-    done = score.placed if "tray" in words else score.held if words & _PICK_WORDS else score.touched
-    return len(named) == 1 and set(done) == named

@@ -72,6 +72,7 @@ class Floor(_Entry, frozen=True):
 
     slope_deg: tuple[_Slope, _Slope] = (0.0, 0.0)  # how steeply it rises ahead, and to the left
     colour: Colour | None = None  # blue-grey tiles without one
+    size_m: tuple[_Length, _Length] | None = None  # makes it a platform, with a drop all round
 
     def height_m(self, point_m: Floats | tuple[float, ...]) -> float:
         """How high the floor is under a point."""

@@ -13,6 +13,8 @@ from mpact_sim_bridge.objects.generated import KINDS
 from mpact_sim_bridge.objects.shape import PAINTS, rgb_of
 from mpact_sim_bridge.scene_description import SceneDescription, SceneObject
 
+MAX_JSON_CHARACTERS = 40_000
+
 
 def read_scene_file(path: Path) -> SceneDescription:
     """The scene in a file, with the paths in it made absolute."""
@@ -20,6 +22,22 @@ def read_scene_file(path: Path) -> SceneDescription:
         return SceneDescription(mjcf=str(path.resolve()))
     with reading_yaml(path) as document:
         return checked_scene(document, path.resolve().parent)
+
+
+def scene_from_json(text: str) -> SceneDescription:
+    """The scene that `scene_as_json` wrote, or that a program gives in the same form."""
+    if len(text) > MAX_JSON_CHARACTERS:
+        raise InputError(f"a scene's JSON may have at most {MAX_JSON_CHARACTERS} characters")
+    try:
+        document = msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"the scene is not valid JSON: {error}") from error
+    return checked_scene(document, Path.cwd())
+
+
+def scene_as_json(scene: SceneDescription) -> str:
+    """The fields of a scene file."""
+    return msgspec.json.encode(scene, enc_hook=float).decode()
 
 
 def checked_scene(document: object, folder: Path) -> SceneDescription:

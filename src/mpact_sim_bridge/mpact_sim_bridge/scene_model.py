@@ -35,6 +35,7 @@ from mpact_sim_bridge.user_mjcf import attach_mjcf
 
 OBJECT_PREFIX, TABLE_PREFIX = "object/", "table/"  # of their bodies' names
 _LEG_M = 0.04
+_PLATFORM_M = 0.18  # as high as a stair
 _MAX_HULL_CORNERS = 128
 
 
@@ -88,6 +89,11 @@ def object_qpos(scene: SceneDescription, thing: SceneObject) -> Floats:
     return np.concatenate([centre_m, quat_from_matrix(turn_about_z(thing.yaw_deg))])
 
 
+def floor_geoms(model: mujoco.MjModel) -> list[int]:
+    """The ids of the ground, and of the platform if there is one."""
+    return [geom for geom in range(model.body_geomnum[0]) if model.geom(geom).name[:5] == "floor"]
+
+
 def _remount_camera(spec: mujoco.MjSpec, mount: tuple[float, ...]) -> None:
     """Move the camera, and leave its frames where the stack believes them to be."""
     believed = spec.camera(HEAD_CAMERA)
@@ -123,14 +129,27 @@ def _add_floor(spec: mujoco.MjSpec, floor: Floor) -> None:
     )
     material = spec.add_material(name="floor", texuniform=True, texrepeat=[2, 2])
     material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "tiles"
-    spec.worldbody.add_geom(
+    up = np.append(-np.tan(np.radians(floor.slope_deg)), 1)
+    up /= np.linalg.norm(up)
+    ground = spec.worldbody.add_geom(
         name="floor",
         type=mujoco.mjtGeom.mjGEOM_PLANE,
         size=[0, 0, 1],
-        zaxis=[*-np.tan(np.radians(floor.slope_deg)), 1],
+        zaxis=up,
         material="floor",
         group=FURNITURE_GROUP,
     )
+    if floor.size_m is not None:
+        platform = spec.worldbody.add_geom(
+            name="floor/platform",
+            type=mujoco.mjtGeom.mjGEOM_BOX,
+            size=np.array([*floor.size_m, _PLATFORM_M]) / 2,
+            pos=-up * _PLATFORM_M / 2,
+            zaxis=up,
+            material="floor",
+            group=FURNITURE_GROUP,
+        )
+        ground.pos = 2 * platform.pos
 
 
 def _add_light(spec: mujoco.MjSpec, light: Light) -> None:

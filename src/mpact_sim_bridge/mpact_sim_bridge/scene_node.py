@@ -2,23 +2,42 @@
 
 from abc import ABC, abstractmethod
 
+import mujoco
 import numpy as np
-from mpact_msgs.msg import WorldState
+from mpact_msgs.msg import SimulatedScene, WorldState
 
+from mpact_core.bodies import RobotSettings
 from mpact_node import interface
 from mpact_node.node import StackNode
-from mpact_sim_bridge.scenes import scene_spec
-from mpact_sim_bridge.settings import SceneSettings
+from mpact_sim_bridge.scene_file import scene_from_json
+from mpact_sim_bridge.scene_model import compile_scene
 
 
 class SceneNode(StackNode, ABC):
-    def follow_world(self, settings: SceneSettings) -> None:
-        self.model = scene_spec(settings.scene, *settings.build).compile()
+    """Keeps a model of whichever scene the simulator has loaded."""
+
+    def follow_world(self, robot: RobotSettings, *, detailed: bool) -> None:
+        """From now on, call `load` with each new scene's model and `show` with each state."""
+        self._robot, self._is_detailed = robot, detailed
+        self._scene_number, self._qpos_size = -1, 0
+        interface.SIMULATED_SCENE.subscribe(self, self._on_scene)
         interface.WORLD_STATE.subscribe(self, self._on_world, interface.NEWEST)
 
     @abstractmethod
-    def show(self, world: WorldState) -> None: ...
+    def load(self, model: mujoco.MjModel, scene: SimulatedScene) -> None:
+        """Draw this model from now on."""
+
+    @abstractmethod
+    def show(self, world: WorldState) -> None:
+        """Draw one state of it."""
+
+    def _on_scene(self, scene: SimulatedScene) -> None:
+        description = scene_from_json(scene.description)
+        model = compile_scene(description, *self._robot.build, detailed=self._is_detailed)
+        self._scene_number, self._qpos_size = scene.number, model.nq
+        self.load(model, scene)
 
     def _on_world(self, world: WorldState) -> None:
-        if len(world.qpos) == self.model.nq and np.isfinite(world.qpos).all():
+        is_known = world.scene_number == self._scene_number and len(world.qpos) == self._qpos_size
+        if is_known and np.isfinite(world.qpos).all():
             self.show(world)

@@ -1,5 +1,6 @@
 """The scenes that have names, and how the robot stands in them at the start."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +12,14 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bodies import STOCK_BODY, STOCK_CAMERA_MOUNT
 from mpact_core.errors import InputError
-from mpact_sim_bridge.objects.catalogue import BUILTIN, open_catalogue
+from mpact_planner.navigation.places import Places
+from mpact_sim_bridge.errand_scenes import at_spot
+from mpact_sim_bridge.objects.catalogue import ScannedObjects
 from mpact_sim_bridge.random_scenes import random_scene, scene_rng
 from mpact_sim_bridge.scene_description import SceneDescription, SceneObject, Table
-from mpact_sim_bridge.scene_file import read_scene_file
+from mpact_sim_bridge.scene_file import read_scene_file, scene_from_json
 from mpact_sim_bridge.scene_model import describe_to_mujoco
-from mpact_sim_bridge.settings import SCENES
+from mpact_sim_bridge.settings import ERRAND_PLACES, SCENES
 
 BLOCK_COLOURS = ("red", "green", "blue")
 BLOCK_SIZE_M = 0.05
@@ -101,18 +104,38 @@ def _everyday(seed: int) -> SceneDescription:
     return SceneDescription((Table(height_m=0.76, grain=0.2),), tuple(shifted))
 
 
-def open_scene(scene: str, seed: int = 0, objects: str = BUILTIN) -> SceneDescription:
-    """The scene of this name as the seed lays it out, or the scene in this file."""
+def _errand(seed: int) -> SceneDescription:
+    """The everyday things on a desk, and their bowl on a shelf, at the places of ERRAND_PLACES."""
+    everyday, places = _everyday(seed), Places(str(ERRAND_PLACES))
+    desk, shelf = places.find("desk"), places.find("shelf")
+    objects = [
+        at_spot(thing, shelf if thing.name == "bowl" else desk) for thing in everyday.objects
+    ]
+    shelf_table = Table((0.43, 0.0), (0.45, 1.0), height_m=0.82, colour="#5a6e8c")
+    tables = at_spot(everyday.tables[0], desk), at_spot(shelf_table, shelf)
+    return SceneDescription(tables, tuple(objects))
+
+
+def open_scene(scene: str, seed: int = 0) -> SceneDescription:
+    """A scene by its name, from a file or JSON, or at random from a folder of scans."""
     if scene == "tabletop":
         return Layout.random(seed).scene()
     if scene == "everyday":
         return _everyday(seed)
+    if scene == "errand":
+        return _errand(seed)
     if scene == "random":
-        return random_scene(seed, open_catalogue(objects)).scene
+        return random_scene(seed).scene
     if scene == "flat":
         return SceneDescription()
-    if not Path(scene).is_file():
-        raise InputError(f"unknown scene {scene!r}; give a file, or one of: {', '.join(SCENES)}")
+    if scene.startswith("{"):
+        return scene_from_json(scene)
+    if scene and os.path.isdir(scene):  # noqa: PTH112  Path raises on a name that is too long
+        return random_scene(seed, ScannedObjects(Path(scene))).scene
+    if not os.path.isfile(scene):  # noqa: PTH113
+        raise InputError(
+            f"unknown scene {scene[:300]!r}; give a file, or one of: {', '.join(SCENES)}"
+        )
     return read_scene_file(Path(scene))
 
 

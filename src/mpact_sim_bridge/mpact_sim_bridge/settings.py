@@ -1,7 +1,7 @@
 """The parameters of the simulator's nodes."""
 
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
 
 from mpact_core import g1
 from mpact_core.bodies import RobotSettings
@@ -12,24 +12,32 @@ from mpact_policy.settings import BalanceSettings, TrackerBundleSettings
 SETTLED_NS = 500_000_000  # when a robot that was just put down is standing still
 WORLD_PERIOD_NS = 2 * g1.TICK_NS
 
-SceneName = Literal["flat", "tabletop", "everyday", "random"]
-SCENES: tuple[SceneName, ...] = ("flat", "tabletop", "everyday", "random")
+SCENES = ("flat", "tabletop", "everyday", "errand", "random")
+ERRAND_PLACES = Path(__file__).parent / "errand_places.yaml"
 
 
 @dataclass(frozen=True)
 class SceneSettings(RobotSettings):
-    scene: str = setting("tabletop", f"A YAML or MJCF file, or one of {', '.join(SCENES)}.")
+    """What every node of a simulation knows of it."""
+
+    scene: str = setting(
+        "tabletop", f"One of {', '.join(SCENES)}; a YAML or MJCF file; or a folder of scans."
+    )
+    seed: int = setting(0, "Chooses the scene's layout and the noise.", within=(0, 2**63 - 1))
+    sensor_noise: bool = setting(True, "Give the sensors and the camera a real robot's errors.")
 
 
 @dataclass(frozen=True)
 class CameraSettings(SceneSettings):
+    """The simulated head camera."""
+
     frame_rate_hz: float = setting(10.0, "Frames a simulated second.", within=(2, 25))
 
 
 @dataclass(frozen=True)
 class BridgeSettings(SceneSettings, BalanceSettings):
-    seed: int = setting(0, "Chooses where the blocks lie.", within=(0, 2**63 - 1))
-    sensor_noise: bool = setting(True, "Give the sensors and the camera a real robot's errors.")
+    """The simulator's bridge."""
+
     lock_step: bool = setting(False, "Wait for the tracker at every tick, and not for the clock.")
     run_until_s: float = setting(
         1e9, "In lock step, wait at this time for sim/run_until.", within=(0, 1e9)
@@ -38,17 +46,15 @@ class BridgeSettings(SceneSettings, BalanceSettings):
 
 @dataclass(frozen=True)
 class EmulatorSettings(CameraSettings, TrackerBundleSettings, LoopbackSettings):
-    seed: int = setting(0, "Chooses where the blocks lie.", within=(0, 2**63 - 1))
-    gantry: bool = setting(False, "Start hanging on the gantry, not standing.")
+    """The emulated robot."""
 
-    @property
-    def emulator_name(self) -> str:
-        """Names the emulator's lock and control socket."""
-        return f"emulator-{self.loopback_domain}"
+    gantry: bool = setting(False, "Start hanging on the gantry, not standing.")
 
 
 @dataclass(frozen=True)
 class PageSettings(SceneSettings):
+    """The web page."""
+
     port: int = setting(
         8080, "The web page's port on loopback, or the next free one.", within=(1024, 65000)
     )

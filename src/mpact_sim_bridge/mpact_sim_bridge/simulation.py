@@ -16,6 +16,7 @@ import numpy as np
 from mpact import Robot
 from mpact_bringup.graph import Graph
 from mpact_bringup.task_requests import task_report
+from mpact_core.steps import Step
 from mpact_planner.context import TaskRequest
 from mpact_policy.skills.choreography import Choreography
 from mpact_sim_bridge.graph_backend import GraphBackend, WindowClosed
@@ -52,9 +53,9 @@ def simulate(graph: Graph, plan: SimulatedRun, video: Path | None) -> dict[str, 
         started_s, started_ns = time.monotonic(), client.stamp_ns
         client.frames.clear()
         client.frames.append(np.asarray(client.world.qpos))
-        is_done, details = _carry_out(robot, plan)
+        is_done, steps, details = _carry_out(robot, plan)
         client.run_until(round(robot.state().time_s * 1e9))
-        outcome = client.world
+        outcome, scene_json = backend.outcome(), client.scene.description
         client.run_until(round((plan.seconds or 0) * 1e9))
         frames = list(client.frames) if plan.has_end else client.frames
         if plan.stay:
@@ -63,10 +64,10 @@ def simulate(graph: Graph, plan: SimulatedRun, video: Path | None) -> dict[str, 
                 client.run_until(_FOR_EVER_NS)
         pace = (client.stamp_ns - started_ns) / 1e9 / (time.monotonic() - started_s)
 
-    if is_done and plan.task and plan.task.instruction and not details.get("skill"):
-        from mpact_sim_bridge.referee import is_achieved
+    from mpact_sim_bridge.scene_file import scene_from_json
+    from mpact_sim_bridge.scoring import is_achieved
 
-        is_done = is_achieved(plan.task.instruction, outcome)
+    is_done = is_done and is_achieved(steps, outcome, scene_from_json(scene_json))
     world, faults = client.world, list(client.status.faults)
     report = {
         "success": is_done and not world.fell and set(faults) <= {"stop"},
@@ -86,20 +87,20 @@ def simulate(graph: Graph, plan: SimulatedRun, video: Path | None) -> dict[str, 
     if video:
         from mpact_sim_bridge.filming import film
 
-        film(video, bridge, frames, FRAMES_PER_S)
+        film(video, scene_from_json(client.scene.description), bridge, frames, FRAMES_PER_S)
         report["video"] = video.absolute()
     return report
 
 
-def _carry_out(robot: Robot, plan: SimulatedRun) -> tuple[bool, dict[str, Any]]:
-    """Whether the stack calls it done, and how it ended."""
+def _carry_out(robot: Robot, plan: SimulatedRun) -> tuple[bool, list[Step], dict[str, Any]]:
+    """Whether the stack calls it done, the steps that it understood, and how it ended."""
     if plan.skill:
         played = robot.play(plan.skill)
         robot.sleep(_COMING_TO_REST_S)
-        return played.success, {"outcome": played.reason}
+        return played.success, [], {"outcome": played.reason}
     if plan.task:
         result = robot.do(plan.task)
         if result.skill:
             robot.sleep(_COMING_TO_REST_S)
-        return result.success, task_report(result)
-    return True, {}
+        return result.success, result.steps, task_report(result)
+    return True, [], {}

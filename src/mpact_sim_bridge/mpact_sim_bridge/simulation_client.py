@@ -5,7 +5,7 @@ from collections import deque
 from typing import Any
 
 import numpy as np
-from mpact_msgs.msg import WorldState
+from mpact_msgs.msg import SimulatedScene, WorldState
 
 from mpact_bringup.graph import Graph
 from mpact_core.arrays import Floats
@@ -29,6 +29,8 @@ class SimulationClient(StackClient):
         self._lock_step = lock_step
         self._beating: set[str] = set()
         interface.HEARTBEAT.subscribe(self, lambda name: self._beating.add(name.data))
+        self.scene = SimulatedScene()
+        interface.SIMULATED_SCENE.subscribe(self, lambda scene: setattr(self, "scene", scene))
         interface.WORLD_STATE.subscribe(self, self._on_world)
 
     @property
@@ -57,11 +59,14 @@ class SimulationClient(StackClient):
         viewers = graph.settings.keys() & {"page", "window"}
         self.wait(lambda: viewers <= self._beating, "the page and the window")
         self.wait(lambda: self.count_publishers(interface.IMAGE.name), "the camera")
+        self.wait(lambda: self.scene.description, "the scene")
         self.wait(lambda: self.status.mode == "tracking" or self.status.faults, "the tracker")
         if not self._lock_step:  # for the tracker to hear that it is in control
             self.run_until(self.stamp_ns + 2 * WORLD_PERIOD_NS)
 
     def _on_world(self, world: WorldState) -> None:
+        if world.scene_number != self.world.scene_number:  # a film shows one scene
+            self.frames.clear()
         self.world = world
         if not world.paused:
             self.frames.append(np.asarray(world.qpos))

@@ -11,8 +11,14 @@ from mpact_core.errors import InputError, require_choice
 from mpact_core.state import MotorCommand, SensorReading
 from mpact_sim_bridge.robot import FURNITURE_GROUP, PHYSICS_STEP_S
 from mpact_sim_bridge.scene_description import SceneDescription
-from mpact_sim_bridge.scene_model import OBJECT_PREFIX, TABLE_PREFIX, compile_scene, object_qpos
-from mpact_sim_bridge.scenes import Layout, open_scene, standing_qpos
+from mpact_sim_bridge.scene_model import (
+    OBJECT_PREFIX,
+    TABLE_PREFIX,
+    compile_scene,
+    floor_geoms,
+    object_qpos,
+)
+from mpact_sim_bridge.scenes import open_scene, standing_qpos
 
 STEPS_PER_TICK = round(g1.TICK_S / PHYSICS_STEP_S)
 _STEP_NS = g1.TICK_NS // STEPS_PER_TICK
@@ -31,19 +37,29 @@ class World:
         camera_mount: tuple[float, ...] = STOCK_CAMERA_MOUNT,
         seed: int = 0,
     ) -> None:
-        self.scene = scene
+        self.scene, self.seed = scene, seed
         self.hands = hands
         self._build = hands, body, camera_mount
         self._compiled: SceneDescription | None = None
         self.reset(seed)
 
-    def reset(self, seed: int = 0, layout: Layout | None = None) -> None:
-        """Begin again at time zero. The scene is as the seed has it, or the blocks lie as given."""
+    def reset(self, seed: int = 0) -> None:
+        """Begin again at time zero, in the scene as the seed has it."""
         self.stamp_ns = 0
-        if layout is not None:
-            self.load(layout.scene())
-        else:
-            self.load(open_scene(self.scene, seed) if isinstance(self.scene, str) else self.scene)
+        self.renew(seed)
+
+    @property
+    def next_seed(self) -> int:
+        """The seed of a reset that names none."""
+        return (self.seed + 1) % 2**63
+
+    def renew(self, seed: int | None = None, scene: str | SceneDescription = "") -> None:
+        """Load the next seed's scene, or the one that is asked for, while time goes on."""
+        seed, scene = self.next_seed if seed is None else seed, scene or self.scene
+        self.load(open_scene(scene, seed) if isinstance(scene, str) else scene)
+        self.seed = seed
+        if isinstance(scene, str):  # a description is one scene, which no other seed varies
+            self.scene = scene
 
     def load(self, description: SceneDescription) -> None:
         """Stand the robot at the origin of a scene, while time goes on.
@@ -71,6 +87,7 @@ class World:
         else:
             self.model: mujoco.MjModel = model
             self.data: mujoco.MjData = data
+        self.began_ns = self.stamp_ns
         self.description, self._compiled = description, unposed
         self.object_bodies = _object_bodies(model, description)
         self._command: MotorCommand | None = None
@@ -181,13 +198,13 @@ def _require_no_overlap(model: mujoco.MjModel, data: mujoco.MjData) -> None:
             name, name.removeprefix(OBJECT_PREFIX)
         )
 
-    floor = model.geom("floor").id
+    floor = set(floor_geoms(model))
     for contact in data.contact:
         first, second = (
             called(body) for body in model.body_rootid[model.geom_bodyid[contact.geom]]
         )
         deepest_m = 0.0 if "the robot" in (first, second) else _OVERLAP_M
-        if -contact.dist > deepest_m and first != second and floor not in contact.geom:
+        if -contact.dist > deepest_m and first != second and floor.isdisjoint(contact.geom):
             raise InputError(
                 f"{first} and {second} start {-1000 * contact.dist:.0f} mm inside each other; "
                 "move them apart"

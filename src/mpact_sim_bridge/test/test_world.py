@@ -1,14 +1,15 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 from mpact_core import g1
 from mpact_core.kinematics import Kinematics
+from mpact_planner.sentences import Known, parse
 from mpact_safety.supervisor import Supervisor
 from mpact_safety.whole_body import DAMPING
-from mpact_sim_bridge.referee import Referee, is_achieved
-from mpact_sim_bridge.scenes import Layout
+from mpact_sim_bridge.referee import Outcome, Referee, Relation
+from mpact_sim_bridge.scene_description import SceneDescription, SceneObject, Table
+from mpact_sim_bridge.scenes import Layout, open_scene
+from mpact_sim_bridge.scoring import is_achieved, scene_for
 from mpact_sim_bridge.world import World
 
 
@@ -50,20 +51,64 @@ def test_no_training_layout_is_an_evaluation_layout():
     assert len(layouts()) == 200 and not layouts() & layouts(for_training=True)
 
 
-def test_only_the_named_block_and_the_task_asked_for_count():
-    def score(touched=(), held=(), placed=()):
-        return SimpleNamespace(touched=touched, held=held, placed=placed)
-
-    assert is_achieved("Touch the RED block", score(["red"]))
-    assert not is_achieved("touch the red block", score(["red", "blue"]))
-    assert not is_achieved("touch the coloured block", score())
-    assert not is_achieved("pick up the red block", score(["red"]))
-    assert is_achieved("pick up the red block", score(held=["red"]))
-    assert not is_achieved("pick up the red block and put it in the tray", score(held=["red"]))
-
-
 def test_a_block_that_only_lies_in_the_tray_was_not_placed():
-    world = World("tabletop", "dex3")
-    world.reset(layout=Layout.random(0).with_in_tray("red", np.zeros(2)))
+    world = World(Layout.random(0).with_in_tray("red", np.zeros(2)).scene(), "dex3")
     (referee := Referee(world)).watch()
     assert not (referee.placed or referee.held)
+
+
+def test_the_referee_tells_in_from_on_beside_and_dropped(tracker_model):
+    things = {
+        "bowl": ((0.5, 0.0), "bowl"),
+        "inside": ((0.5, 0.0, 0.81), "die"),
+        "book": ((0.5, 0.4), "book"),
+        "on top": ((0.5, 0.4, 0.83), "die"),
+        "near": ((0.5, -0.15), "die"),
+        "falling": ((0.95, 0.0, 0.8), "die"),
+    }
+    objects = tuple(SceneObject(name, *how) for name, how in things.items())
+    world = World(SceneDescription((Table(),), objects), "dex3")
+    supervisor, referee = Supervisor(tracker_model, engaged=True), Referee(world)
+    referee.lifted |= {"inside", "on top", "near", "falling"}
+    for _ in range(75):
+        supervisor.observe(world.sense())
+        world.tick(supervisor.decide())
+    outcome = referee.outcome()
+    assert {(one.name, one.relation, one.target) for one in outcome.relations} == {
+        ("inside", "in", "bowl"),
+        ("inside", "on", "bowl"),
+        ("on top", "on", "book"),
+        ("near", "beside", "bowl"),
+        ("near", "beside", "inside"),
+        ("near", "down", None),
+    }
+    assert outcome.dropped == ("falling",) and outcome.placed == ("inside", "on top")
+
+
+APPLE_IN_BOWL = {"lifted": ("apple",), "relations": (Relation("apple", "in", "bowl"),)}
+
+
+@pytest.mark.parametrize(
+    ("scene", "sentence", "outcome", "is_right"),
+    [
+        ("tabletop", "Touch the RED cube", {"touched": ("red",)}, True),
+        ("tabletop", "touch the red block", {"touched": ("red", "blue")}, False),
+        ("tabletop", "touch the yellow block", {"touched": ("red",)}, False),
+        ("tabletop", "touch the banana", {"touched": ("red",)}, False),
+        ("tabletop", "pick up the red block", {"touched": ("red",), "lifted": ("red",)}, False),
+        ("tabletop", "pick up the red block", {"held": ("red",)}, True),
+        ("tabletop", "put the red block in the tray", {"held": ("red",)}, False),
+        ("everyday", "put the apple in the bowl", APPLE_IN_BOWL, True),
+        ("everyday", "put the lemon in the bowl", APPLE_IN_BOWL, False),
+        ("everyday", "put the apple beside the bowl", APPLE_IN_BOWL, False),
+        ("everyday", "put the apple in the cup", APPLE_IN_BOWL, False),
+        ("everyday", "put the apple in the bowl and then pick up the apple", APPLE_IN_BOWL, False),
+        ("everyday", "pick up the cup", {"held": ("blue cup",), "lifted": ("blue cup",)}, True),
+        ("errand", "go to the desk", {}, True),
+        ("flat", "wave", {}, True),
+    ],
+)
+def test_only_the_named_object_and_the_task_asked_for_count(scene, sentence, outcome, is_right):
+    steps = parse(sentence, Known(["wave_right"])).steps
+    assert is_achieved(steps, Outcome(**outcome), open_scene(scene)) == is_right
+    assert scene_for(steps) == scene or not is_right

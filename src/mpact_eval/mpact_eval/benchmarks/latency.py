@@ -19,7 +19,6 @@ from mpact_node import interface, network
 from mpact_sim_bridge.graph import sim_graph
 from mpact_sim_bridge.graph_backend import GraphBackend
 from mpact_sim_bridge.scenes import BLOCK_COLOURS
-from mpact_sim_bridge.settings import SceneName
 
 _TASKS = {
     "tabletop": [f"touch the {colour} block" for colour in BLOCK_COLOURS],
@@ -28,7 +27,7 @@ _TASKS = {
 _BASELINE_S = 30.0  # at most
 
 
-def compare_latency(scene: SceneName, seconds: float, *, emulator: bool) -> dict[str, Any]:
+def compare_latency(scene: str, seconds: float, *, emulator: bool) -> dict[str, Any]:
     """The baseline runs first, beside the same stack and tasks and at the same priority."""
     with _stack(scene, emulator=emulator) as backend:
         robot, client = Robot(backend), backend.client
@@ -65,7 +64,7 @@ def compare_latency(scene: SceneName, seconds: float, *, emulator: bool) -> dict
 
 
 @contextmanager
-def _stack(scene: SceneName, *, emulator: bool) -> Iterator[RosBackend]:
+def _stack(scene: str, *, emulator: bool) -> Iterator[RosBackend]:
     if emulator:
         with live_site("whole-body", scene=scene) as site:
             site.arm()

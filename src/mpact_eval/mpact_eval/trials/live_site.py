@@ -70,6 +70,10 @@ class LiveSite(Site):
     def send(self, line: str) -> dict[str, Any]:
         return self._console.send(line)
 
+    def outcome(self) -> dict[str, Any]:
+        """All that the emulator's referee knows."""
+        return self._console.outcome()
+
     def passes(self, condition: Callable[[], object], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         while not (holds := condition()) and time.monotonic() < deadline:

@@ -1,12 +1,10 @@
 """Run the ROS 2 graph on a G1 in MuJoCo.
 
 It serves a web page on loopback. With a display it also opens a window; without one, it writes a
-video of a run that has an end. Whole-body motion and recordings take place on a flat floor, all
-else at a table.
+video of a run that has an end. Without --scene, it takes one that suits the task.
 """
 
 import os
-import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
@@ -15,7 +13,6 @@ from mpact_bringup import arguments
 from mpact_bringup.arguments import add_quaternion_order
 from mpact_bringup.task_requests import add_task_arguments, task_request
 
-_AT_THE_TABLE = r"\b(block|cube|box|tray|table|red|green|blue)s?\b"
 _DEFAULT_VIDEO = Path("outputs/sim.mp4")
 
 
@@ -26,13 +23,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_task_arguments(parser, what)
     add_quaternion_order(parser)
     parser.add_argument("--seconds", type=arguments.positive, help="run at least this long")
+    parser.add_argument(
+        "--objects", metavar="builtin|FOLDER", help="a random table of generated or scanned objects"
+    )
     parser.add_argument("--stay", action="store_true", help="then keep running until Ctrl-C")
     parser.add_argument(
         "--headless", action="store_true", help="no window, and no video unless asked for"
     )
     parser.add_argument("--video", type=Path, metavar="FILE", help="an .mp4 of the last minute")
     arguments.add_parameters(
-        parser, "scene", "seed", "lock_step", "port", "hands", *arguments.MODEL_PARAMETERS
+        parser,
+        "scene",
+        "seed",
+        "sensor_noise",
+        "lock_step",
+        "port",
+        "hands",
+        *arguments.MODEL_PARAMETERS,
     )
 
 
@@ -48,9 +55,12 @@ def run(options: Namespace) -> dict[str, Any]:
     window = has_display and not options.headless
     values = merged_parameters(arguments.given_parameters(options), options.params_file)
     task = task_request(options, values.get("decoder"))
-    is_elsewhere = task and task.instruction and not re.search(_AT_THE_TABLE, task.instruction)
-    if skill or options.recording or is_elsewhere:
+    if options.objects:
+        values["scene"] = "random" if options.objects == "builtin" else options.objects
+    if skill or options.recording:
         values.setdefault("scene", "flat")
+    elif task and task.instruction and "scene" not in values:
+        values["scene"] = _scene_for(task.instruction, values)
     graph = sim_graph(values | {"run_until_s": 0}, viewers=["page", *["window"] * window])
 
     from mpact_data.video import require_video_path
@@ -63,3 +73,16 @@ def run(options: Namespace) -> dict[str, Any]:
     return simulate(
         graph, SimulatedRun(task, skill, options.seconds, options.stay or not has_end), video
     )
+
+
+def _scene_for(instruction: str, values: dict[str, Any]) -> str:
+    from mpact_planner.known_names import known_names
+    from mpact_planner.sentences import Declined, parse
+    from mpact_planner.settings import PlannerSettings
+    from mpact_sim_bridge.scoring import scene_for
+
+    known = known_names(PlannerSettings.parse_own(values))
+    try:
+        return scene_for(parse(instruction, known).steps)
+    except Declined:  # the stack will say why, unless the user's predictor knows the words
+        return "tabletop" if known.tasks else "flat"

@@ -25,9 +25,8 @@ class EmulatedCamera:
     def __init__(self, settings: EmulatorSettings, listener: socket.socket) -> None:
         self._settings = settings
         self._listener = listener
-        self._world = World(settings.scene, *settings.build)
-        self._world.reset(settings.seed)
-        self._camera = HeadCamera(self._world, settings.seed)
+        self._world = World(settings.scene, *settings.build, settings.seed)
+        self._camera = HeadCamera(self._world, settings.seed, noisy=settings.sensor_noise)
         self._camera.capture()  # the first frame is slow
 
     def run(self) -> None:
@@ -44,7 +43,11 @@ class EmulatedCamera:
 
     def _take_shot(self, console: Console) -> Shot:
         snapshot = console.snapshot()
-        self._world.data.qpos = snapshot["qpos"]
+        if (snapshot["seed"], snapshot["scene"]) != (self._world.seed, self._world.scene):
+            self._world.renew(snapshot["seed"], snapshot["scene"])
+            self._camera.capture()
+            return self._take_shot(console)  # the snapshot has grown old meanwhile
+        self._world.data.qpos, self._world.stamp_ns = snapshot["qpos"], snapshot["stamp_ns"]
         frame = self._camera.capture()
         assert frame.depth_m is not None
         pixels = frame.colour.tobytes() + np.rint(1000 * frame.depth_m).astype("<u2").tobytes()

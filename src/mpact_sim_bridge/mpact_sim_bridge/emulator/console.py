@@ -29,8 +29,12 @@ class Console:
         return status
 
     def snapshot(self) -> Message:
-        """The scene's `qpos`, and the wall time at which it held."""
+        """The `scene`, its `seed` and its `qpos`, and the wall time at which it held."""
         return self._ask({})
+
+    def outcome(self) -> Message:
+        """The fields of the referee's `Outcome`."""
+        return self._ask({"outcome": True})
 
     def close(self) -> None:
         self._channel.close()

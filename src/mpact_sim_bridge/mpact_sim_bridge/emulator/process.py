@@ -6,6 +6,8 @@ import sys
 import time
 from contextlib import suppress
 
+import msgspec
+
 from mpact_core import g1
 from mpact_core.channel import Channel, Listener, Message
 from mpact_core.errors import InputError, SetupError
@@ -72,10 +74,17 @@ class Emulator:
                 writer.write_bytes(self._idle_command)
 
     def _answer(self, request: Message) -> Message:
-        if "line" not in request:
-            return {"qpos": self._robot.world.data.qpos, "stamp_ns": time.time_ns()}
+        world = self._robot.world
+        if not request:
+            scene = {"seed": world.seed, "scene": world.scene}
+            return {"qpos": world.data.qpos, "stamp_ns": time.time_ns(), **scene}
+        if "outcome" in request:
+            return dict(msgspec.to_builtins(self._robot.referee.outcome()))
         try:
-            self._robot.obey(request["line"])
+            if "line" in request:
+                self._robot.obey(request["line"])
+            else:
+                self._robot.restart(request["seed"], request["scene"])
         except InputError as error:
             return {"error": str(error)}
         return self._robot.status()

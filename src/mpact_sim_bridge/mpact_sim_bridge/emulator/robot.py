@@ -18,6 +18,7 @@ from mpact_sim_bridge.emulator.gantry import Gantry
 from mpact_sim_bridge.emulator.hands import EmulatedHands
 from mpact_sim_bridge.emulator.injection import INJECTIONS, disturb, falsify
 from mpact_sim_bridge.emulator.stand_in import DAMPED, StandIn, blended, limp_command
+from mpact_sim_bridge.noise import SensorNoise
 from mpact_sim_bridge.referee import Referee
 from mpact_sim_bridge.scenes import standing_qpos
 from mpact_sim_bridge.settings import EmulatorSettings
@@ -37,7 +38,7 @@ class EmulatedG1:
     """Like the robot, as far as is known, it has no watchdog: it runs its last command for ever."""
 
     def __init__(self, settings: EmulatorSettings) -> None:
-        self.world = World(settings.scene, *settings.build)
+        self.world = World(settings.scene, *settings.build, settings.seed)
         self.mode_machine = BODIES[settings.body].mode_machines[0]
         self._model, self._settings = TrackerModel(), settings
         self.reset()
@@ -45,9 +46,12 @@ class EmulatedG1:
     def reset(self) -> None:
         """As if it had been switched on, and stood up with the remote."""
         world = self.world
-        world.reset(self._settings.seed)
+        world.reset(world.seed)
         world.place_robot(standing_qpos("flat")[: len(world.robot_qpos)])  # with the arms down
         self.referee = Referee(world)
+        self._noise = (
+            SensorNoise(world.seed, world.sense()) if self._settings.sensor_noise else None
+        )
         self.gantry = Gantry(world, "hang" if self._settings.gantry else "off")
         has_waist = not BODIES[self._settings.body].locked_joints
         self.firmware = firmware.Firmware(
@@ -153,13 +157,19 @@ class EmulatedG1:
         elif verb == "repair":
             self._faults_since_ns.clear()
         elif verb == "reset":
-            self.reset()
-            self._booted_ns = _BOOT_NS
+            self.restart(self.world.seed, "")
+
+    def restart(self, seed: int | None, scene: str) -> None:
+        """Boot again in a fresh scene, by default that of the next seed."""
+        self.world.renew(seed, scene)
+        self.reset()
+        self._booted_ns = _BOOT_NS
 
     def status(self) -> dict[str, Any]:
         """Ground truth, for the operator and for scoring."""
         command = self._body_command()
         return {
+            "seed": self.world.seed,
             "time_s": self.world.stamp_ns / 1e9,
             "factory_active": self.firmware.is_active,
             "fsm_id": self.firmware.fsm_id,
@@ -215,6 +225,7 @@ class EmulatedG1:
 
     def _encode_state(self) -> bytes:
         reading, state = self.world.sense(), LOW_STATE.new()
+        reading = self._noise(reading) if self._noise else reading
         state["mode_machine"], state["tick"] = self.mode_machine, reading.stamp_ns // 1_000_000
         imu, motors = state["imu"], state["motors"][:MOTORS]
         imu["quaternion"], imu["gyroscope"] = reading.pelvis_quat_wxyz, reading.gyro_rad_s

@@ -1,7 +1,5 @@
 """What random scenes are made of: generated objects, or a folder of scans."""
 
-import csv
-import io
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Protocol
@@ -10,9 +8,11 @@ import msgspec
 import numpy as np
 
 from mpact_core.errors import InputError, require_choice
+from mpact_data.csv_text import CsvRow, split_csv
+from mpact_data.text_files import read_text
 from mpact_sim_bridge.objects.generated import KINDS, Role
 from mpact_sim_bridge.objects.mesh_files import mesh_shape
-from mpact_sim_bridge.objects.shape import Shape, rgb_of
+from mpact_sim_bridge.objects.shape import Mesh, Shape, rgb_of
 from mpact_sim_bridge.scene_description import SceneObject
 
 BUILTIN = "builtin"
@@ -28,7 +28,7 @@ def _shape(unplaced: SceneObject, usual: Shape | None) -> Shape:
         usual = kind.build(rgb_of(unplaced.colour or kind.colours[0]))
     elif unplaced.colour is not None:
         paint = rgb_of(unplaced.colour)
-        plain = [type(mesh)(mesh.vertices_m, mesh.faces, paint) for mesh in usual.meshes]
+        plain = [Mesh(mesh.vertices_m, mesh.faces, paint) for mesh in usual.meshes]
         usual = Shape(plain, usual.hulls_m)
     size_m = np.array(unplaced.size_m or usual.size_m) * unplaced.scale
     if not _SIZE_RANGE_M[0] <= size_m.min() <= size_m.max() <= _SIZE_RANGE_M[1]:
@@ -127,33 +127,27 @@ def open_catalogue(objects: str | Path) -> Catalogue:
 
 def _read_index(path: Path) -> list[_IndexRow]:
     """The rows under the header, however a spreadsheet saved them."""
-    columns = _IndexRow.__struct_fields__
     if not path.is_file() or path.stat().st_size > _MAX_INDEX_BYTES:
         raise InputError(f"objects must be {BUILTIN}, or a folder with an index.csv of under 1 MB")
-    content = path.read_bytes()
-    is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    columns = _IndexRow.__struct_fields__
     try:
-        text = content.decode("utf-16" if is_utf16 else "utf-8-sig")
-        for separator in ",;\t|":
-            table = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-            for cells in table:
-                header = [cell.strip().lower() for cell in cells]
-                if set(columns) <= set(header):
-                    filled = (cells for cells in table if "".join(cells).strip())
-                    if rows := [_index_row(header, cells) for cells in filled]:
-                        return rows
-    except (ValueError, csv.Error) as error:
+        table = split_csv(read_text(path), lambda row: set(columns) <= set(_headings(row)))
+        if table and (rows := [_index_row(_headings(table.found), row) for row in table.below]):
+            return rows
+    except InputError as error:
         raise InputError(f"{path}: {error}") from error
     raise InputError(f"{path} needs the columns {', '.join(columns)}, and a row under them")
 
 
-def _index_row(header: list[str], cells: list[str]) -> _IndexRow:
-    if "".join(cells[len(header) :]).strip():
-        raise ValueError(f"the row of {cells[0]} has more cells than the header")
-    row = {column: " ".join(cell.split()) for column, cell in zip(header, cells, strict=False)}
-    row["role"] = row.get("role", "").lower()
-    row["mass_kg"] = row.get("mass_kg", "").replace(",", ".")
+def _headings(header: CsvRow) -> list[str]:
+    return [cell.strip().lower() for cell in header.cells]
+
+
+def _index_row(headings: list[str], row: CsvRow) -> _IndexRow:
+    cells = [" ".join(cell.split()) for cell in row.padded(len(headings))]
+    values = dict(zip(headings, cells, strict=True))
+    values |= {"role": values["role"].lower(), "mass_kg": values["mass_kg"].replace(",", ".")}
     try:
-        return msgspec.convert(row, _IndexRow, strict=False)
+        return msgspec.convert(values, _IndexRow, strict=False)
     except msgspec.ValidationError as error:
-        raise ValueError(f"in the row {cells!r:.120}: {error}") from error
+        raise InputError(f"line {row.line}: {error}") from error

@@ -7,11 +7,12 @@ from contextlib import redirect_stdout, suppress
 from functools import partial
 from typing import Any
 
+import mujoco
 import numpy as np
 import viser
 from geometry_msgs.msg import Vector3
 from mpact_msgs.action import PerformTask
-from mpact_msgs.msg import PrimitiveDecision, Repertoire, WorldState
+from mpact_msgs.msg import PrimitiveDecision, Repertoire, SimulatedScene, WorldState
 
 from mpact_core.errors import InputError
 from mpact_node import interface
@@ -35,13 +36,13 @@ class PageNode(SceneNode):
     def __init__(self) -> None:
         super().__init__("page")
         settings = self.declare_settings(PageSettings)
-        self.follow_world(settings)
+        self.follow_world(settings, detailed=True)
         with redirect_stdout(None):  # viser prints a banner
             self._server = viser.ViserServer(_HOST, settings.port, label="mpact", verbose=False)
         self._server.gui.configure_theme(
             control_width="large", show_logo=False, show_share_button=False
         )
-        self._view = SceneView(self._server, self.model)
+        self._view = SceneView(self._server)
         self._clicks = queue.SimpleQueue[Callable[[], None]]()  # from viser's threads to ours
         self._ends = {
             end.name: end.client(self)
@@ -50,6 +51,7 @@ class PageNode(SceneNode):
                 interface.PERFORM_TASK,
                 interface.STEER,
                 interface.PUSH,
+                interface.RESET,
                 interface.STOP,
                 interface.CLEAR_FAULTS,
             )
@@ -63,6 +65,10 @@ class PageNode(SceneNode):
         self.every(0.05, self._take_clicks)
         print(f"Watch and command it at http://{_HOST}:{self._server.get_port()}", flush=True)
         self.start_heartbeat()
+
+    def load(self, model: mujoco.MjModel, scene: SimulatedScene) -> None:
+        """Show a new scene."""
+        self._view.load(model)
 
     def show(self, world: WorldState) -> None:
         if self._server.get_clients():
@@ -90,6 +96,7 @@ class PageNode(SceneNode):
         )
         self._outcome: Any = gui.add_text("Outcome", "", multiline=True, disabled=True)
         self._on_click(gui.add_button("Push", color="orange"), self._push)
+        self._on_click(gui.add_button("Reset", color="gray"), lambda: self._call(interface.RESET))
         self._folders: list[viser.GuiFolderHandle] = []
 
     def _add_repertoire(self, repertoire: Repertoire) -> None:

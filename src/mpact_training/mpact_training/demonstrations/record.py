@@ -7,11 +7,12 @@ import numpy as np
 from tqdm import tqdm
 
 from mpact_core.errors import MotionError
+from mpact_core.steps import Task
 from mpact_data.episodes import Episode
 from mpact_policy.model import TrackerModel
 from mpact_sim_bridge.in_process import InProcessStack
-from mpact_sim_bridge.referee import is_achieved
 from mpact_sim_bridge.scenes import BLOCK_COLOURS, Layout
+from mpact_sim_bridge.scoring import is_achieved
 from mpact_training.demonstrations.expert import Expert, play
 from mpact_training.demonstrations.puppet import Puppet
 from mpact_training.demonstrations.wordings import TASKS, instructions
@@ -75,7 +76,8 @@ class _Take:
     def _perform(self, task: str) -> Episode | None:
         self._vary_others(free_tray=task == "place")
         getattr(Expert(hand := self._begin(), self._colour), task)()
-        if not is_achieved(instructions(task, self._colour)[0], self._stack.referee):
+        order, outcome = Task(instructions(task, self._colour)[0]), self._stack.referee.outcome()
+        if not is_achieved([order], outcome, self._stack.world.description):
             return None
         return hand.episode(self._wording(task, self._colour))
 

@@ -1,20 +1,49 @@
-"""Score a task in closed loop, on block layouts that no training run can draw."""
+"""Score a task in closed loop, on scenes that no training run can draw.
+
+Without --objects, the scene is the table with three blocks.
+"""
 
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from mpact_bringup import arguments
+from mpact_core import g1
+from mpact_core.errors import InputError
+
+_ABLATIONS = ("absent", "moved", "shuffled-codes", "blank-image", "other-colour", "missed-grasp")
+_PARAMETERS = ("predictor", "decoder", "tracker", "clip")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--task", choices=("touch", "pick", "place"), default="touch")
+    """Declare the options."""
+    parser.add_argument("--task", choices=("touch", "pick", "place", "fetch"), default="touch")
+    parser.add_argument(
+        "--objects", metavar="builtin|FOLDER", help="random scenes of generated or scanned objects"
+    )
     parser.add_argument("--episodes", type=arguments.count, default=50)
     parser.add_argument("--seed", type=arguments.seed, default=0, help="the first episode's seed")
     parser.add_argument(
+        "--heights",
+        type=arguments.positive,
+        nargs=2,
+        metavar=("LOW_M", "HIGH_M"),
+        help="of the random tables; by default 0.65 0.86",
+    )
+    route = parser.add_mutually_exclusive_group()
+    route.add_argument("--ros", action="store_true", help="through the ROS graph, in lock step")
+    route.add_argument(
+        "--emulator", choices=g1.CONTROLS, help="through the hardware path, in this mode"
+    )
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument(
         "--ablation",
-        choices=("blank-image", "shuffled-codes", "other-colour", "absent", "missed-grasp"),
-        help="show a grey image, permute the translation codes, name the next colour instead, "
-        "take the named block away (success is then to abstain), or spoil the first grasp",
+        choices=_ABLATIONS,
+        help="take the named object away (success is then to decline), move it 5 cm during the "
+        "reach, permute the translation codes, show a grey image, name the next block instead, "
+        "or spoil the first grasp",
+    )
+    how.add_argument(
+        "--in-a-row", action="store_true", help="fetch back and forth with no reset, until it fails"
     )
     arguments.add_planner_bundles(parser, "predictor", "decoder")
     arguments.add_tracker(parser)
@@ -22,9 +51,33 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    from mpact_eval.tasks import evaluate_task
+    """Run the episodes, and report how they ended."""
+    from mpact_eval.tasks.episodes import block_episode, object_episode
+    from mpact_eval.tasks.evaluation import evaluate_in_a_row, evaluate_task
+    from mpact_eval.tasks.simulators import Route, scored_robot
+    from mpact_sim_bridge.objects.catalogue import BUILTIN, open_catalogue
+    from mpact_sim_bridge.random_scenes import TABLE_HEIGHTS_M
 
-    bundles = {name: str(getattr(options, name)) for name in ("predictor", "decoder", "tracker")}
-    seeds = range(options.seed, options.seed + options.episodes)
-    parameters = bundles | {"clip_folder": options.clip}
-    return evaluate_task(options.task, seeds, parameters, options.ablation)
+    task, seeds = options.task, range(options.seed, options.seed + options.episodes)
+    names_other_block = options.ablation == "other-colour"
+    has_objects = bool(options.objects or options.heights or task == "fetch")
+    if options.in_a_row and task != "fetch":
+        raise InputError("--in-a-row goes with --task fetch")
+    if has_objects and names_other_block:
+        raise InputError("the ablation other-colour is for the table with blocks")
+    if has_objects:
+        catalogue = open_catalogue(options.objects or BUILTIN)
+        low_m, high_m = options.heights or TABLE_HEIGHTS_M
+        if not 0.45 <= low_m <= high_m <= 0.95:
+            raise InputError("--heights takes the lower first, and both from 0.45 to 0.95")
+        episodes = (object_episode(task, seed, catalogue, (low_m, high_m)) for seed in seeds)
+    else:
+        episodes = (block_episode(task, seed, int(names_other_block)) for seed in seeds)
+
+    parameters = {name: str(value) for name in _PARAMETERS if (value := getattr(options, name))}
+    parameters["scene"] = "random" if has_objects else "tabletop"
+    route: Route = options.emulator or ("ros" if options.ros else "in-process")
+    with scored_robot(route, parameters) as scored:
+        if options.in_a_row:
+            return evaluate_in_a_row(scored, next(episodes), options.episodes)
+        return evaluate_task(scored, episodes, options.ablation)

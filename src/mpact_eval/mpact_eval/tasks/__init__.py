@@ -1,0 +1,1 @@
+"""Tasks in closed loop: sentences through `Robot.do`, scored by the simulator's referee."""
