@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mpact_core.arrays import Floats
 from mpact_core.camera import CameraFrame
 from mpact_core.errors import InputError
 from mpact_data.camera_frames import LabelledBox, read_frame, read_labels
@@ -30,6 +31,7 @@ class LabelledFrame:
     title: str
     frame: CameraFrame
     labels: list[LabelledBox]
+    joint_rad: Floats | None = None
 
 
 def saved_frames(folders: Iterable[Path]) -> Iterator[LabelledFrame]:
@@ -45,14 +47,16 @@ def saved_frames(folders: Iterable[Path]) -> Iterator[LabelledFrame]:
 def simulated_frames(seeds: Iterable[int], catalogue: Catalogue) -> Iterator[LabelledFrame]:
     """The first frame of each random scene of the task evaluation, with its noise."""
     for seed in seeds:
-        camera = HeadCamera(World(random_scene(seed, catalogue).scene, "dex3"), seed)
+        world = World(random_scene(seed, catalogue).scene, "dex3")
+        camera = HeadCamera(world, seed)
         labels = []
         for name, mask in camera.object_masks().items():
             rows, columns = np.nonzero(mask)
             if len(rows) >= _MIN_VISIBLE_PX:
                 box = (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
                 labels.append(LabelledBox(name, box))
-        yield LabelledFrame(f"seed {seed}", camera.capture(camera.nominal_pose()), labels)
+        frame = camera.capture(camera.nominal_pose())
+        yield LabelledFrame(f"seed {seed}", frame, labels, world.sense().joint_rad)
 
 
 def evaluate_looks(perception: Perception, frames: Sequence[LabelledFrame]) -> dict[str, Any]:
@@ -65,7 +69,7 @@ def evaluate_looks(perception: Perception, frames: Sequence[LabelledFrame]) -> d
         labels = item.labels[: MAX_NAMES - _ABSENT_NAMES]
         names = [label.name for label in labels] + absent[:_ABSENT_NAMES]
         perception.forget()
-        for index, answer in enumerate(perception.look(item.frame, names=names).answers):
+        for index, answer in enumerate(perception.look(item.frame, item.joint_rad, names).answers):
             if index >= len(labels):
                 outcome = "imagined" if answer.found else "refused"
             elif answer.found:

@@ -8,8 +8,9 @@ from mpact_core.arrays import Floats
 from mpact_core.scene import Answer, Scene, SeenObject, Surface
 from mpact_perception.phrases import Phrase
 
-MIN_FIT = -3.0  # the log odds of a name against all its rivals
-_CLEAR_LEAD = 2.0
+MIN_FIT = -3.3  # the log odds of a name against all its rivals
+_SURE_FIT = 0.5  # a thing that fits so well counts, however much better another fits
+_NARROW_LEAD, _WIDE_LEAD = 0.8, 3.0
 _BESIDE_M, _TELLING_M = 0.3, 0.008
 
 Fit = Callable[[Phrase, SeenObject], float]
@@ -26,11 +27,7 @@ def answer(phrase: Phrase, scene: Scene, fit: Fit, odom_from_camera: Floats) -> 
             return Answer(phrase.text, reason=landmark.reason)
         things = _related(phrase.relation, landmark.found, things, odom_from_camera)
     if phrase.kind or phrase.colour:
-        fits = {thing: fit(phrase, thing) for thing in things}
-        lead = 2 * _CLEAR_LEAD if phrase.chooser else _CLEAR_LEAD
-        # Two things that both fit well are two, however much better one of them fits.
-        enough = max(MIN_FIT, min(max(fits.values(), default=0.0), _CLEAR_LEAD) - lead)
-        things = [thing for thing in things if fits[thing] >= enough]
+        things = _fitting({thing: fit(phrase, thing) for thing in things}, phrase)
     if not things:
         return Answer(phrase.text, reason=f"I see no {phrase.text.strip()}")
     if phrase.relation == "beside":
@@ -44,6 +41,19 @@ def answer(phrase: Phrase, scene: Scene, fit: Fit, odom_from_camera: Floats) -> 
         )
         return Answer(phrase.text, reason=reason)
     return Answer(phrase.text, things[0])
+
+
+def _fitting(fits: dict[SeenObject, float], phrase: Phrase) -> list[SeenObject]:
+    """The thing that fits best, if well enough, and any that it cannot be told from."""
+    best = max(fits, key=fits.__getitem__, default=None)
+
+    def is_candidate(thing: SeenObject) -> bool:
+        assert best is not None
+        # A chooser says that there are several, and two that look alike are likely two.
+        lead = _WIDE_LEAD if phrase.chooser or thing.name == best.name else _NARROW_LEAD
+        return fits[thing] >= max(MIN_FIT, min(fits[best] - lead, _SURE_FIT))
+
+    return list(filter(is_candidate, fits))
 
 
 def _surface_for(phrase: Phrase, surfaces: list[Surface], odom_from_camera: Floats) -> Answer:

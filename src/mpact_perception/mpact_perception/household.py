@@ -19,6 +19,7 @@ from mpact_perception.cloud import area_m2, sides_m
 from mpact_perception.segments import Segment
 
 _LIST = Path(__file__).with_name("household.csv")
+_OTHER_WORDS = {"tin": "can", "donut": "doughnut", "aeroplane": "airplane", "plane": "airplane"}
 _BLUR_M = 0.015  # added to each side, so that depth's noise does not weigh on thin things
 _SIZE_SPREAD, _PROPORTION_SPREAD = 0.22, 0.16  # of the logarithms
 _WORST_SIZE_FIT = -5.0  # toys and parts of things come in any size
@@ -54,6 +55,7 @@ class Kin:
     """How each household name stands to some noun."""
 
     meant: Flags  # such a thing may be called by the noun
+    nearly: Flags  # it is the noun, less some detail
     wider: Flags  # what the noun names may be called so
     siblings: Flags  # it is of the same kind as a noun that is not listed
 
@@ -105,6 +107,7 @@ class Household:
         )
 
     def _kin_of(self, noun: str) -> Kin:
+        noun = " ".join(_OTHER_WORDS.get(word, word) for word in noun.split())
         words, head = _words(noun), _head(noun)
         rows = list(zip(self.names, self._kinds, strict=True))
         # "mug" and "paper cup" are cups, and a "jam jar" is a "jar of jam".
@@ -114,14 +117,15 @@ class Household:
                 for name, kinds in rows
             ]
         )
-        # A "tomato soup can" is also a "soup can", a "can" and a "tin".
+        # A "tomato soup can" is also a "soup can" and a "can".
         shorter = [
             (name, kinds) for name, kinds in rows if _words(name) <= words and _head(name) == head
         ]
         wider = {word for name, kinds in shorter for word in (name, *kinds)}
-        # One that is not listed may well be a "tin can" too, under another name.
+        # One that is not listed may well be a "soup can" too, under another name.
         siblings = np.array([head in (name, *kinds) for name, kinds in rows]) & (not meant.any())
-        return Kin(meant, np.isin(self.names, list(wider)), siblings)
+        nearly = np.isin(self.names, [name for name, _ in shorter if " " in name])
+        return Kin(meant, nearly, np.isin(self.names, list(wider)), siblings)
 
 
 def _words(noun: str) -> set[str]:

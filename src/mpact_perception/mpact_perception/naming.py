@@ -19,13 +19,13 @@ from mpact_core.arrays import Floats, Ints, RgbImage
 from mpact_core.camera import CameraFrame
 from mpact_core.files import atomic_path
 from mpact_perception.clip import Clip
-from mpact_perception.cloud import Cloud, box_overlaps, grown
+from mpact_perception.cloud import Cloud, box_overlaps, grown, opened
 from mpact_perception.detector import Detections, Detector
 from mpact_perception.household import Household, Shape
 from mpact_perception.phrases import Phrase, colour_shares
 
 _CLIP_PROMPTS, _DETECTOR_PROMPTS = ("a photo of a {}", "a {} on a table"), ("a photo of a {}",)
-_CLIP_WEIGHT, _DETECTOR_WEIGHT = 70.0, 1.0  # of a cosine, and of a logit
+_CLIP_WEIGHT, _DETECTOR_WEIGHT = 85.0, 1.0  # of a cosine, and of a logit
 _DETECTOR_FLOOR = -8.0  # below this, its logits say only that it sees nothing
 _UNKNOWN_PRIOR = -1.5
 _SIBLING_DISCOUNT = 2.0
@@ -91,7 +91,7 @@ class Namer:
         if phrase.colour:
             share = look.colour_shares[phrase.colour]
             if phrase.is_dark:
-                share += 0.5 * look.colour_shares["black"]
+                share = min(share + 0.5 * look.colour_shares["black"], look.colour_shares["dark"])
             if share < _MIN_COLOUR_SHARE:
                 return -np.inf
             colour_fit = float(np.interp(share, (0.2, 0.35, 0.6), (-3.0, -1.5, 1.5)))
@@ -106,7 +106,7 @@ class Namer:
         # A name that is not listed takes the shape of its kind, as "can of beans" that of cans.
         alike = kin.meant if kin.meant.any() else kin.siblings
         own_logit += look.priors[alike].max() if alike.any() else _UNKNOWN_PRIOR
-        in_favour = logsumexp([own_logit, *look.logits[kin.meant]])
+        in_favour = logsumexp([own_logit, *look.logits[kin.meant | kin.nearly]])
         rivals = (look.logits - _SIBLING_DISCOUNT * kin.siblings)[~kin.meant & ~kin.wider]
         return float(in_favour - logsumexp(rivals)) + colour_fit
 
@@ -156,17 +156,15 @@ def _cut_out(frame: CameraFrame, cloud: Cloud, own: Ints, others: list[Ints]) ->
     is_own.ravel()[own] = True
     for pixels in others:
         is_other.ravel()[pixels] = True
-    is_other = grown(is_other, 1) & ~is_own
+    is_other = grown(is_other, 4) & opened(~grown(is_own, 1), 5)
     is_background = grown(is_own, 12) & ~grown(is_own, 2) & ~is_other
     background = np.median(cloud.colour[is_background if is_background.any() else is_own], axis=0)
     x0, y0, x1, y1 = cloud.box_of(own)
     side = round(_CROP_MARGIN * max(x1 - x0, y1 - y0)) + 4
     shift = np.array([[1, 0, (side - x0 - x1) // 2], [0, 1, (side - y0 - y1) // 2]], float)
-    square: RgbImage = cv2.warpAffine(
-        frame.colour, shift, (side, side), borderValue=background.tolist()
-    )
-    painted = cv2.warpAffine(
-        is_other.astype(np.uint8), shift * (cloud.stride, cloud.stride, 1), (side, side)
-    )
-    square[painted > 0] = background
-    return square
+    square = cv2.warpAffine(frame.colour, shift, (side, side), borderValue=background.tolist())
+    # A ragged or a hard edge would look like a part of the thing.
+    soft = cv2.GaussianBlur(is_other.astype(np.float32), (0, 0), 1.0)
+    paint = cv2.warpAffine(soft, shift * (cloud.stride, cloud.stride, 1), (side, side))[..., None]
+    painted: RgbImage = (square + paint * (background - square)).astype(np.uint8)
+    return painted

@@ -36,6 +36,7 @@ class Perception:
         self._namer = Namer(clip)
         self._corrector = PoseCorrector(robot or RobotSettings())
         self._memory = Memory()
+        self.scene = Scene()  # as of the last look
         self._stamp_ns = 0
         self._studied_ns: int | None = None
 
@@ -47,6 +48,7 @@ class Perception:
     def forget(self) -> None:
         """Start afresh, as after the robot or the scene was reset."""
         self._memory, self._studied_ns = Memory(), None
+        self.scene = Scene()
         self._corrector.forget()
 
     def calibrate(self) -> Calibration:
@@ -102,7 +104,7 @@ class Perception:
         objects = with_supports([track.object for track in memory.tracks])
         objects = [replace(o, name=looks[o.id].name) if o.id in looks else o for o in objects]
         surfaces = [with_unseen_part(s, cloud, odom_from_camera) for s in memory.surfaces]
-        scene = Scene(frame.stamp_ns, surfaces, objects, memory.obstacles_m)
+        self.scene = scene = Scene(frame.stamp_ns, surfaces, objects, memory.obstacles_m)
 
         def fit(phrase: Phrase, thing: SeenObject) -> float:
             return self._namer.fit(phrase, looks[thing.id]) if thing.id in looks else -math.inf

@@ -104,7 +104,7 @@ def _without_chooser(words: str) -> tuple[str, str]:
 def colour_shares(pixels: RgbImage) -> dict[str, float]:
     """How much of (pixels, 3) could be called by each colour. A pixel may count for several."""
     hue, saturation, value = cv2.cvtColor(pixels[None] / np.float32(255), cv2.COLOR_RGB2HSV)[0].T
-    is_coloured = (saturation > 0.18) & (saturation * value > 0.05)
+    is_coloured = (saturation > 0.15 + 0.12 * value) & (saturation * value > 0.05)
     is_plain = (saturation < 0.3) | (saturation * value < 0.08)
     has = {
         colour: is_coloured & ((hue - first) % 360 <= (last - first) % 360)
@@ -117,4 +117,5 @@ def colour_shares(pixels: RgbImage) -> dict[str, float]:
     has["black"] = (value < 0.15) | (is_plain & (value < 0.33))
     has["grey"] = is_plain & (value > 0.2) & (value < 0.8)
     has["white"] = is_plain & (value > 0.45)
-    return {colour: float(has[colour].mean()) for colour in COLOURS}
+    has["dark"] = value < 0.55
+    return {colour: float(is_so.mean()) for colour, is_so in has.items()}

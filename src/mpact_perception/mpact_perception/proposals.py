@@ -102,7 +102,13 @@ def _nearer_to_middle(box_px: Floats, whole: Segment, is_within: Flags, cloud: C
 def _stand_apart(first: Segment, second: Segment) -> bool:
     """The detector also boxes handles, lids and labels, which do not stand on their own."""
     each_stands = all(part.width_m > 0.012 and part.is_grounded for part in (first, second))
-    return each_stands and overlap(first.outline_m, second.outline_m) < 0.6
+    is_handle = any(
+        pan.hollow
+        and np.median(part.points_m[:, 2]) > pan.hollow.rim_m - 0.015
+        and not part.is_mound
+        for part, pan in ((first, second), (second, first))
+    )
+    return each_stands and not is_handle and overlap(first.outline_m, second.outline_m) < 0.6
 
 
 def _joined_within(
