@@ -16,9 +16,12 @@ FLOOR_BELOW_M = 0.15  # a surface lower than this in the odom frame is the floor
 
 def depth_inside_m(outline_m: Floats, points_m: Floats) -> Floats:
     """How far inside an anticlockwise convex polygon points lie from above; negative outside."""
-    edges = np.roll(outline_m, -1, axis=0) - outline_m
-    inward = edges[:, ::-1] * (-1, 1) / np.linalg.norm(edges, axis=1, keepdims=True).clip(1e-9)
-    depth_m: Floats = (points_m[..., :2] @ inward.T - (outline_m * inward).sum(1)).min(axis=-1)
+    along_x, along_y = (np.concatenate([outline_m[1:], outline_m[:1]]) - outline_m).T
+    inward = (np.array([-along_y, along_x]) / np.maximum(np.hypot(along_x, along_y), 1e-9)).T
+    # One row for each edge, since numpy is slow to reduce short rows.
+    depths_m = inward @ points_m[..., :2].reshape(-1, 2).T
+    depths_m -= (outline_m * inward).sum(axis=1, keepdims=True)
+    depth_m: Floats = depths_m.min(axis=0).reshape(points_m.shape[:-1])
     return depth_m
 
 

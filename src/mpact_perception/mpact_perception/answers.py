@@ -80,7 +80,7 @@ def _related(
     if relation == "beside":
         return [thing for thing in others if gaps_m[thing] < _BESIDE_M]
     rank = _ranking(relation, pose)
-    return [thing for thing in others if rank(thing) > rank(landmark) + _TELLING_M]
+    return [thing for thing in others if rank(thing) - rank(landmark) > 0.5 * gaps_m[thing]]
 
 
 def _chosen(chooser: str, things: list[SeenObject], pose: Floats) -> list[SeenObject]:

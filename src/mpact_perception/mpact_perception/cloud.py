@@ -156,9 +156,12 @@ def colour_distance(first_lab: Floats, second_lab: Floats) -> Floats:
 
 def pixels_by_label(labels: Ints, at_least: int = 1) -> list[Ints]:
     """The flat indices of each label above zero that has at least so many pixels."""
-    pixels = np.flatnonzero(labels)
+    pixels = np.flatnonzero(labels > 0)
     values = labels.ravel()[pixels]
-    groups = np.split(pixels[np.argsort(values, kind="stable")], np.bincount(values).cumsum()[:-1])
+    groups = np.split(
+        pixels[np.argsort(values.astype(np.uint16), kind="stable")],
+        np.bincount(values).cumsum()[:-1],
+    )
     return [group for group in groups if len(group) >= at_least]
 
 

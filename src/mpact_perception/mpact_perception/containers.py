@@ -11,11 +11,12 @@ from mpact_perception.cloud import area_m2, outline_of, sides_m
 _MIN_OPENING_M, _MIN_DEPTH_M = 0.035, 0.007
 _WALL_M = 0.005
 _SECTORS = 12
+_TRIPLES = np.random.default_rng(0).random((24, 3))  # which points each trial of a circle takes
 
 
 def find_hollow(points_m: Floats, base_m: float) -> Hollow | None:
     """The inside of a thing whose rim runs round a lower middle, or None."""
-    points_m = points_m[:: 1 + len(points_m) // 1500]
+    points_m = points_m[:: 1 + len(points_m) // 1000]
     heights_m = np.sort(points_m[:, 2])
     for share in (0.97, 0.8):  # a handle may rise above the rim
         rim_m = float(heights_m[int(share * len(heights_m))])
@@ -54,10 +55,10 @@ def _circle_through(points_m: Floats) -> Floats | None:
     """The circle, as a polygon, on which most points lie for over half a turn; by RANSAC."""
     points_m = points_m[:: 1 + len(points_m) // 200].astype(float)
     terms, squares_m2 = np.insert(2 * points_m, 2, 1.0, axis=1), (points_m**2).sum(axis=1)
-    picks = np.random.default_rng(0).integers(len(points_m), size=(24, 3))
+    picks = (_TRIPLES * len(points_m)).astype(int)
     circles = np.linalg.solve(terms[picks] + 1e-9 * np.eye(3), squares_m2[picks][..., None])[..., 0]
     radii_m = np.sqrt((circles[:, 2] + (circles[:, :2] ** 2).sum(axis=1)).clip(0))
-    gaps_m = np.linalg.norm(points_m - circles[:, None, :2], axis=2) - radii_m[:, None]
+    gaps_m = np.hypot(*(points_m.T[:, None] - circles.T[:2, :, None])) - radii_m[:, None]
     is_on = np.abs(gaps_m) < 0.003 + 0.04 * radii_m[:, None].clip(max=0.15)
     chosen = is_on[is_on.sum(axis=1).argmax()]
     if chosen.mean() < 0.5:

@@ -246,7 +246,7 @@ def _as_object(object_id: int, segment: Segment, cloud: Cloud) -> SeenObject:
         object_id,
         segment.points_m[kept].astype(float),
         segment.base_m,
-        cloud.box_of(segment.pixels),
+        segment.box_in(cloud),
         hollow=segment.hollow,
         is_measured=segment.is_measured,
     )

@@ -23,6 +23,7 @@ from mpact_perception.cloud import Cloud, box_overlaps, grown, opened
 from mpact_perception.detector import Detections, Detector
 from mpact_perception.household import Household, Shape
 from mpact_perception.phrases import Phrase, colour_shares
+from mpact_perception.segments import Segment
 
 _CLIP_PROMPTS, _DETECTOR_PROMPTS = ("a photo of a {}", "a {} on a table"), ("a photo of a {}",)
 _CLIP_WEIGHT, _DETECTOR_WEIGHT = 85.0, 1.0  # of a cosine, and of a logit
@@ -70,16 +71,18 @@ class Namer:
         self,
         frame: CameraFrame,
         cloud: Cloud,
-        own: Ints,
+        own: Segment,
         others: list[Ints],
         shape: Shape,
         detections: Detections,
     ) -> Appearance:
         """Look at some pixels of a cloud, with those of other things painted over."""
         embedding = self._clip.quick_embedding(_cut_out(frame, cloud, own, others))
-        overlaps = box_overlaps(detections.boxes_px, np.array(cloud.box_of(own)))
+        overlaps = box_overlaps(detections.boxes_px, np.array(own.box_in(cloud)))
         boxes = detections[overlaps > max(0.4, 0.7 * overlaps.max(initial=0))]
-        colours = colour_shares(cloud.colour.reshape(-1, 3)[own[:: 1 + len(own) // 500]])
+        colours = colour_shares(
+            cloud.colour.reshape(-1, 3)[own.pixels[:: 1 + len(own.pixels) // 500]]
+        )
         priors = self._household.shape_fits(shape) + self._household.colour_fits(colours)
         logits = _logits(embedding, self._clip_texts, boxes, self._detector_texts) + priors
         name = self._household.names[logits.argmax()]
@@ -150,16 +153,16 @@ def _logits(
     return logits
 
 
-def _cut_out(frame: CameraFrame, cloud: Cloud, own: Ints, others: list[Ints]) -> RgbImage:
+def _cut_out(frame: CameraFrame, cloud: Cloud, own: Segment, others: list[Ints]) -> RgbImage:
     """A square picture of one thing, in which its neighbours have the background's colour."""
     is_own, is_other = np.zeros((2, *cloud.depth_m.shape), bool)
-    is_own.ravel()[own] = True
+    is_own.ravel()[own.pixels] = True
     for pixels in others:
         is_other.ravel()[pixels] = True
     is_other = grown(is_other, 4) & opened(~grown(is_own, 1), 5)
     is_background = grown(is_own, 12) & ~grown(is_own, 2) & ~is_other
     background = np.median(cloud.colour[is_background if is_background.any() else is_own], axis=0)
-    x0, y0, x1, y1 = cloud.box_of(own)
+    x0, y0, x1, y1 = own.box_in(cloud)
     side = round(_CROP_MARGIN * max(x1 - x0, y1 - y0)) + 4
     shift = np.array([[1, 0, (side - x0 - x1) // 2], [0, 1, (side - y0 - y1) // 2]], float)
     square = cv2.warpAffine(frame.colour, shift, (side, side), borderValue=background.tolist())

@@ -130,9 +130,11 @@ class Perception:
             # A container or an arm hides part of a thing, so the earlier sight was the better.
             is_clear = not thing.is_hidden and thing.support_id is None
             if not known or (is_clear and self._is_stale(known.stamp_ns)):
-                is_whole = cloud.hidden_edge_share(segment.pixels) < 0.12
+                is_whole = (
+                    not segment.detected_box_px and cloud.hidden_edge_share(segment.pixels) < 0.12
+                )
                 shape = Shape.of(segment, thing.base_m, is_whole=is_whole)
                 others = [other.pixels for _, other in shown if other is not segment]
                 track.appearance = self._namer.study(
-                    frame, cloud, segment.pixels, others, shape, detections
+                    frame, cloud, segment, others, shape, detections
                 )

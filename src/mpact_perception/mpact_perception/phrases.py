@@ -41,6 +41,9 @@ _RELATION_WORDS = {
     "beside": "next to|beside|near|by|(?:nearest|closest)(?: to)?",
     "on": "inside(?: of)?|in|on top of|on|from",
 }
+# After an article, but not "the left" as in "on the left".
+_SIDE = "(?:far )?(?:left|right|front|back|middle|centre|center)(?: side)?"
+_LANDMARK = rf"(?:the|an?|my) (?!{_SIDE}(?:$| (?:in|on|of|next)\b))\w.*"
 _ANY_THING = ("one", "thing", "object", "item", "")
 _TABLES = ("table", "tabletop", "table top", "desk", "counter", "countertop", "bench", "workbench")
 _FLOORS = ("floor", "ground")
@@ -67,12 +70,12 @@ class Phrase:
         if not any(letter.isalnum() for letter in words) or not words.isprintable():
             raise InputError(f'{text!r} is not a name; give one such as "red cup"')
         words = re.sub(r"^(?:the|an?|my|that|this) | (?:that|which) is(?= )", "", words)
-        words, chooser = _without_chooser(words)
         relation, landmark = "", None
         for meaning, pattern in _RELATION_WORDS.items():
-            if match := re.fullmatch(rf"(.+?) (?:{pattern}) ((?:the|an?|my) \w.*)", words):
+            if match := re.fullmatch(rf"(.+?) (?:{pattern}) ({_LANDMARK})", words):
                 words, relation, landmark = match[1], meaning, cls.parse(match[2])
                 break
+        words, chooser = _without_chooser(words)
         coloured = re.fullmatch(
             r"(?:(?:dark|light|pale|bright) )?(\w+) (?!juice|pepper$)(.+)", words
         )

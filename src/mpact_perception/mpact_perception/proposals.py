@@ -12,7 +12,7 @@ from mpact_core.arrays import Flags, Floats, Ints
 from mpact_core.camera import transformed
 from mpact_core.scene import Surface, depth_inside_m
 from mpact_perception.camera_pose import CameraPose
-from mpact_perception.cloud import Cloud, box_overlaps, colour_distance, overlap
+from mpact_perception.cloud import Cloud, box_overlaps, colour_distance, overlap, sides_m
 from mpact_perception.segments import OTHER_COLOUR, Segment
 
 # Log odds that a box holds some household thing: to mend a segment, and to stand without depth.
@@ -34,8 +34,13 @@ def mended(
     """The segments as the boxes have them. Those that differ from depth's own are marked."""
     boxes_px, scores = _distinct(boxes_px, scores)
     segments = [part for whole in segments for part in _parted(whole, boxes_px, scores, cloud)]
-    for box_px in boxes_px:
-        segments = _joined_within(box_px, segments, boxes_px, cloud)
+    for index, box_px in enumerate(boxes_px):
+        # A lid or a label has a box too, but one that is less sure than the whole thing's.
+        is_rival = (scores > scores[index] - 0.3) & (np.arange(len(scores)) != index)
+        segments = _joined_within(box_px, segments, boxes_px, is_rival, cloud)
+    segments = [
+        _with_unmeasured_part(s, segments, boxes_px[scores > _SURE], cloud) for s in segments
+    ]
     for box_px in boxes_px[scores > _SURE]:
         if added := _without_depth(box_px, segments, surfaces, cloud, pose):
             specks = [s for s in segments if _is_within(box_px, s.pixels, cloud).mean() > 0.9]
@@ -81,7 +86,9 @@ def _parted(whole: Segment, boxes_px: Floats, scores: Floats, cloud: Cloud) -> l
         has_box = after.max() > 0.55
         is_unlike = colour_distance(part.lab, rest.lab) > OTHER_COLOUR
         clues = int(has_box) + int(is_unlike) + int(score > _SURE)
-        if not is_half.any() and clues >= 2 and _stand_apart(part, rest):
+        if is_half.any() or clues < 2 or not _stand_apart(part, rest):
+            continue
+        if not (_is_handle(part, rest) or _is_handle(rest, part)):
             parts.append(part)
             whole = rest
     return [*parts, whole]
@@ -102,17 +109,18 @@ def _nearer_to_middle(box_px: Floats, whole: Segment, is_within: Flags, cloud: C
 def _stand_apart(first: Segment, second: Segment) -> bool:
     """The detector also boxes handles, lids and labels, which do not stand on their own."""
     each_stands = all(part.width_m > 0.012 and part.is_grounded for part in (first, second))
-    is_handle = any(
-        pan.hollow
-        and np.median(part.points_m[:, 2]) > pan.hollow.rim_m - 0.015
-        and not part.is_mound
-        for part, pan in ((first, second), (second, first))
-    )
-    return each_stands and not is_handle and overlap(first.outline_m, second.outline_m) < 0.6
+    return each_stands and overlap(first.outline_m, second.outline_m) < 0.6
+
+
+def _is_handle(part: Segment, pan: Segment) -> bool:
+    """Whether a part is long, and keeps to the height of a container's rim."""
+    width_m, length_m = sides_m(part.outline_m)
+    is_high = pan.hollow and np.median(part.points_m[:, 2]) > pan.hollow.rim_m - 0.015
+    return bool(is_high and not part.hollow and length_m > 2 * width_m)
 
 
 def _joined_within(
-    box_px: Floats, segments: list[Segment], boxes_px: Floats, cloud: Cloud
+    box_px: Floats, segments: list[Segment], boxes_px: Floats, is_rival: Flags, cloud: Cloud
 ) -> list[Segment]:
     """Join to the largest segment in a box those near it that no box takes for things."""
     within = [s for s in segments if _is_within(box_px, s.pixels, cloud).mean() > 0.85]
@@ -122,7 +130,8 @@ def _joined_within(
     used = [whole]
     for other in others:
         overlaps = box_overlaps(boxes_px, np.array(cloud.box_of(other.pixels)))
-        has_own_box = (overlaps[(boxes_px != box_px).any(axis=1)] > 0.45).any()
+        counts = (boxes_px != box_px).any(axis=1) if _stand_apart(whole, other) else is_rival
+        has_own_box = (overlaps[counts] > 0.45).any()
         is_content = whole.hollow and other.is_mound and other.width_m > 0.025
         gap_m = KDTree(whole.points_m[::4]).query(other.points_m[::4])[0].min()
         if not has_own_box and not is_content and gap_m < _MAX_GAP_M:
@@ -131,6 +140,24 @@ def _joined_within(
     if len(used) < 2 or box_overlaps(box_px, np.array(cloud.box_of(whole.pixels))) < 0.65:
         return segments
     return [*(s for s in segments if s not in used), replace(whole, is_mended=True)]
+
+
+def _with_unmeasured_part(
+    segment: Segment, segments: list[Segment], boxes_px: Floats, cloud: Cloud
+) -> Segment:
+    """Give the detector's box to a thing of which depth shows only a part, as on black or glass."""
+    overlaps = box_overlaps(boxes_px, np.array(cloud.box_of(segment.pixels)))
+    if (overlaps > _SAME_BOX).any():
+        return segment
+    for box_px in boxes_px[overlaps > 0.25]:
+        others_px = sum(
+            _is_within(box_px, s.pixels, cloud).sum() for s in segments if s is not segment
+        )
+        is_within = _is_within(box_px, segment.pixels, cloud).mean() > 0.9
+        if is_within and others_px < 0.2 * len(segment.pixels):
+            x0, y0, x1, y1 = map(round, box_px.tolist())
+            return replace(segment, detected_box_px=(x0, y0, x1, y1))
+    return segment
 
 
 def _without_depth(

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from mpact_core.arrays import Flags, Floats, Ints
-from mpact_core.scene import Hollow, depth_inside_m
+from mpact_core.scene import Hollow, PixelBox, depth_inside_m
 from mpact_perception.cloud import (
     Cloud,
     area_m2,
@@ -42,6 +42,7 @@ class Segment:
     base_m: float
     is_measured: bool = True
     is_mended: bool = False  # by the detector: depth alone would cut it otherwise
+    detected_box_px: PixelBox | None = None  # if the thing is larger than its pixels
 
     @cached_property
     def lab(self) -> Floats:
@@ -93,6 +94,10 @@ class Segment:
         """The share of its outline that its top covers: near 1 for a box, and 0.3 for a ball."""
         is_top = self.points_m[:, 2] > self.base_m + self.heights_m[1] - 0.005
         return area_m2(outline_of(self.points_m[is_top])) / max(area_m2(self.outline_m), 1e-6)
+
+    def box_in(self, cloud: Cloud) -> PixelBox:
+        """Where the whole thing is in the full frame."""
+        return self.detected_box_px or cloud.box_of(self.pixels)
 
     def part(self, chosen: Flags) -> "Segment":
         """Some of its pixels, as the detector has parted them."""

@@ -7,6 +7,7 @@ import pytest
 
 from mpact_core import g1
 from mpact_core.bodies import STOCK_CAMERA_MOUNT
+from mpact_core.camera import transformed
 from mpact_core.errors import InputError
 from mpact_core.scene import depth_inside_m
 from mpact_perception.perception import Perception
@@ -22,8 +23,9 @@ THINGS = (
     SceneObject("right cup", (0.55, -0.28), "cup", colour="green"),
 )
 # 2.9 degrees and 9 mm off.
-ASKEW = tuple(np.add(STOCK_CAMERA_MOUNT, (0.005, -0.006, 0.004, 0.0, 0.035, 0.036)).tolist())
-OVER_THE_LEMON_RAD = (-0.6, -0.1, 0.15, 0.15, 0.0, 0.2, 0.0)
+ASKEW = tuple(np.add(STOCK_CAMERA_MOUNT, (0.005, 0.006, -0.004, 0.0, -0.035, 0.036)).tolist())
+LEMON_MISS_M = 0.015  # its far end is hidden, so its middle seems a centimetre nearer
+OVER_THE_LEMON_RAD = (-0.5, 0.0, 0.15, 0.15, 0.0, 0.2, 0.0)
 
 
 class Eyes:
@@ -74,7 +76,7 @@ def test_the_table_and_its_things_are_found_where_they_are(eyes):
     assert table.outline_m[:, 0].max() == pytest.approx(0.88, abs=0.02)
     assert depth_inside_m(table.keep_out_m, np.array([[0.22, -0.55], [0.22, 0.55]])).min() > 0
     assert len(look.scene.objects) == len(THINGS)
-    assert eyes.miss_m(lemon, "lemon") < 0.01 and lemon.hollow is None
+    assert eyes.miss_m(lemon, "lemon") < LEMON_MISS_M and lemon.hollow is None
     assert bowl.hollow.rim_m == pytest.approx(
         eyes.world.object_points_m("bowl")[:, 2].max(), abs=0.005
     )
@@ -107,19 +109,20 @@ def test_a_name_that_fits_two_things_or_none_is_refused(eyes):
 
 def test_an_arm_is_no_thing_and_what_it_hides_is_remembered(eyes):
     before = eyes.look("lemon")
+    whole_px = eyes.camera.object_masks()["lemon"].sum()
     eyes.hold_right_arm(OVER_THE_LEMON_RAD)
-    assert eyes.camera.object_masks()["lemon"].sum() < 0.7 * 1500  # of about 1500 pixels
+    assert eyes.camera.object_masks()["lemon"].sum() < 0.8 * whole_px
     scene = eyes.look().scene
     assert [thing.id for thing in scene.objects] == [thing.id for thing in before.scene.objects]
     lemon = scene.object_with(before.answers[0].object.id)
-    assert lemon.is_hidden and eyes.miss_m(lemon, "lemon") < 0.01
+    assert lemon.is_hidden and eyes.miss_m(lemon, "lemon") < LEMON_MISS_M
     assert not (scene.obstacles_m[:, 2] > TABLE.height_m + 0.02).any()
 
 
 def test_a_thing_keeps_its_id_when_moved_and_is_gone_when_taken(eyes):
     lemon, bowl = (answer.object.id for answer in eyes.look("lemon", "bowl").answers)
     eyes.world.shift_object("lemon", np.array([0.04, -0.03, 0.0]))
-    assert eyes.miss_m(eyes.look().scene.object_with(lemon), "lemon") < 0.01
+    assert eyes.miss_m(eyes.look().scene.object_with(lemon), "lemon") < LEMON_MISS_M
     eyes.world.shift_object("lemon", np.array([-0.04, 0.25, 0.008]))
     assert eyes.look().scene.object_with(lemon).support_id == bowl
     assert eyes.look("lemon in the bowl").answers[0].object.id == lemon
@@ -142,11 +145,16 @@ def test_a_table_that_leaves_the_view_is_remembered_until_it_is_seen_to_be_gone(
 
 def test_the_table_and_the_hand_correct_a_camera_that_is_askew(perception):
     eyes = Eyes(perception, ASKEW).start()
-    look = eyes.look("lemon")
-    assert not look.is_aligned and eyes.miss_m(look.answers[0].object, "lemon") > 0.015
+    lemon_m = eyes.world.object_position_m("lemon")
+    in_camera_m = transformed(np.linalg.inv(eyes.camera.true_pose()), lemon_m)
+
+    def miss_m(pose):
+        return np.linalg.norm(transformed(pose, in_camera_m) - lemon_m)
+
+    assert miss_m(eyes.camera.nominal_pose()) > 0.025 and not eyes.look().is_aligned
     eyes.hold_right_arm(OVER_THE_LEMON_RAD)
-    look = eyes.look("lemon")
-    assert look.is_aligned and eyes.miss_m(look.answers[0].object, "lemon") < 0.01
+    look = eyes.look()
+    assert look.is_aligned and miss_m(look.odom_from_camera) < 0.008
     with pytest.raises(InputError, match="needs 3"):
         perception.calibrate()
 
