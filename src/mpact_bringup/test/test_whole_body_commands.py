@@ -19,6 +19,7 @@ from mpact_msgs.msg import (
     PrimitiveDecision,
     Reference,
     Repertoire,
+    Scene,
     SupervisorStatus,
     WorldState,
 )
@@ -186,6 +187,7 @@ def rubbish(stack):
         "camera/color/image_raw": [Image(width=3), Image(width=9, height=9, encoding="rgb8")],
         "camera/color/camera_info": [CameraInfo(d=[nan])],
         "camera/aligned_depth_to_color/image_raw": [Image(width=3, encoding="16UC1")],
+        "scene": [Scene(obstacles_m=[nan] * 3), Scene(obstacles_m=[1.0])],
         "tf_static": [TFMessage(transforms=[TransformStamped(child_frame_id="camera_link")])],
         "context/image": [Image(width=3)],
         "client_heartbeat": [String(), String(data="x" * 10_000)],

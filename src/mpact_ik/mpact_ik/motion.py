@@ -9,6 +9,7 @@ from mpact_core.errors import MotionError
 from mpact_core.hand import HandGoal
 from mpact_core.paths import SETTLING_NS, ArmPath
 from mpact_core.results import HandResult
+from mpact_core.scene import Scene
 from mpact_ik.planner import ArmPlanner
 from mpact_policy.link import BodyLink
 from mpact_policy.ownership import ARM_PART, Part
@@ -23,6 +24,7 @@ async def move_hand(
     planner: ArmPlanner,
     goal: HandGoal,
     *,
+    scene: Scene | None = None,
     also_hold: tuple[Part, ...] = (),
     on_start: Callable[[], None] = lambda: None,
     result: HandResult | None = None,
@@ -32,7 +34,7 @@ async def move_hand(
     A goal that is invalid or out of reach is refused before the arm is taken from anybody, and
     before `on_start` is called. `result` is given the remaining error.
     """
-    path = await _take_arm_and_plan(link, planner, goal, also_hold)
+    path = await _take_arm_and_plan(link, planner, goal, scene, also_hold)
     end_ns = await link.follow_arm_path(path)
     on_start()
     await link.wait_until(end_ns + SETTLING_NS)
@@ -49,13 +51,17 @@ def require_reached(position_error_m: float) -> None:
 
 
 async def _take_arm_and_plan(
-    link: BodyLink, planner: ArmPlanner, goal: HandGoal, also_hold: tuple[Part, ...]
+    link: BodyLink,
+    planner: ArmPlanner,
+    goal: HandGoal,
+    scene: Scene | None,
+    also_hold: tuple[Part, ...],
 ) -> ArmPath:
     planned_from_rad = await link.reference_rad(link.state.stamp_ns)
-    path = planner.plan(goal, link.state, planned_from_rad)
+    path = planner.plan(goal, link.state, planned_from_rad, scene)
     await link.wait_until(await link.hold(ARM_PART[goal.side], *also_hold))
     reference_rad = await link.reference_rad(link.state.stamp_ns)
     moved_rad = np.abs(reference_rad - planned_from_rad)[g1.limb_indices(goal.side)]
     if moved_rad.max() > _AT_REST_RAD:  # it was under way
-        path = planner.plan(goal, link.state, reference_rad)
+        path = planner.plan(goal, link.state, reference_rad, scene)
     return path

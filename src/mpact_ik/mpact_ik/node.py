@@ -1,10 +1,14 @@
 """The IK node: the `move_hand` action."""
 
+from contextlib import suppress
+
 import numpy as np
+from mpact_msgs import msg
 from mpact_msgs.action import MoveHand
 
 from mpact_core.errors import InputError, MpactError, UnreachableError
 from mpact_core.results import HandResult
+from mpact_core.scene import Scene
 from mpact_ik.motion import REACHED, move_hand
 from mpact_ik.planner import ArmPlanner
 from mpact_ik.settings import IkSettings
@@ -12,6 +16,7 @@ from mpact_node import interface
 from mpact_node.goals import Goal, GoalServer
 from mpact_node.messages import from_goal_message, to_time
 from mpact_node.node import run_node
+from mpact_node.scene_messages import from_scene_message
 from mpact_policy.link import BodyLink
 from mpact_policy.ros_link import CommandingNode
 
@@ -20,13 +25,19 @@ _OUTCOMES = {InputError: MoveHand.Result.INVALID, UnreachableError: MoveHand.Res
 
 
 class IkNode(CommandingNode):
-    """Moves each arm to its newest goal. The two arms can move at once."""
+    """Moves each arm to its newest goal, clear of what was last seen. Both can move at once."""
 
     def __init__(self) -> None:
         super().__init__("ik")
         self._planner = ArmPlanner(self.declare_settings(IkSettings))
+        self._scene = Scene()
+        interface.SCENE.subscribe(self, self._on_scene)
         GoalServer(self, interface.MOVE_HAND, self._execute)
         self.start_heartbeat()
+
+    def _on_scene(self, message: msg.Scene) -> None:
+        with suppress(InputError):  # not one of perception's
+            self._scene = from_scene_message(message)
 
     async def _execute(self, goal: Goal) -> MoveHand.Result:
         result = HandResult("move_hand")
@@ -36,7 +47,9 @@ class IkNode(CommandingNode):
             async with self.link(goal, result.command) as link:
                 timer = self.every(_FEEDBACK_S, _Feedback(goal, link).publish)
                 try:
-                    await move_hand(link, self._planner, hand_goal, result=result)
+                    await move_hand(
+                        link, self._planner, hand_goal, scene=self._scene, result=result
+                    )
                 finally:
                     self.destroy_timer(timer)
             goal.succeeded = True

@@ -49,7 +49,8 @@ class Detector:
             "OWL-ViT", bundle, HUB_MODEL, WEIGHTS_FILE, clip.weights_folder, clip.provider
         )
         folder = clip.weights_folder
-        self.is_present = not folder or (Path(folder) / WEIGHTS_FILE).exists()
+        has_weights = (Path(folder) / WEIGHTS_FILE).exists() or self.model.cache.exists()
+        self.is_present = not folder or has_weights
         self.text_features = lru_cache(maxsize=1024)(self._text_features)
 
     def load(self) -> None:

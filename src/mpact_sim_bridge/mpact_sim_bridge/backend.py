@@ -53,7 +53,8 @@ class InProcessBackend:
         """Move a hand."""
 
         async def move(body: BodyLink) -> str:
-            await move_hand(body, self.stack.arm_planner, goal, result=result)
+            scene = self.stack.senses.scene
+            await move_hand(body, self.stack.arm_planner, goal, scene=scene, result=result)
             return REACHED
 
         return self._start(result.command, move, result)

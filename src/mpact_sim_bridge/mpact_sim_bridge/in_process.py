@@ -13,7 +13,7 @@ from mpact_core.hand import HandGoal
 from mpact_core.kinematics import Kinematics
 from mpact_core.paths import SETTLING_NS
 from mpact_core.results import WAS_RESET
-from mpact_core.scene import Look
+from mpact_core.scene import Look, Scene
 from mpact_core.state import RobotState
 from mpact_ik.planner import ArmPlanner
 from mpact_perception.calibration_file import Calibration
@@ -148,6 +148,11 @@ class InProcessSenses:
         """The robot's sight, with its memory."""
         self._perception = self._perception or Perception(self.clip, self._stack.settings)
         return self._perception
+
+    @property
+    def scene(self) -> Scene:
+        """What the last look saw."""
+        return self._perception.scene if self._perception else Scene()
 
     def calibrate(self) -> Calibration:
         """Find the camera's mount, and use it until the next reset."""
