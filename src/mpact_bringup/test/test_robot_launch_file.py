@@ -15,7 +15,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource  # n
 from launch_testing.actions import ReadyToTest  # noqa: E402
 
 import mpact  # noqa: E402
-from mpact_bringup import network  # noqa: E402
+from mpact_node import network  # noqa: E402
 from mpact_sim_bridge.emulator.console import Console  # noqa: E402
 from mpact_sim_bridge.graph import emulator_processes  # noqa: E402
 from mpact_sim_bridge.settings import EmulatorSettings  # noqa: E402
@@ -29,7 +29,12 @@ def generate_test_description():
     os.environ.update(network.ros_environment(ROS_DOMAIN))
     physics, _ = emulator_processes(EMULATOR)
     path = Path(__file__).parents[1] / "launch/robot.launch.py"
-    given = {"interface": "lo", "hands": "none", "loopback_domain": str(EMULATOR.loopback_domain)}
+    given = {
+        "interface": "lo",
+        "hands": "none",
+        "camera": "none",
+        "loopback_domain": str(EMULATOR.loopback_domain),
+    }
     return LaunchDescription(
         [
             ExecuteProcess(name=physics.name, cmd=physics.command),

@@ -23,6 +23,7 @@ from mpact_g1_bridge.dds_port import DdsPort
 from mpact_g1_bridge.detached import log_crashes_only, read_settings
 from mpact_g1_bridge.link import RobotLink
 from mpact_g1_bridge.low_state import require_variant
+from mpact_g1_bridge.patience import waits_s
 from mpact_g1_bridge.settings import G1Settings
 from mpact_g1_bridge.watchdog import TIMEOUT_S, Watchdog
 from mpact_policy.model import TrackerModel
@@ -105,10 +106,11 @@ class Driver:
     def _ask_tracker(self, state: RobotState) -> Iterator[JointCommand]:
         """The commands that come until this state is answered, or it is too late."""
         self._tell({"state": vars(state)})
-        bridge, deadline = self._bridge, time.monotonic() + ANSWER_BUDGET_S
         is_answered = False
-        while bridge and bridge.is_open and not is_answered and time.monotonic() < deadline:
-            for message in bridge.receive(deadline - time.monotonic()):
+        for wait_s in waits_s(ANSWER_BUDGET_S):
+            if is_answered or not (self._bridge and self._bridge.is_open):
+                return
+            for message in self._bridge.receive(wait_s):
                 if "fault" in message:
                     self._supervisor.report(message["fault"])
                 elif "clear" in message:

@@ -17,6 +17,7 @@ from mpact_core.errors import SetupError
 from mpact_core.processes import claim_real_time, run_reporting_errors
 from mpact_g1_bridge import dds
 from mpact_g1_bridge.detached import log_crashes_only, read_settings, start_detached
+from mpact_g1_bridge.patience import waits_s
 from mpact_g1_bridge.settings import G1Settings
 from mpact_g1_bridge.wire import LOW_COMMAND, MOTORS, WEIGHT_SLOT
 from mpact_safety.arms import BLEND_S
@@ -89,6 +90,10 @@ def last_commands(last_sent: bytes, control: g1.Control) -> Iterator[bytes]:
         yield LOW_COMMAND.encode(record)
 
 
+def _speaks_in_time(driver: socket.socket) -> bool:
+    return any(select.select([driver], [], [], wait_s)[0] for wait_s in waits_s(TIMEOUT_S))
+
+
 def main() -> None:
     """The watchdog's process. Its standard input is the driver's socket."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -102,7 +107,7 @@ def main() -> None:
     last = _SILENT
     with suppress(ConnectionError):
         driver.send(_READY)
-        while select.select([driver], [], [], None if last == _SILENT else TIMEOUT_S)[0]:
+        while last == _SILENT or _speaks_in_time(driver):
             if not (newest := driver.recv(_MAX_BYTES)):
                 break
             last = newest

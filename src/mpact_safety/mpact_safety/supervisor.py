@@ -175,6 +175,8 @@ class Supervisor:
         if fault := sequence.advance(now):
             self.report(fault)
         self._prompt = sequence.prompt(now)
+        if sequence.mode is Mode.IDLE and self.latched and Response.LEAVE not in responses:
+            self._prompt = "To arm, first clear the faults: F1+Left for a second, or mpact clear."
 
         standing = sequence.mode is Mode.STANDING
         # A command that came before this tick's engagement has not been checked for a jump.

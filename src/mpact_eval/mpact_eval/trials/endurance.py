@@ -1,16 +1,19 @@
 """Long trials against the emulator: many starts and stops, and one long run."""
 
 import itertools
+import os
+import signal
 import time
 from typing import Any
 
 from tqdm import tqdm, trange
 
 from mpact_core import g1
-from mpact_core.errors import MotionError, MpactError
-from mpact_eval.trials.live_site import LiveSite, live_site
-from mpact_eval.trials.process_trials import end_by_ctrl_c
+from mpact_core.errors import MpactError
+from mpact_eval.trials.live_site import CONTROL_NODES, LiveSite, live_site
+from mpact_eval.trials.process_trials import expect_clean_end
 from mpact_eval.trials.usage import memory_mb
+from mpact_g1_bridge.driver import ANSWER_BUDGET_S
 from mpact_node import interface
 from mpact_sim_bridge.scenes import BLOCK_COLOURS
 
@@ -20,15 +23,20 @@ _RESUME_S = 3.0
 
 
 def run_cycles(control: g1.Control, cycles: int) -> dict[str, Any]:
-    """Start the stack without its planners, arm, track, end by Ctrl-C and hand back."""
+    """Start what touches the robot, arm with one press, track, end by Ctrl-C and hand back.
+
+    That is the bridge node, the driver and the watchdog. Only the tracker node stays throughout.
+    """
     failures = []
-    with live_site(control, scene="flat", hands="none", language="") as site:
+    with live_site(control, only=CONTROL_NODES, scene="flat") as site:
         for cycle in trange(cycles, unit="cycle", disable=None):
             try:
                 if cycle:
-                    site.start_over()
+                    site.start_over(only_bridge=True)
                 site.arm()
-                end_by_ctrl_c(site)
+                site.expect(lambda: not site.status.faults, "no fault")
+                os.kill(site.pid("g1_bridge"), signal.SIGINT)
+                expect_clean_end(site)
             except MpactError as error:
                 failures.append({"cycle": cycle, "failure": str(error)})
     return {"success": not failures, "cycles": cycles, "failures": failures}
@@ -41,6 +49,8 @@ def run_soak(control: g1.Control, minutes: float) -> dict[str, Any]:
     """
     with live_site(control) as site:
         site.arm()
+        answer_times_s: list[float] = []
+        interface.ANSWER_TIME.subscribe(site.client, lambda took: answer_times_s.append(took.data))
         started_s, warm_mb, done, faults = time.monotonic(), dict[str, float](), [], []
         for colour in tqdm(itertools.cycle(BLOCK_COLOURS), unit="task", disable=None):
             minute = (time.monotonic() - started_s) / 60
@@ -54,7 +64,7 @@ def run_soak(control: g1.Control, minutes: float) -> dict[str, Any]:
                 site.pause(_RESUME_S)
             if minute >= minutes:
                 break
-            done.append(_is_done(site, f"touch the {colour} block"))
+            done.append(site.robot.do(f"touch the {colour} block").success)
             site.pause(-(time.monotonic() - started_s) % _TASK_PERIOD_S)
         end_mb, fell = _resident_mb(site), site.truth("fell")
     return {
@@ -64,18 +74,13 @@ def run_soak(control: g1.Control, minutes: float) -> dict[str, Any]:
         "tasks_done": sum(done),
         "faults": faults,
         "fell": fell,
+        "ticks": len(answer_times_s),
+        "missed_ticks": sum(took_s > ANSWER_BUDGET_S for took_s in answer_times_s),
         "memory": [
             {"process": name, "warm_mb": warm_mb.get(name), "end_mb": size}
             for name, size in end_mb.items()
         ],
     }
-
-
-def _is_done(site: LiveSite, instruction: str) -> bool:
-    try:
-        return site.robot.do(instruction).success
-    except MotionError:
-        return False
 
 
 def _resident_mb(site: LiveSite) -> dict[str, float]:

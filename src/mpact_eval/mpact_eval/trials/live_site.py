@@ -4,7 +4,7 @@ import os
 import signal
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 
 from mpact import Robot
 from mpact.ros_backend import RosBackend
-from mpact_bringup.graph import robot_graph
+from mpact_bringup.graph import Graph, robot_graph
 from mpact_bringup.launcher import Launcher
 from mpact_core import g1
 from mpact_core.channel import Channel
@@ -28,13 +28,23 @@ from mpact_sim_bridge.emulator.console import Console
 from mpact_sim_bridge.graph import emulator_processes
 from mpact_sim_bridge.settings import EmulatorSettings
 
+CONTROL_NODES = ("g1_bridge", "tracker")  # all that it takes to arm
+
 _START_S = 120.0
 _POLL_S = 0.005
 _DDS_DOMAINS_ABOVE = 50  # trials keep clear of the domains that the user's own runs take
 
 
 class LiveSite(Site):
-    def __init__(self, exits: ExitStack, control: g1.Control, values: Mapping[str, Any]) -> None:
+    """Make one with `live_site`."""
+
+    def __init__(
+        self,
+        exits: ExitStack,
+        control: g1.Control,
+        only: Collection[str] | None,
+        values: Mapping[str, Any],
+    ) -> None:
         require_sdk()
         domain, lock = network.claim_domain(network.SIMULATION_DOMAINS[::-1])
         exits.enter_context(lock)
@@ -49,13 +59,16 @@ class LiveSite(Site):
             "control": control,
             "gantry": control == "whole-body",
         }
-        self.control, self.graph = control, robot_graph(values)
-        self.driver_name: str = self.graph.settings["g1_bridge"].driver_name
+        nodes = robot_graph(values).settings
+        self.driver_name: str = nodes["g1_bridge"].driver_name
+        self.control = control
+        self.graph = Graph({name: nodes[name] for name in nodes if only is None or name in only})
         emulator = EmulatorSettings.parse_own(values)
 
         self.emulator = exits.enter_context(Launcher(emulator_processes(emulator), {}))
         self.client = exits.enter_context(connected(domain, StackClient, timeout_s=_START_S))
         self.robot = Robot(RosBackend(self.client))
+        self.domain = domain
         self._listen_to_nodes()
         self._await(self.emulator, lambda: Channel.connect(emulator.emulator_name), "the emulator")
         self._console = Console(emulator)
@@ -88,12 +101,14 @@ class LiveSite(Site):
         super().arm()
 
     def await_nodes(self) -> None:
+        """Until each has been heard."""
         # DDS goes on listing a killed node for a while, so only fresh messages count.
         self._heard.clear()
         wanted = set(self.graph.settings)
         self._await(self.nodes, lambda: wanted <= self._heard, "the nodes")
 
     def pid(self, name: str) -> int:
+        """Of a node, the driver, the watchdog, the emulator or its camera."""
         if name == "driver":
             return holder_of(self.driver_name)
         if name == "watchdog":
@@ -106,7 +121,8 @@ class LiveSite(Site):
         return {name: self.pid(name) for name in (*self.graph.settings, "driver", "watchdog")}
 
     def launcher_of(self, name: str) -> Launcher:
-        return self.emulator if name == "emulated_camera" else self.nodes
+        """The launcher that started a process."""
+        return self.emulator if name in self.emulator.running else self.nodes
 
     def kill_driver(self) -> None:
         """Only an emulated robot may be left like this."""
@@ -115,14 +131,22 @@ class LiveSite(Site):
                 os.kill(self.pid("watchdog"), signal.SIGKILL)
             with suppress(ProcessLookupError):
                 os.kill(self.pid("driver"), signal.SIGKILL)
+            self.expect(lambda: not is_claimed(self.driver_name), "the driver's end", 10)
 
-    def start_over(self) -> None:
-        """A fresh robot, driver and set of nodes."""
+    def start_over(self, *, only_bridge: bool = False) -> None:
+        """A restarted robot, a fresh driver, and fresh nodes."""
         self.kill_driver()
-        self.nodes.stop()
+        if only_bridge:
+            self.nodes.running["g1_bridge"].kill()
+        else:
+            self.nodes.stop()
         self.send("reset")
+        self.client.catch_up()  # on the old bridge's last status
         self.client.status = type(self.status)()
-        self.nodes.start_all()
+        if only_bridge:
+            self.nodes.restart("g1_bridge")
+        else:
+            self.nodes.start_all()
 
     def _await(self, launcher: Launcher, condition: Callable[[], object], what: str) -> None:
         def holds() -> object:
@@ -153,9 +177,11 @@ class LiveSite(Site):
 
 
 @contextmanager
-def live_site(control: g1.Control, **values: Any) -> Iterator[LiveSite]:
-    """`values` are parameters of the emulator and the nodes."""
+def live_site(
+    control: g1.Control, *, only: Collection[str] | None = None, **values: Any
+) -> Iterator[LiveSite]:
+    """Start the emulator and the nodes, or `only` those named. `values` are their parameters."""
     chosen = os.environ.get("ROS_DOMAIN_ID", "")
     with ExitStack() as exits:
         exits.callback(os.environ.update, ROS_DOMAIN_ID=chosen)
-        yield LiveSite(exits, control, values)
+        yield LiveSite(exits, control, only, values)

@@ -53,7 +53,7 @@ class Site(ABC):
         if not self.passes(condition, seconds):
             raise Mishandled(
                 f"expected {what}; the mode is {self.status.mode}, the faults "
-                f"{list(self.status.faults)}"
+                f"{list(self.status.faults)}, and the conditions {list(self.status.conditions)}"
             )
 
     def press(self, buttons: str) -> None:
