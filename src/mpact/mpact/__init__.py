@@ -12,13 +12,14 @@ from mpact.robot import Robot
 from mpact.status import RobotStatus
 from mpact_core import steps
 from mpact_core.errors import MpactError
-from mpact_core.results import HandResult, Result, TaskResult
+from mpact_core.results import HandResult, PlayResult, Result, TaskResult
 from mpact_core.scene import Look
 
 __all__ = [
     "HandResult",
     "Look",
     "MpactError",
+    "PlayResult",
     "Result",
     "Robot",
     "RobotStatus",

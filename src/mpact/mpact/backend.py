@@ -12,6 +12,7 @@ from mpact_core.results import HandResult, Result, TaskResult
 from mpact_core.scene import Look
 from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
+from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography
 
 Cancel = Callable[[], None]
@@ -68,6 +69,9 @@ class Backend(Protocol):
 
     def robot_settings(self) -> RobotSettings:
         """How this robot is built."""
+
+    def tracker_settings(self) -> TrackerSettings:
+        """Which tracker, skills and policy this robot runs."""
 
     def close(self) -> None:
         """Let go of the stack, and end it if it was started for this back end."""

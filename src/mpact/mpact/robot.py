@@ -13,14 +13,15 @@ from numpy.typing import ArrayLike
 
 from mpact.backend import Backend, Cancel
 from mpact.calibration import show_hands
-from mpact.choreographies import choreography_for
+from mpact.choreographies import ClipChoice, choreography_for
+from mpact.rehearsal import Rehearsal
 from mpact.status import RobotStatus
 from mpact_core import g1
 from mpact_core.arrays import finite_array
 from mpact_core.errors import InputError, MotionError, require_choice
 from mpact_core.hand import HandGoal, HandState
 from mpact_core.kinematics import Kinematics
-from mpact_core.results import HandResult, Result, TaskResult
+from mpact_core.results import HandResult, PlayResult, Result, TaskResult
 from mpact_core.scene import Look
 from mpact_core.steps import Step, read_steps, write_steps
 from mpact_perception.calibration_file import Calibration
@@ -123,18 +124,36 @@ class Robot:
         weight: float = 0.5,
         fps: float | None = None,
         quaternion: Literal["xyzw", "wxyz"] | None = None,
+        only: str | None = None,
+        start_s: float = 0.0,
+        end_s: float | None = None,
         wait: bool = True,
-    ) -> Result:
+    ) -> PlayResult:
         """Play a skill by its name, a motion file or a choreography, and then stand.
 
+        All but a single library skill is first rehearsed in simulation, which takes a few seconds
+        also with `wait=False`. The result lists what was repaired, or says why it was refused.
+
         `mix` names a second library skill, blended in with the share `weight`. `fps` and
-        `quaternion` are for motion files that do not say.
+        `quaternion` are for motion files that do not say; `only` picks one of a file's clips by
+        name, and `start_s` and `end_s` trim it.
         """
         if not isinstance(motion, Choreography):
+            choice = ClipChoice(fps, quaternion, only, start_s, end_s)
             cue = {"mix": skill_name(mix), "weight": weight}
-            motion = choreography_for(str(motion), seconds, fps, quaternion, **cue)
-        result = Result(motion.title)
-        return self._run(result, self.backend.start_playing(motion, result), wait=wait)
+            motion = choreography_for(str(motion), seconds, choice, **cue)
+        elif seconds:
+            motion = motion.lasting(seconds)
+        result = PlayResult(motion.title)
+        try:
+            rehearsed = self._rehearsal.passed(motion)
+        except MotionError as error:
+            result.refused = True
+            result.end(str(error), success=False)
+            return result
+        result.changes, result.at_full_speed = rehearsed.changes, rehearsed.at_full_speed
+        cancel = self.backend.start_playing(rehearsed.choreography, result)
+        return self._run(result, cancel, wait=wait)
 
     def steer(self, *, release: bool = False, **amounts: float) -> dict[str, float]:
         """Ramp named controls, as in `steer(turn=0.5)`, and return all amounts that then apply.
@@ -242,6 +261,10 @@ class Robot:
     @cached_property
     def _kinematics(self) -> Kinematics:
         return Kinematics(*self.backend.robot_settings().build)
+
+    @cached_property
+    def _rehearsal(self) -> Rehearsal:
+        return Rehearsal(self.backend.robot_settings(), self.backend.tracker_settings())
 
     def _run(self, result: AnyResult, cancel: Cancel, *, wait: bool) -> AnyResult:
         self._under_way = [(other, end) for other, end in self._under_way if not other.is_over]

@@ -32,11 +32,13 @@ from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
 from mpact_planner.messages import copy_progress, to_task_goal
 from mpact_policy.messages import from_arbiter_message, from_steering, to_perform_goal, to_steering
+from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography
 from mpact_safety.supervisor import Status
 
 _ROBOT_PARAMETERS = interface.Service("telemetry/get_parameters", GetParameters)
 _G1_PARAMETERS = interface.Service("g1_bridge/get_parameters", GetParameters)
+_TRACKER_PARAMETERS = interface.Service("tracker/get_parameters", GetParameters)
 _SETTLING_NS = 480_000_000
 _SERVER_GONE = "the node that had the command has gone; see why with: mpact status"
 _FRESH_S, _REPEAT_S, _CANCEL_S = 0.05, 0.2, 1.0
@@ -232,11 +234,11 @@ class RosBackend:
 
     def robot_settings(self) -> RobotSettings:
         """How this robot is built."""
-        names = RobotSettings.names()
-        values = self.client.call(_ROBOT_PARAMETERS, names=names).values
-        return RobotSettings.parse(
-            dict(zip(names, map(parameter_value_to_python, values), strict=True))
-        )
+        return RobotSettings.parse(self._parameters(_ROBOT_PARAMETERS, RobotSettings.names()))
+
+    def tracker_settings(self) -> TrackerSettings:
+        """Which tracker, skills and policy this robot runs."""
+        return TrackerSettings.parse(self._parameters(_TRACKER_PARAMETERS, TrackerSettings.names()))
 
     def close(self) -> None:
         """Leave the ROS graph."""
@@ -266,6 +268,10 @@ class RosBackend:
             client.spin_until(handle.cancel_goal_async().done, time.monotonic() + _CANCEL_S)
 
         return cancel
+
+    def _parameters(self, service: interface.Service, names: list[str]) -> dict[str, Any]:
+        values = self.client.call(service, names=names).values
+        return dict(zip(names, map(parameter_value_to_python, values), strict=True))
 
     def _ask(self, service: interface.Service, **request: Any) -> Any:
         reply = self.client.call(service, **request)

@@ -5,12 +5,15 @@ import math
 from collections.abc import Iterable
 from dataclasses import Field
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from mpact_bringup.graph import installed_parameters
 from mpact_data.hands.options import DEFAULT_OPTIONS, FingerOrder, HandOptions, HandType
 from mpact_planner.settings import SHIPPED_MODELS
 from mpact_policy.settings import SHIPPED_LIBRARY, SHIPPED_TRACKER
+
+if TYPE_CHECKING:
+    from mpact.choreographies import ClipChoice
 
 MODEL_PARAMETERS = (
     "tracker",
@@ -99,6 +102,13 @@ def add_clip_choice(parser: argparse._ActionsContainer) -> None:
         "--start", type=not_negative, default=0.0, metavar="S", help="leave out what comes before"
     )
     parser.add_argument("--end", type=positive, metavar="S", help="leave out what comes after")
+
+
+def clip_choice(options: argparse.Namespace) -> "ClipChoice":
+    """What `add_motion_format` and `add_clip_choice` were given."""
+    from mpact.choreographies import ClipChoice
+
+    return ClipChoice(options.fps, options.quaternion, options.only, options.start, options.end)
 
 
 def add_quaternion_order(parser: argparse._ActionsContainer) -> None:

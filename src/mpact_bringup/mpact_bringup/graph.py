@@ -211,7 +211,12 @@ def merged_parameters(values: Mapping[str, Any], parameter_file: Path | None) ->
                     f"{parameter_file}: {name} gives {key} a second value; set it once, "
                     f"under {EVERY_NODE}"
                 )
-    return merged | dict(values)
+    merged |= values
+    # A program in another folder reads these from the tracker node, to rehearse with them.
+    for name in ("tracker", "library", "own_skills", "policy"):
+        if isinstance(merged.get(name), str) and merged[name]:
+            merged[name] = str(Path(merged[name]).absolute())
+    return merged
 
 
 def settings_of(node: str, shared: Mapping[str, Any]) -> Any:

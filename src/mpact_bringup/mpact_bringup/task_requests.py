@@ -8,7 +8,7 @@ from mpact_bringup import arguments
 from mpact_planner.settings import SHIPPED_MODELS
 
 if TYPE_CHECKING:
-    from mpact_core.results import TaskResult
+    from mpact_core.results import PlayResult, TaskResult
     from mpact_planner.context import TaskRequest
 
 
@@ -68,4 +68,14 @@ def task_report(result: "TaskResult") -> dict[str, Any]:
         "abstained": result.abstained,
         "primitives": result.primitives,
         "skill": result.skill or None,
+    }
+
+
+def play_report(result: "PlayResult") -> dict[str, Any]:
+    """How whole-body motion ended, and what its rehearsal made of it."""
+    return {
+        "outcome": result.reason,
+        "refused": result.refused,
+        "at_full_speed": result.at_full_speed,
+        "changes": result.changes,
     }

@@ -32,6 +32,15 @@ class HandResult(Result):
 
 
 @dataclass
+class PlayResult(Result):
+    """The result of playing whole-body motion, with what its rehearsal made of it."""
+
+    refused: bool = False  # it failed in rehearsal, and the robot did not move
+    changes: list[str] = field(default_factory=list)  # each repair, with its times
+    at_full_speed: bool = True
+
+
+@dataclass
 class TaskResult(Result):
     """The result of an instruction."""
 

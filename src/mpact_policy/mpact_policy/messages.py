@@ -12,7 +12,7 @@ from mpact_node.messages import to_sequence
 from mpact_policy.arbiter import ArbiterStatus
 from mpact_policy.ownership import PARTS, Claim
 from mpact_policy.skills.choreography import MAX_CUES, Choreography, Cue
-from mpact_policy.skills.clips import MAX_CLIP_S
+from mpact_policy.skills.clips import MAX_SENT_S
 
 
 def to_steering(amounts: Mapping[str, float]) -> msg.Steering:
@@ -44,8 +44,8 @@ def from_perform_goal(goal: Perform.Goal) -> Choreography:
     """A goal's choreography. One that is too large is refused unread."""
     if len(goal.cues) > MAX_CUES:
         raise InputError(f"a choreography has at most {MAX_CUES} cues")
-    if len(goal.clip_qpos) > (MAX_CLIP_S * RATE_HZ + 1) * QPOS_SIZE:
-        raise InputError(f"the motion {goal.clip_name} is longer than {MAX_CLIP_S:g} s")
+    if len(goal.clip_qpos) > (MAX_SENT_S * RATE_HZ + 1) * QPOS_SIZE:
+        raise InputError(f"the motion {goal.clip_name} is longer than {MAX_SENT_S:g} s")
     cues = [
         Cue(c.at_s, c.skill, c.mix, c.weight, c.transition_s, from_steering(c.steer))
         for c in goal.cues

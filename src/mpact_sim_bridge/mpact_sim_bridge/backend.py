@@ -18,6 +18,7 @@ from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import AnnouncedDecision, TaskContext, TaskRequest
 from mpact_policy.link import BodyLink
 from mpact_policy.ownership import FINISHED
+from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography
 from mpact_sim_bridge.in_process import InProcessStack
 
@@ -123,6 +124,10 @@ class InProcessBackend:
     def robot_settings(self) -> RobotSettings:
         """How this robot is built."""
         return self.stack.settings
+
+    def tracker_settings(self) -> TrackerSettings:
+        """Which tracker, skills and policy this robot runs."""
+        return self.stack.tracker_settings
 
     def close(self) -> None:
         """End all commands."""

@@ -32,7 +32,7 @@ from mpact_safety.loop import ControlLoop
 from mpact_safety.supervisor import Supervisor
 from mpact_sim_bridge.graph import sim_parameters
 from mpact_sim_bridge.head_camera import HeadCamera
-from mpact_sim_bridge.plant import SimulatedPlant
+from mpact_sim_bridge.plant import PHYSICS_STEP_MS, SimulatedPlant
 from mpact_sim_bridge.referee import Referee
 from mpact_sim_bridge.scene_description import SceneDescription
 from mpact_sim_bridge.settings import SETTLED_NS, BridgeSettings
@@ -79,16 +79,21 @@ class InProcessStack:
         """What the IK node holds."""
         return ArmPlanner(settings_of("ik", self.parameters))
 
-    def reset(self, seed: int = 0, scene: SceneDescription | str | None = None) -> None:
+    def reset(
+        self,
+        seed: int = 0,
+        scene: SceneDescription | str | None = None,
+        delay_ms: int = PHYSICS_STEP_MS,
+    ) -> None:
         """End all commands, and stand a fresh robot in a scene: by default the last one."""
         self.world.renew(seed, scene or "")
         self.commands.interrupt_all(WAS_RESET)
-        self._begin()
+        self._begin(delay_ms)
 
-    def _begin(self) -> None:
+    def _begin(self, delay_ms: int = PHYSICS_STEP_MS) -> None:
         settings, seed = self.settings, self.world.seed
         self.referee = Referee(self.world)
-        self.plant = SimulatedPlant(self.world, seed if settings.sensor_noise else None)
+        self.plant = SimulatedPlant(self.world, seed if settings.sensor_noise else None, delay_ms)
         odometry = self.tracker_settings.odometry
         self.supervisor = Supervisor(self.model, settings, engaged=True, odometry=odometry)
         self.arbiter = Arbiter(self.model, self.tracker_settings, self.library)

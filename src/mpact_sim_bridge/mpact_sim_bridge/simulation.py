@@ -15,7 +15,7 @@ import numpy as np
 
 from mpact import Robot
 from mpact_bringup.graph import Graph
-from mpact_bringup.task_requests import task_report
+from mpact_bringup.task_requests import play_report, task_report
 from mpact_core.steps import Step
 from mpact_planner.context import TaskRequest
 from mpact_policy.skills.choreography import Choreography
@@ -97,7 +97,7 @@ def _carry_out(robot: Robot, plan: SimulatedRun) -> tuple[bool, list[Step], dict
     if plan.skill:
         played = robot.play(plan.skill)
         robot.sleep(_COMING_TO_REST_S)
-        return played.success, [], {"outcome": played.reason}
+        return played.success, [], play_report(played)
     if plan.task:
         result = robot.do(plan.task)
         if result.skill:

@@ -227,7 +227,7 @@ def _part(link: str, points_m: Floats, side: g1.Side | None = None, gap_m: float
     lowest_m, highest_m = points_m.min(axis=0), points_m.max(axis=0)
     # A few hundred corners are within a millimetre of the thousands, and much quicker.
     directions = np.random.default_rng(0).normal(size=(400, 3)) / (highest_m - lowest_m)
-    points_m = points_m[np.unique((points_m @ directions.T).argmax(axis=0))]
+    points_m = points_m[np.unique((directions @ points_m.T).argmax(axis=1))]
     corners = coal.StdVec_Vec3s()
     corners.extend(points_m[ConvexHull(points_m).vertices])
     shape = coal.Convex.convexHull(corners, False, "Qt")

@@ -72,13 +72,19 @@ def grounded(qpos: Floats) -> tuple[Floats, float]:
     return qpos, float(floor_m.mean())
 
 
+def is_lying(qpos: Floats) -> Flags:
+    """The frames in which the robot lies or sits on the floor."""
+    is_tilted = matrix_from_quat(qpos[:, QUAT])[:, 2, 2] < np.cos(_MOST_TILT_RAD)
+    lying: Flags = is_tilted | (qpos[:, 2] < _LOWEST_PELVIS_M)
+    return lying
+
+
 def _faults(qpos: Floats) -> dict[str, Flags]:
     speed = np.abs(np.diff(qpos, axis=0, append=qpos[-1:])) * RATE_HZ
-    tilted = matrix_from_quat(qpos[:, QUAT])[:, 2, 2] < np.cos(_MOST_TILT_RAD)
     racing = np.linalg.norm(speed[:, :3], axis=1) > _FASTEST_PELVIS_M_S
     jerking = speed[:, JOINTS].max(axis=1) > FASTEST_JOINT_RAD_S
     faults = {
-        "lying or sitting": tilted | (qpos[:, 2] < _LOWEST_PELVIS_M),
+        "lying or sitting": is_lying(qpos),
         f"pelvis over {_FASTEST_PELVIS_M_S:g} m/s": racing,
         f"a joint over {FASTEST_JOINT_RAD_S:g} rad/s": jerking,
     }

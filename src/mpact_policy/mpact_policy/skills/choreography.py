@@ -52,6 +52,8 @@ class Choreography:
     cues: list[Cue]
     seconds: float = 0.0  # zero: until the last cue's clip ends, or a while after the last cue
     clips: Mapping[str, MotionClip] = field(default_factory=dict)  # further skills, played once
+    # When each of those begins in its file, for the times in messages.
+    clip_starts_s: Mapping[str, float] = field(default_factory=dict, compare=False)
 
     @property
     def title(self) -> str:

@@ -18,10 +18,12 @@ from mpact_policy.observation import WINDOW_FRAMES, open_loop_frames
 from mpact_policy.skills.sources import Source
 
 FORMAT_VERSION = 1
-MAX_CLIP_S = 120.0  # a longer one would take more than a tick to receive and check
+MAX_CLIP_S = 120.0
+# With its run-up and slowed stretches. A longer one would take more than a tick to receive.
+MAX_SENT_S = 150.0
+MAX_SPEED_M_S = 5.0
 LEAD_IN_TICKS = 60  # the clip's first pose is held while the robot gets into it
 
-_MAX_SPEED_M_S = 4.0
 _LOWEST_PELVIS_M = 0.4
 _RANGE_SLACK_RAD = 0.2
 _SEAM_TICKS = 15
@@ -38,17 +40,17 @@ def check_playable(clip: MotionClip) -> None:
     steps = np.abs(np.diff(clip.qpos, axis=0)) / g1.TICK_S
     _, x, y, _ = clip.qpos[:, QUAT].T
     for is_wrong, what in (
-        (np.arange(len(clip)) * g1.TICK_S > MAX_CLIP_S, f"is longer than {MAX_CLIP_S:g} s"),
+        (np.arange(len(clip)) * g1.TICK_S > MAX_SENT_S, f"is longer than {MAX_SENT_S:g} s"),
         (np.abs(np.linalg.norm(clip.qpos[:, QUAT], axis=1) - 1) > 0.01, "has no unit quaternion"),
         ((clip.qpos[:, 2] < _LOWEST_PELVIS_M) | (x**2 + y**2 > 0.2), "lies down or leans too far"),
         (excess_rad.max(axis=1) > _RANGE_SLACK_RAD, "leaves a joint's range"),
-        (steps[:, POSITION].max(axis=1) > _MAX_SPEED_M_S, f"exceeds {_MAX_SPEED_M_S:g} m/s"),
+        (steps[:, POSITION].max(axis=1) > MAX_SPEED_M_S, f"exceeds {MAX_SPEED_M_S:g} m/s"),
         ((steps[:, JOINTS] > limits.speed_rad_s[g1.BODY]).any(axis=1), "is too fast for a joint"),
     ):
         if is_wrong.any():
             raise InputError(
                 f"the motion {clip.name} {what} at {is_wrong.argmax() * g1.TICK_S:.2f} s; "
-                "cut it, or try: mpact data convert --clean"
+                "give its file to mpact skill, which mends what it can"
             )
 
 
@@ -94,9 +96,11 @@ class OwnSkills:
         self._folder = folder
 
     def names(self) -> list[str]:
+        """Those of the skills that have been added."""
         return sorted(path.stem for path in self._folder.glob("*.npz"))
 
-    def add(self, name: str, clip: MotionClip, *, loops: bool) -> Path:
+    def free_path(self, name: str) -> Path:
+        """Where a new skill of this name would be kept, or an InputError if it cannot be."""
         path = self._folder / f"{name}.npz"
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
             raise InputError(f"a skill's name is up to 40 of a-z, 0-9 and _, which {name!r} is not")
@@ -104,6 +108,11 @@ class OwnSkills:
             raise InputError(
                 f"there is a skill {name} already; delete {path}, or choose another name"
             )
+        return path
+
+    def add(self, name: str, clip: MotionClip, *, loops: bool) -> Path:
+        """Keep a clip under a new name, and return its file."""
+        path = self.free_path(name)
         check_playable(clip)
         with atomic_path(path) as draft:
             np.savez(

@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     what.add_argument("--skill", metavar="NAME", help="a skill, a motion file or a choreography")
     add_task_arguments(parser, what)
     add_quaternion_order(parser)
+    arguments.add_clip_choice(parser)
     parser.add_argument("--seconds", type=arguments.positive, help="run at least this long")
     parser.add_argument(
         "--objects", metavar="builtin|FOLDER", help="a random table of generated or scanned objects"
@@ -49,7 +50,7 @@ def run(options: Namespace) -> dict[str, Any]:
     from mpact_sim_bridge.graph import sim_graph
 
     skill = options.skill and choreography_for(
-        options.skill, options.seconds, options.fps, options.quaternion
+        options.skill, options.seconds, arguments.clip_choice(options)
     )
     has_display = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
     window = has_display and not options.headless
