@@ -13,6 +13,7 @@
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_perception</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <test_depend>python3-pytest</test_depend>

@@ -122,6 +122,7 @@ def robot_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> 
     has_tabletop = not is_real and shared.get("scene", "tabletop") == "tabletop"
     shared = fitted_to_scene(shared, hands=bridge.hands, has_tabletop=has_tabletop)
     shared |= {"control": bridge.control, "real_robot": is_real}
+    shared.setdefault("arm_speed", 0.5)
     if bridge.control == "arms":
         shared["language"] = ""
     camera = shared.setdefault("camera", NO_CAMERA if is_real else EMULATED_CAMERA)

@@ -1,8 +1,10 @@
 """Collision checks of an arm, and of what it holds, against the robot and all that was seen."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
+import coal
 import numpy as np
 import pinocchio as pin
 
@@ -11,6 +13,7 @@ from mpact_core.arrays import Floats
 from mpact_core.hulls import convex_shapes
 from mpact_core.kinematics import Kinematics
 from mpact_core.scene import Scene
+from mpact_core.state import RobotState
 from mpact_core.table import NO_TABLE
 from mpact_ik.settings import IkSettings
 from mpact_ik.shapes import Solid, box_solid, object_solids, obstacle_solids, surface_solid
@@ -18,7 +21,7 @@ from mpact_ik.shapes import Solid, box_solid, object_solids, obstacle_solids, su
 _HELD = "held object"
 _FOREARM = ("elbow", "wrist", "hand", "rubber_hand")
 _FINGERTIPS = ("thumb_2_link", "index_1_link", "middle_1_link")
-_SLACK_M = 0.001
+_SLACK_M, _BODY_GAP_M = 0.001, 0.01
 _NEARBY_M = 0.85  # from the shoulder: an outstretched arm, and what it may hold
 
 
@@ -29,7 +32,7 @@ class Surroundings:
     scene: Scene = field(default_factory=Scene)
     exempt_ids: frozenset[int] = frozenset()  # the objects that the hand is meant to touch
     held_in_wrist_m: Floats | None = None  # (corners, 3) of what the hand holds
-    extra_gap_m: float = 0.0  # kept from objects and obstacles, on top of the clearance
+    extra_gap_m: float = 0.0  # kept from all that was seen, on top of the clearance
 
 
 NOTHING_SEEN = Surroundings()
@@ -138,8 +141,7 @@ class Obstacles:
     def _scene_pairs(self, surroundings: Surroundings, moving: list[int]) -> list[_Pair]:
         scene, settings = surroundings.scene, self._settings
         is_near = np.linalg.norm(scene.obstacles_m - self._shoulder_m, axis=1) < _NEARBY_M
-        surfaces = list(map(surface_solid, scene.surfaces))
-        seen = [*surfaces, *obstacle_solids(scene.obstacles_m[is_near])]
+        seen = [*map(surface_solid, scene.surfaces), *obstacle_solids(scene.obstacles_m[is_near])]
         for thing in scene.objects:
             if thing.id not in surroundings.exempt_ids:
                 seen += object_solids(thing)
@@ -148,10 +150,7 @@ class Obstacles:
         pairs = []
         for solid in seen:
             if np.linalg.norm(solid.centre_m - self._shoulder_m) - solid.radius_m < _NEARBY_M:
-                other, gap_m = (
-                    self._add(solid),
-                    0.0 if solid in surfaces else surroundings.extra_gap_m,
-                )
+                other, gap_m = self._add(solid), surroundings.extra_gap_m
                 pairs += [
                     _Pair(
                         index,
@@ -186,6 +185,32 @@ class Obstacles:
         pin.computeCollisions(self._shapes, self._data, stop_at_first_collision=False)
         results = self._data.collisionResults
         return [index for index, result in enumerate(results) if result.isCollision()]
+
+
+def is_body_clear(kinematics: Kinematics, state: RobotState, scene: Scene) -> bool:
+    """Whether the robot, but for its forearms and its feet, keeps clear of what was seen."""
+    torso_from_odom = kinematics.torso_from_odom(state)
+    odom_from_pelvis = (kinematics.pelvis_from(g1.TORSO_FRAME) * torso_from_odom).inverse()
+    is_near = np.linalg.norm(scene.obstacles_m - state.pelvis_position_m, axis=1) < _NEARBY_M
+    solids = [surface_solid(surface) for surface in scene.surfaces if not surface.is_floor]
+    solids += [
+        *obstacle_solids(scene.obstacles_m[is_near]),
+        *chain(*map(object_solids, scene.objects)),
+    ]
+    request = coal.CollisionRequest()
+    request.security_margin = _BODY_GAP_M
+    for shape in convex_shapes(kinematics.urdf).geometryObjects:
+        link = kinematics.model.frames[shape.parentFrame].name
+        if any(part in link for part in (*_FOREARM, "ankle")):
+            continue
+        pose = odom_from_pelvis * kinematics.data.oMi[shape.parentJoint] * shape.placement
+        placed, origin = coal.Transform3s(pose.rotation, pose.translation), coal.Transform3s()
+        for solid in solids:
+            if coal.collide(
+                shape.geometry, placed, solid.hull, origin, request, coal.CollisionResult()
+            ):
+                return False
+    return True
 
 
 def _can_meet(side: g1.Side, moving: str, other: str) -> bool:

@@ -23,3 +23,6 @@ class IkSettings(RobotSettings, TableSettings):
         22.0, "The top acceleration of an arm joint.", within=(0.5, 30)
     )
     hand_speed_m_s: float = setting(0.9, "The top speed of the wrist.", within=(0.02, 1.5))
+    arm_speed: float = setting(
+        1.0, "The share of these speeds to use; on a robot, half unless told.", within=(0.1, 1)
+    )

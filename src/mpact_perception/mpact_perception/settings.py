@@ -20,7 +20,14 @@ class ProviderSettings(Settings):
 
 
 @dataclass(frozen=True)
-class PerceptionSettings(ProviderSettings, RobotSettings):
+class CalibrationSettings(Settings):
+    """For the nodes that use the camera's calibration, or ask whether there is one."""
+
+    calibration: str = setting("", "The file that holds the camera's mount; empty in simulation.")
+
+
+@dataclass(frozen=True)
+class PerceptionSettings(ProviderSettings, RobotSettings, CalibrationSettings):
     """The parameters of the node `context`."""
 
     clip_folder: str = setting(
@@ -29,4 +36,3 @@ class PerceptionSettings(ProviderSettings, RobotSettings):
     image_timeout_s: float = setting(
         5.0, "How long a request waits for a camera frame.", within=(0.1, 600)
     )
-    calibration: str = setting("", "The file that holds the camera's mount; empty in simulation.")

@@ -7,6 +7,7 @@ from typing import Protocol
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
+from mpact_core.hand import HandState
 from mpact_core.instruction import checked_instruction
 from mpact_core.results import TaskResult
 from mpact_core.scene import Look
@@ -91,6 +92,7 @@ class TaskContext:
     result: TaskResult  # for its steps to fill in
     report: Callable[[], None]  # tells the client that `result` has changed
     announce: Callable[[AnnouncedDecision], None]
+    show_grasp: Callable[[HandState], None] = lambda wrist_in_odom: None
 
     async def look(self, *names: str) -> Look:
         """A fresh look."""

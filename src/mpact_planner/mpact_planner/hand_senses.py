@@ -1,6 +1,7 @@
 """A running task's senses, in the form that the hand steps use."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from mpact_core import g1
 from mpact_core.hand import HandState
@@ -24,8 +25,10 @@ class HandSenses:
     ) -> None:
         """Count a decision, and pass it on."""
         self._task.result.primitives += not decision.done
+        observation = replace(observation, instruction=self._task.request.instruction)
         now_ns = self._task.body.state.stamp_ns
         self._task.announce(AnnouncedDecision(now_ns, 0, side, observation, decision, chosen))
 
     def show_grasp(self, side: g1.Side, hand_in_odom: HandState) -> None:
-        """Nothing draws grasps for a task."""
+        """Pass on the wrist pose at which the hand is going to act."""
+        self._task.show_grasp(hand_in_odom)

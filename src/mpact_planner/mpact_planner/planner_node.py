@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from mpact_msgs.action import PerformTask
 
+from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.errors import MotionError, MpactError
+from mpact_core.hand import HandState
 from mpact_core.results import TaskResult
 from mpact_core.scene import Look
 from mpact_node import interface
 from mpact_node.goals import Goal, GoalServer
-from mpact_node.messages import to_ns, to_time
+from mpact_node.messages import to_ns, to_pose, to_time
 from mpact_node.node import run_node
 from mpact_node.scene_messages import from_look_response
 from mpact_perception.clip import PATCH_WIDTH
@@ -31,6 +34,7 @@ class PlannerNode(CommandingNode):
     def __init__(self) -> None:
         super().__init__(
             "planner",
+            interface.BEND,
             interface.DRIVE,
             interface.FOLLOW_PLAN,
             interface.STEER,
@@ -42,6 +46,7 @@ class PlannerNode(CommandingNode):
         self._executive = Executive(self.declare_settings(PlannerSettings))
         self._decisions = interface.DECISION.publisher(self, interface.KEPT)
         self._progress = interface.TASK_PROGRESS.publisher(self)
+        self._grasps = interface.GRASP.publisher(self)
         GoalServer(self, interface.PERFORM_TASK, self._execute)
         self.start_heartbeat()
         self.start_heartbeat(interface.CLIENT_HEARTBEAT)
@@ -94,7 +99,9 @@ class PlannerNode(CommandingNode):
             result.command = request.title
             async with self.link(goal, f'"{request.title}"') as body:
                 body.on_wait = give_feedback
-                task = TaskContext(request, body, self, result, report, self._announce)
+                task = TaskContext(
+                    request, body, self, result, report, self._announce, self._show_grasp
+                )
                 result.end(await self._executive.perform(task), success=True)
         except MpactError as error:
             result.end(str(error), success=False)
@@ -111,6 +118,11 @@ class PlannerNode(CommandingNode):
 
     def _announce(self, decision: AnnouncedDecision) -> None:
         self._decisions.publish(to_decision_message(decision))
+
+    def _show_grasp(self, wrist_in_odom: HandState) -> None:
+        message = PoseStamped(pose=to_pose(wrist_in_odom))
+        message.header.frame_id = g1.ODOM_FRAME
+        self._grasps.publish(message)
 
 
 def main() -> None:

@@ -5,14 +5,18 @@ from pathlib import Path
 
 from mpact_core.settings import setting
 from mpact_ik.settings import IkSettings
-from mpact_perception.settings import ProviderSettings
-from mpact_policy.settings import SkillSettings
+from mpact_perception.settings import CalibrationSettings, ProviderSettings
+from mpact_policy.settings import ControlSettings, SkillSettings
 
 SHIPPED_MODELS = Path(__file__).parent / "models"
 
 
 @dataclass(frozen=True)
-class PlannerSettings(SkillSettings, IkSettings, ProviderSettings):
+class PlannerSettings(
+    SkillSettings, ControlSettings, IkSettings, ProviderSettings, CalibrationSettings
+):
+    """The models that tasks use, and how long one may go on."""
+
     predictor: str = setting(str(SHIPPED_MODELS / "predictor"), "The predictor's bundle, or empty.")
     geometry_predictor: str = setting(
         str(SHIPPED_MODELS / "geometry_predictor"), "The bundle for touching, picking and placing."
@@ -27,9 +31,4 @@ class PlannerSettings(SkillSettings, IkSettings, ProviderSettings):
     max_primitives: int = setting(
         30, "A task that is not done after this many is given up.", within=(1, 1000)
     )
-    real_robot_speed: float = setting(
-        0.5,
-        "The share of IK's speeds at which a real robot touches, picks and places.",
-        within=(0.1, 1),
-    )
-    real_robot: bool = setting(False, "Refuse a predictor that has seen only simulated scenes.")
+    real_robot: bool = setting(False, "Refuse a predictor that learned from simulated pixels.")

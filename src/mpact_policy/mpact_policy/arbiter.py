@@ -7,7 +7,8 @@ from pathlib import Path
 
 from mpact_core import g1
 from mpact_core.arrays import Floats, finite_array
-from mpact_core.errors import MotionError, require_choice
+from mpact_core.bend import UPRIGHT, Bend
+from mpact_core.errors import InputError, MotionError, require_choice
 from mpact_core.paths import ArmPath
 from mpact_core.state import JointCommand, RobotState
 from mpact_policy.controller import Controller
@@ -26,6 +27,7 @@ STOPPED = "it was told to stop"
 SUPERVISOR_TOOK_OVER = "the supervisor took over; see why with: mpact status"
 _STILL_COMMANDED = "it was told to stop; send a zero velocity, or none for half a second, to go on"
 _LOWERING_RAD_S = 1.5
+_SLOWEST_PACE = 0.1
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class Arbiter:
         self._movers: dict[Part, Claim] = {}  # who began the motion that each part is in
         self._refusal, self._refused_ns = "", 0
         self._deaf_until_ns = 0
+        self._bender: tuple[Claim, float] | None = None  # who last bent the body, and at what pace
 
     @property
     def player(self) -> SkillPlayer:
@@ -130,6 +133,19 @@ class Arbiter:
         end_ns = self.controller.reference.follow(path, start_ns, now_ns)
         self._begin_motion(claim, ARM_PART[path.side])
         return end_ns
+
+    def bend(self, claim: Claim, bend: Bend, pace: float = 1.0) -> int:
+        """Crouch and lean on the spot, for as long as the claim has the base. Returns its end."""
+        now_ns = self._state_for(claim).stamp_ns
+        if not _SLOWEST_PACE <= pace <= 1:
+            raise InputError(f"the pace must be from {_SLOWEST_PACE} to 1, not {pace}")
+        if self._control == "arms":
+            raise MotionError("bending needs whole-body mode, and this is arms mode")
+        if self.playing:
+            raise MotionError("the robot can bend only while it stands still")
+        self.ownership.take(claim, "base")
+        self._bender = claim, pace
+        return self.controller.reference.bend(bend, now_ns, pace)
 
     def brake_arms(self) -> None:
         """Bring both arms to rest, and end the claims on them."""
@@ -222,6 +238,9 @@ class Arbiter:
         if state.remote_sticks.any():
             with suppress(MotionError):  # the status shows it
                 self.teleoperate("the remote", velocity_of_sticks(state.remote_sticks))
+        if self._bender and self.ownership.owners.get("base") is not self._bender[0]:
+            self.controller.reference.bend(UPRIGHT, state.stamp_ns, self._bender[1])
+            self._bender = None
         for side, part in ARM_PART.items():
             if mover := self._movers.get(part):
                 self._advance_arm(side, mover, state.stamp_ns)

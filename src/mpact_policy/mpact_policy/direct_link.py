@@ -7,6 +7,7 @@ from typing import Any
 from typing_extensions import override
 
 from mpact_core.arrays import Floats
+from mpact_core.bend import Bend
 from mpact_core.errors import MotionError, MpactError
 from mpact_core.paths import ArmPath
 from mpact_core.results import CANCELLED, Result
@@ -54,6 +55,10 @@ class DirectLink(BodyLink):
     @override
     async def follow_arm_path(self, path: ArmPath, start_ns: int = 0) -> int:
         return self._arbiter.follow_arm_path(self._claim, path, start_ns or self.state.stamp_ns)
+
+    @override
+    async def bend(self, bend: Bend, pace: float = 1.0) -> int:
+        return self._arbiter.bend(self._claim, bend, pace)
 
     @override
     async def drive(self, velocity: Floats) -> None:

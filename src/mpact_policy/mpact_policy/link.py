@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 
 from mpact_core.arrays import Floats
+from mpact_core.bend import Bend
 from mpact_core.errors import MotionError
 from mpact_core.paths import ArmPath
 from mpact_core.state import RobotState
@@ -96,6 +97,10 @@ class BodyLink(ABC):
     @abstractmethod
     async def follow_arm_path(self, path: ArmPath, start_ns: int = 0) -> int:
         """Take an arm and start it on a path, as `ReferenceStream.follow` does. Returns its end."""
+
+    @abstractmethod
+    async def bend(self, bend: Bend, pace: float = 1.0) -> int:
+        """Take the base, and crouch and lean until it is given up. Returns when that is done."""
 
     @abstractmethod
     async def drive(self, velocity: Floats) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats, Ints, finite_array
+from mpact_core.bend import UPRIGHT, Bend, bent
 from mpact_core.description import joint_limits
 from mpact_core.errors import MotionError
 from mpact_core.paths import (
@@ -27,6 +28,7 @@ _LIMB = {side: np.array(g1.limb_indices(side)) for side in g1.SIDES}
 _MAX_STEP_RAD = np.repeat([MAX_ARM_SPEED_RAD_S, MAX_FINGER_SPEED_RAD_S], 7) * g1.TICK_S
 _WINDOW_TICKS = np.arange(WINDOW_FRAMES + 1)
 _ROUNDING_RAD = 1e-4
+_LEAST_BENDING_S, _BENDING_RAD_S = 0.4, 1.2
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class _RunningPath:
         # whether the path arrived just before or just after it, which lock step relies on.
         has_begun = stamp_ns > self.start_ns
         return self.at(self.tick(stamp_ns) + _WINDOW_TICKS if has_begun else 0 * _WINDOW_TICKS)
+
+    @property
+    def end_ns(self) -> int:
+        return self.start_ns + (len(self.frames) - 1) * g1.TICK_NS
 
     def tick(self, stamp_ns: int) -> int:
         return round((stamp_ns - self.start_ns) / g1.TICK_NS)
@@ -55,9 +61,13 @@ class ReferenceStream:
         self._standing_height_m = standing_height_m
         self._pose = np.zeros(7 + len(g1.JOINTS))
         self._paths: dict[g1.Side, _RunningPath] = {}
+        self._bend = UPRIGHT
+        self._bending: _RunningPath | None = None  # its frames are changes to the whole pose
+        self._bend_angles_rad: Floats = np.zeros((1, 2))  # at the knees and the waist, by frame
 
     def move_to(self, state: RobotState) -> None:
         """Stand where the robot is, facing its way. The arms keep to their paths."""
+        self._bend, self._bending = UPRIGHT, None
         heading_wxyz = heading_quat(state.pelvis_quat_wxyz)
         self._pose[:3] = *state.pelvis_position_m[:2], self._standing_height_m
         self._pose[3:7] = heading_wxyz / np.linalg.norm(heading_wxyz)
@@ -77,6 +87,8 @@ class ReferenceStream:
     def window(self, stamp_ns: int) -> Floats:
         """(11, 50): pelvis position, wxyz and all of g1.JOINTS, now and for ten ticks more."""
         frames = self._pose[None].repeat(len(_WINDOW_TICKS), axis=0)
+        if self._bending:
+            frames += self._bending.window(stamp_ns)
         for side, path in self._paths.items():
             joint_rad, limb_rad = frames[:, WINDOW_JOINTS], path.window(stamp_ns)
             joint_rad[:, g1.ARM[side]], joint_rad[:, g1.HAND[side]] = (
@@ -92,7 +104,7 @@ class ReferenceStream:
     def at_rest_ns(self, side: g1.Side) -> int:
         """When an arm's path ends; zero if it has none."""
         path = self._paths.get(side)
-        return path.start_ns + (len(path.frames) - 1) * g1.TICK_NS if path else 0
+        return path.end_ns if path else 0
 
     def follow(self, path: ArmPath, start_ns: int, now_ns: int = 0) -> int:
         """Run a path, unless it would jump, race or leave the joints' range. Returns its end.
@@ -119,6 +131,20 @@ class ReferenceStream:
                 raise MotionError(f"the path came too late to be joined on to the {side} arm's")
         self._paths[side] = new
         return self.at_rest_ns(side)
+
+    def bend(self, bend: Bend, now_ns: int, pace: float = 1.0) -> int:
+        """Go smoothly to a crouch and a lean, at a share of the full speed. Returns its end."""
+        running = self._bending
+        if bend != self._bend:
+            start_rad: Floats = np.zeros(2)
+            if running:
+                start_rad = self._bend_angles_rad[: max(running.tick(now_ns), 0) + 1][-1]
+            change_rad = np.array([bend.knee_rad, bend.waist_rad]) - start_rad
+            seconds = (_LEAST_BENDING_S + np.abs(change_rad).max() / _BENDING_RAD_S) / pace
+            angles_rad = start_rad + np.outer(minimum_jerk(round(seconds / g1.TICK_S)), change_rad)
+            running = _RunningPath(now_ns, bent(self._pose, *angles_rad.T) - self._pose)
+            self._bend, self._bending, self._bend_angles_rad = bend, running, angles_rad
+        return max(running.end_ns, now_ns) if running else now_ns
 
     def lower_arms(self, stamp_ns: int, mean_speed_rad_s: float) -> int:
         """Take the arms straight to hanging, keeping the grip. Returns when they are there."""

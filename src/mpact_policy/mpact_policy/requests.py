@@ -13,6 +13,7 @@ from mpact_msgs.action import Perform
 from mpact_msgs.msg import Repertoire
 
 from mpact_core.arrays import Floats
+from mpact_core.bend import Bend
 from mpact_core.errors import InputError, MotionError, MpactError
 from mpact_node import interface
 from mpact_node.goals import Goal, GoalServer
@@ -37,6 +38,7 @@ class RequestServer:
         node.serve(interface.CLAIM, _accepting(self._claim))
         node.serve(interface.FOLLOW_ARM_PATH, _accepting(self._follow_arm_path))
         node.serve(interface.FOLLOW_PLAN, _accepting(self._follow_plan))
+        node.serve(interface.BEND, _accepting(self._bend))
         node.serve(interface.DRIVE, _accepting(self._drive))
         node.serve(interface.STEER, _accepting(self._steer))
         node.serve(interface.BRAKE_ARMS, self._trigger(arbiter.brake_arms))
@@ -114,6 +116,14 @@ class RequestServer:
                 arbiter.follow_plan(
                     claim, request.name, skills, stamp_ns, is_first=request.is_first
                 )
+
+    def _bend(self, request: Any, response: Any) -> None:
+        bend = Bend(request.knee_rad, request.waist_rad)
+        if not request.owner:
+            raise InputError(f"a bend lasts as long as a claim; make one on {interface.CLAIM.name}")
+        with self._lock:
+            claim = self._claim_of(request.owner, "", "base")
+            response.end = to_time(self._arbiter.bend(claim, bend, request.pace))
 
     def _drive(self, request: Any, _: Any) -> None:
         with self._lock:

@@ -12,6 +12,7 @@ from mpact_msgs import msg
 from typing_extensions import override
 
 from mpact_core.arrays import Floats
+from mpact_core.bend import Bend
 from mpact_core.errors import MotionError
 from mpact_core.paths import ArmPath
 from mpact_core.state import RobotState
@@ -115,6 +116,12 @@ class RosLink(BodyLink):
     async def follow_arm_path(self, path: ArmPath, start_ns: int = 0) -> int:
         trajectory = to_trajectory(path, start_ns or self.state.stamp_ns)
         reply = await self._ask(interface.FOLLOW_ARM_PATH, owner=self._owner, path=trajectory)
+        return to_ns(reply.end)
+
+    @override
+    async def bend(self, bend: Bend, pace: float = 1.0) -> int:
+        angles_rad = {"knee_rad": float(bend.knee_rad), "waist_rad": float(bend.waist_rad)}
+        reply = await self._ask(interface.BEND, owner=self._owner, pace=pace, **angles_rad)
         return to_ns(reply.end)
 
     @override

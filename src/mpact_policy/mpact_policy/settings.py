@@ -40,9 +40,14 @@ class SkillSettings(TrackerBundleSettings):
 
 
 @dataclass(frozen=True)
-class TrackerSettings(SkillSettings, BalanceSettings, TableSettings):
-    """The tracker node's parameters."""
+class ControlSettings(Settings):
+    """For the nodes that act differently in arms mode."""
 
     control: g1.Control = setting(
         "whole-body", "What mpact controls; on a robot, arms unless told.", choices=g1.CONTROLS
     )
+
+
+@dataclass(frozen=True)
+class TrackerSettings(SkillSettings, BalanceSettings, ControlSettings, TableSettings):
+    """The tracker node's parameters."""

@@ -28,7 +28,7 @@ from mpact_planner.manipulation.predictor import Verb
 _REACHES = 3  # for an object that keeps moving
 _SLIGHT_SHIFT_M = 0.02  # a look corrects an aim by this much; anything more is planned afresh
 _DEEPEST_TIPS_APERTURE_M = 0.06
-_FAILED_GRASP_COST = 5.0
+_FAILED_GRASP_COST, _GRASPS_WEIGHED = 5.0, 2
 _FELT_M, _PRESSES, _DEEPER_M = 0.004, 2, 0.016
 _RISES_M = np.array([0.0, 0.002, 0.005])
 _ROLLING_NS = 700_000_000
@@ -52,10 +52,14 @@ class Target:
         return Surroundings(self.scene, frozenset({self.seen.id}))
 
     @property
+    def support(self) -> SeenObject | None:
+        """The object that it is in or on."""
+        return self.scene.object_with(self.seen.support_id) if self.seen.support_id else None
+
+    @property
     def table_m(self) -> float:
         """The height of the surface under it."""
-        under = self.scene.object_with(self.seen.support_id) if self.seen.support_id else None
-        return (under or self.seen).base_m
+        return (self.support or self.seen).base_m
 
 
 FindWay = Callable[[HandMotion, Target], Approach]
@@ -67,15 +71,34 @@ def way_to_touch(hand: HandMotion, target: Target) -> Approach:
     return reachable(touches(target.seen, stance), limb, stance, POINTING_M)
 
 
-def way_to_pick(hand: HandMotion, target: Target, failed: tuple[Approach, ...] = ()) -> Approach:
-    """As `way_to_touch`, for grasps. Those that are like one that `failed` come later."""
-    limb, stance = hand.limb_among(target.surroundings)
-    under = target.scene.object_with(target.seen.support_id) if target.seen.support_id else None
-    found = grasps(target.seen, stance, under.top_m if under else 0.0)
-    for approach in failed:
-        alike = likeness(found.contacts.hand, approach.contact.hand)
-        found = replace(found, costs=found.costs + _FAILED_GRASP_COST * alike)
-    return reachable(found, limb, stance, _DEEPEST_TIPS_APERTURE_M)
+def way_to_pick(
+    hand: HandMotion,
+    target: Target,
+    destination: Destination | None = None,
+    failed: tuple[Approach, ...] = (),
+) -> Approach:
+    """As `way_to_touch`, for a grasp with which the object can also be let go at a destination.
+
+    Grasps that are like one that `failed` come later.
+    """
+    refusals = []
+    for _ in range(_GRASPS_WEIGHED):
+        limb, stance = hand.limb_among(target.surroundings)
+        found = grasps(target.seen, stance, target.support.top_m if target.support else 0.0)
+        for other in failed:
+            alike = likeness(found.contacts.hand, other.contact.hand)
+            found = replace(found, costs=found.costs + _FAILED_GRASP_COST * alike)
+        approach = reachable(found, limb, stance, _DEEPEST_TIPS_APERTURE_M)
+        try:
+            if destination:
+                held = Held.gripped(target.name, target.seen, approach.contact.hand, hand.side)
+                way_to_place(hand, held, destination, target.scene, target.seen.centre_m)
+        except UnreachableError as refusal:
+            failed = (*failed, approach)
+            refusals.append(refusal)
+        else:
+            return approach
+    raise refusals[0]
 
 
 def way_to_place(
@@ -84,7 +107,8 @@ def way_to_place(
     """As `way_to_touch`, for letting go of a thing that is now at `from_m`."""
     limb, stance = hand.limb_among(_carrying(held, scene))
     options = placements(held, destination.as_in(scene), scene, stance, from_m)
-    return reachable(options, limb, stance, held.width_m)
+    what = f"the {destination.name}" if destination.name else "every free spot"
+    return reachable(options, limb, stance, held.width_m, what)
 
 
 async def try_touch(hand: HandMotion, target: Target, approach: Approach) -> None:

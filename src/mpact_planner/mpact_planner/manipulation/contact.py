@@ -127,7 +127,9 @@ class Stance:
         return matrix_from_rotvec(axis / lengths(axis)[..., None] * tilt_rad[..., None])
 
 
-def reachable(options: Options, limb: Limb, stance: Stance, other_aperture_m: float) -> Approach:
+def reachable(
+    options: Options, limb: Limb, stance: Stance, other_aperture_m: float, what: str = "it"
+) -> Approach:
     """The option of least cost that the arm can approach, or an error that says why none is.
 
     The hand has to be clear both as it opens and at `other_aperture_m`.
@@ -147,7 +149,7 @@ def reachable(options: Options, limb: Limb, stance: Stance, other_aperture_m: fl
             # What is much like it will mostly fail too, so other kinds go first.
             costs = costs + likeness(contacts.hand, contacts.hand[best]) * (1 if is_blocked else 4)
             costs[best] = np.inf
-    raise blocked or UnreachableError(f"it is out of the {limb.side} hand's reach")
+    raise blocked or UnreachableError(f"{what} is out of the {limb.side} hand's reach")
 
 
 def likeness(hands: HandState, other: HandState) -> Floats:

@@ -15,11 +15,11 @@ from mpact_core.arrays import Floats
 from mpact_core.errors import MotionError, UnreachableError
 from mpact_core.hand import TRANSLATION, FeltHand, HandState
 from mpact_core.paths import SETTLING_NS, ArmPath
+from mpact_core.state import RobotState
 from mpact_ik.collision import NOTHING_SEEN, Surroundings
 from mpact_ik.limb import Limb
 from mpact_ik.planner import ArmPlanner, PathDraft
 from mpact_ik.timing import FINGERS, Timing
-from mpact_planner.manipulation.body import Link, Senses
 from mpact_planner.manipulation.contact import (
     UP,
     Approach,
@@ -33,9 +33,11 @@ from mpact_planner.manipulation.contact import (
 )
 from mpact_planner.manipulation.grasps import fingertips_m, hand_at, palm_down
 from mpact_planner.manipulation.predictor import VERBS, GeometryPredictor, Situation, Verb
+from mpact_planner.manipulation.senses import Senses
 from mpact_planner.predictor import Candidate, Decision, Observation
+from mpact_policy.link import BodyLink
 
-_PASSING_GAPS_M = (0.025, 0.01)  # from objects: a moving arm strays further from its path
+_PASSING_GAPS_M = (0.025, 0.01)  # a moving arm strays further from its path
 _LEAD_TICKS = 4  # a path's next ticks are left as they are, since they may pass while it is sent
 # Where the fingertips wait, out of view: ahead of the shoulder, out from it, and over the table.
 _READY_M = ((0.24, 0.19, 0.12), (0.24, 0.19, 0.2), (0.17, 0.24, 0.14), (0.2, 0.22, 0.3))
@@ -60,8 +62,16 @@ class HandMotion:
     """
 
     def __init__(
-        self, side: g1.Side, link: Link, senses: Senses, reference_rad: Floats, tools: HandTools
+        self,
+        side: g1.Side,
+        link: BodyLink,
+        senses: Senses,
+        reference_rad: Floats,
+        tools: HandTools,
+        imagined: RobotState | None = None,
     ) -> None:
+        """With an `imagined` state, it only says what the hand could reach from there."""
+        self._imagined = imagined
         self.side, self.link, self.senses = side, link, senses
         self._arms, self._predictor, self._timing, self._max_primitives = tools
         self._reference_rad, self._joints = reference_rad, g1.limb_indices(side)
@@ -91,16 +101,11 @@ class HandMotion:
         measured_m, sent_m = np.array(heights_m)
         return float((measured_m - sent_m).max())
 
-    def distance_m(self, point_m: Floats) -> float:
-        """How far a point in odom is from this hand's shoulder."""
-        torso_from_odom = self._arms.kinematics.torso_from_odom(self.link.state)
-        shoulder = self._arms.kinematics.torso_from(f"{self.side}_shoulder_roll_link")
-        return float(lengths(torso_from_odom.act(point_m) - shoulder.translation))
-
     def limb_among(self, surroundings: Surroundings) -> tuple[Limb, Stance]:
         """The arm, ready to say what it can reach from where its path ends."""
-        limb = self._arms.limb(self.side, self.link.state, self._planned_rad(), surroundings)
-        return limb, Stance.of(limb, self._arms.kinematics.torso_from_odom(self.link.state))
+        state = self._imagined or self.link.state
+        limb = self._arms.limb(self.side, state, self._planned_rad(), surroundings)
+        return limb, Stance.of(limb, self._arms.kinematics.torso_from_odom(state))
 
     async def reach(
         self, verb: Verb, approach: Approach, surroundings: Surroundings, table_m: float
@@ -189,7 +194,7 @@ class HandMotion:
     def _draft_passing(
         self, surroundings: Surroundings, goal_rad: Floats | None = None
     ) -> tuple[PathDraft, Stance]:
-        """A draft that keeps the widest gap from objects that its goal allows."""
+        """A draft that keeps the widest gap from the scene that its goal allows."""
         for gap_m in _PASSING_GAPS_M:
             draft, stance = self._draft(replace(surroundings, extra_gap_m=gap_m))
             if goal_rad is None or draft.limb.obstacles.is_clear(goal_rad):

@@ -1,42 +1,50 @@
 """The hand steps: touch, pick and place. Each looks first, tries again, and checks its work."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from mpact_core import g1
-from mpact_core.bodies import BODIES, STOCK_CAMERA_MOUNT
+from mpact_core.arrays import Floats
+from mpact_core.bend import UPRIGHT, Bend
+from mpact_core.bodies import BODIES
 from mpact_core.errors import MotionError, UnreachableError
-from mpact_core.paths import MAX_PATH_S
-from mpact_core.scene import Answer, Scene
+from mpact_core.scene import Answer, Scene, SeenObject
 from mpact_core.state import RobotState
 from mpact_core.steps import Pick, Place, Touch
-from mpact_ik.planner import ArmPlanner, felt_object_m
+from mpact_ik.planner import ArmPlanner
 from mpact_ik.timing import Timing
+from mpact_perception.calibration_file import read_calibration
 from mpact_planner.decoder import Decoder
 from mpact_planner.manipulation import attempts
-from mpact_planner.manipulation.attempts import FindWay, Missed, Target
-from mpact_planner.manipulation.body import Link, Senses
+from mpact_planner.manipulation.attempts import Missed, Target
 from mpact_planner.manipulation.checks import is_at
-from mpact_planner.manipulation.contact import Approach
+from mpact_planner.manipulation.contact import Approach, in_frame
 from mpact_planner.manipulation.hand_motion import HandMotion, HandTools
+from mpact_planner.manipulation.hands import BENDS, Hands
 from mpact_planner.manipulation.placements import Destination, Held
 from mpact_planner.manipulation.predictor import GeometryPredictor
+from mpact_planner.manipulation.senses import Senses
 from mpact_planner.settings import PlannerSettings
 from mpact_planner.task import Abstained
+from mpact_policy.link import BodyLink
 
 _TRIES = 3
-_GRASPS_WEIGHED = 3  # for each hand, against where the object is to go
+_PLACE_OF = re.compile(r" (?:in|on) the ")
+_BETWEEN_THE_HANDS_M = np.array([0.31, 0.0, 0.0])  # in the torso's frame
 
 
 @dataclass(frozen=True)
 class _Carrying:
-    """What a pick leaves to the place that follows it, while the hand is still rising."""
+    """A hand that has just lifted something, and may still be rising."""
 
-    step: Place
+    hands: Hands
     hand: HandMotion
-    destination: Destination
     scene: Scene
 
 
@@ -52,7 +60,8 @@ class Manipulator:
         decoder = Decoder(Path(settings.decoder))
         self.predictor = GeometryPredictor(Path(settings.geometry_predictor), decoder)
         self._held: dict[g1.Side, Held] = {}
-        self._carrying: _Carrying | None = None
+        # What a pick leaves to the place that follows it at once.
+        self._under_way: tuple[Place, Destination, _Carrying] | None = None
 
     def holding(self, state: RobotState) -> dict[g1.Side, Held]:
         """What each hand holds, as far as its grip bears out. The last to take hold is last."""
@@ -62,21 +71,17 @@ class Manipulator:
             if not felt.is_gripping:
                 self._held.pop(side, None)
             elif side not in self._held:
-                width_m = max(float(felt.measured.aperture_m[0]), 0.0)
-                rotation = kinematics.torso_from_odom(state).rotation.T @ felt.measured.rotation
-                corners_m = felt_object_m(width_m, side)
-                self._held[side] = Held("object", None, corners_m, rotation, width_m)
+                odom_from_torso = kinematics.torso_from_odom(state).inverse()
+                self._held[side] = Held.felt(in_frame(felt.measured, odom_from_torso), side)
         return dict(self._held)
 
-    async def touch(self, link: Link, senses: Senses, step: Touch) -> str:
+    async def touch(self, link: BodyLink, senses: Senses, step: Touch) -> str:
         """Press on an object's top until that is felt, and come away."""
         with _declining(f"touch the {step.object}"):
-            self._require_fit_robot()
-            sides = self._free_sides(link, step.hand)
+            hands, sides = await self._hands(link, senses), self._free_sides(link, step.hand)
             look = await senses.look([step.object])
             target = _target(look.answers[0], look.scene)
-            hands = await self._hands(link, senses, sides)
-            hand, approach = _first_way(hands, target, attempts.way_to_touch)
+            hand, approach = await _choose_touch(hands, sides, target)
         for tries_left in reversed(range(_TRIES)):
             try:
                 await attempts.try_touch(hand, target, approach)
@@ -84,89 +89,74 @@ class Manipulator:
             except Missed as miss:
                 with _giving_up(miss):
                     target = await _look_again(hand, target.name, target.seen.id, miss, tries_left)
-                    hands = await self._hands(link, senses, sides)
-                    hand, approach = _first_way(hands, target, attempts.way_to_touch)
+                    hand, approach = await _choose_touch(hands, sides, target)
         await hand.until_still()
+        await hands.straighten()
         return f"touched the {step.object} with the {hand.side} hand"
 
-    async def pick(self, link: Link, senses: Senses, step: Pick, then: Place | None = None) -> str:
+    async def pick(
+        self, link: BodyLink, senses: Senses, step: Pick, then: Place | None = None
+    ) -> str:
         """Pick an object up. If it is `then` to be placed, the grasp and the hand suit that too."""
-        self._carrying = None
+        self._under_way = None
         for side, held in self.holding(link.state).items():
-            if held.name.lower() == step.object.lower() and step.hand in (None, side):
+            if _is_same_name(held.name, step.object) and step.hand in (None, side):
                 self._held[side] = self._held.pop(side)
                 return f"the {side} hand already holds the {step.object}"
-        with _declining(f"pick up the {step.object}"):
-            self._require_fit_robot()
-            sides = self._free_sides(link, step.hand)
+        with _declining(_putting(step.object, then) if then else f"pick up the {step.object}"):
+            hands, sides = await self._hands(link, senses), self._free_sides(link, step.hand)
             look = await senses.look([step.object, *_names_in(then)])
             target = _target(look.answers[0], look.scene)
-            hands = await self._hands(link, senses, sides)
-            way = _first_way(hands, target, attempts.way_to_pick)
-        destination = None
-        if then:
-            with _declining(
-                f"put the {step.object} {Destination(then.relation, then.target or '').phrase}"
-            ):
-                destination = _destination(then, look.answers[1:], target.seen.id)
-                way = _first_way(hands, target, _way_to_pick_for(destination))
-        hand, scene = await self._pick_up(way, sides, target, destination)
+            destination = _destination(then, look.answers[1:], target.seen.id) if then else None
+            goal = destination
+            try:
+                way = await _choose_pick(hands, sides, target, goal)
+            except UnreachableError:
+                if not (goal and len(sides) > 1 and _needs_both(hands, target.seen.centre_m, goal)):
+                    raise
+                goal = self._between_the_hands(link)
+                way = await _choose_pick(hands, sides, target, goal)
+        carrying = await self._pick_up(hands, sides, way, target, goal)
         if then and destination:
-            self._carrying = _Carrying(then, hand, destination, scene)
-        return f"picked up the {step.object} with the {hand.side} hand"
+            self._under_way = then, destination, carrying
+        else:
+            await hands.straighten()
+        return f"picked up the {step.object} with the {carrying.hand.side} hand"
 
-    async def place(self, link: Link, senses: Senses, step: Place) -> str:
+    async def place(self, link: BodyLink, senses: Senses, step: Place) -> str:
         """Put what was picked up last in, on or beside something, or just down."""
-        carrying, self._carrying = self._carrying, None
-        if carrying and carrying.step == step and carrying.hand.link is link:
-            hand, destination, scene = carrying.hand, carrying.destination, carrying.scene
-            held = self._held[hand.side]
-            approach = _way_to_place(hand, held, destination, scene)
+        under_way, self._under_way = self._under_way, None
+        if under_way and under_way[0] == step and under_way[2].hands.link is link:
+            _, destination, carrying = under_way
+            name = self._held[carrying.hand.side].name
+            await self._put(carrying, destination, self._way_to_place(carrying, destination))
         else:
             holding = self.holding(link.state)
-            name = [held.name for held in holding.values()][-1] if holding else "object"
-            with _declining(
-                f"put the {name} {Destination(step.relation, step.target or '').phrase}"
-            ):
-                self._require_fit_robot()
-                if not holding:
-                    raise UnreachableError("neither hand holds anything")
-                side, held = holding.popitem()
-                look = await senses.look(_names_in(step))
-                destination, scene = _destination(step, look.answers, held.object_id), look.scene
-                (hand,) = await self._hands(link, senses, [side])
-                approach = _way_to_place(hand, held, destination, scene)
-        for tries_left in reversed(range(_TRIES)):
-            try:
-                await attempts.try_place(hand, held, destination, scene, approach)
-                break
-            except Missed as miss:
-                with _giving_up(miss):
-                    target = await _look_again(hand, held.name, held.object_id, miss, tries_left)
-                    destination = destination.as_in(target.scene)
-                    if is_at(target.seen, destination, target.scene):
-                        break
-                    sides = self._free_sides(link, None)
-                    hands = await self._hands(link, senses, sides)
-                    way = _first_way(hands, target, _way_to_pick_for(destination))
-                hand, scene = await self._pick_up(way, sides, target, destination)
-                held, destination = self._held[hand.side], destination.as_in(scene)
-                approach = _way_to_place(hand, held, destination, scene)
-        return f"put the {held.name} {destination.phrase}"
+            if not holding:
+                raise Abstained(f"cannot {_putting('object', step)}: neither hand holds anything")
+            side, held = holding.popitem()
+            with _declining(_putting(name := held.name, step)):
+                hands, look = await self._hands(link, senses), await senses.look(_names_in(step))
+                destination = _destination(step, look.answers, held.object_id)
+                carrying, approach = await self._choose_place(hands, side, destination, look.scene)
+            await self._put(carrying, destination, approach)
+        await carrying.hands.straighten()
+        return _putting(name, step)
 
     async def _pick_up(
         self,
-        way: tuple[HandMotion, Approach],
+        hands: Hands,
         sides: list[g1.Side],
+        way: tuple[HandMotion, Approach],
         target: Target,
         destination: Destination | None,
-    ) -> tuple[HandMotion, Scene]:
-        """With a destination, the look that checks the placing checks this too."""
+    ) -> _Carrying:
+        """With a destination, it is the look after placing that checks this too."""
         hand, approach = way
         failed: tuple[Approach, ...] = ()
         for tries_left in reversed(range(_TRIES)):
             try:
-                find_way = _way_to_pick_for(destination, failed)
+                find_way = partial(attempts.way_to_pick, destination=destination, failed=failed)
                 held, scene = await attempts.try_pick(hand, target, approach, find_way)
                 self._held.pop(hand.side, None)
                 self._held[hand.side] = held
@@ -177,41 +167,103 @@ class Manipulator:
                 with _giving_up(miss):
                     target = await _look_again(hand, target.name, target.seen.id, miss, tries_left)
                     failed = (*failed, approach)
-                    hands = await self._hands(hand.link, hand.senses, sides)
-                    hand, approach = _first_way(
-                        hands, target, _way_to_pick_for(destination, failed)
+                    hand, approach = await _choose_pick(hands, sides, target, destination, failed)
+        return _Carrying(hands, hand, scene)
+
+    async def _put(
+        self, carrying: _Carrying, destination: Destination, approach: Approach | None
+    ) -> None:
+        """Without an approach, the thing is put down for the other hand to take over."""
+        hands = carrying.hands
+        for tries_left in reversed(range(_TRIES)):
+            hand, held, scene = carrying.hand, self._held[carrying.hand.side], carrying.scene
+            try:
+                if approach:
+                    return await attempts.try_place(
+                        hand, held, destination.as_in(scene), scene, approach
                     )
-        return hand, scene
+                between = self._between_the_hands(hands.link)
+                approach = attempts.way_to_place(
+                    hand, held, between, scene, hand.in_odom.position_m
+                )
+                await attempts.try_place(hand, held, between, scene, approach)
+                raise Missed(f"the {held.name} was put down for the other hand")
+            except Missed as miss:
+                with _giving_up(miss):
+                    target = await _look_again(hand, held.name, held.object_id, miss, tries_left)
+                    if is_at(target.seen, destination, target.scene):
+                        return None
+                    sides = self._free_sides(hands.link, None)
+                    way = await _choose_pick(hands, sides, target, destination)
+                carrying = await self._pick_up(hands, sides, way, target, destination)
+                approach = self._way_to_place(carrying, destination)
+        return None
 
-    async def _hands(self, link: Link, senses: Senses, sides: list[g1.Side]) -> list[HandMotion]:
-        settings = self._settings
-        reference_rad = await link.reference_rad(link.state.stamp_ns + int(MAX_PATH_S * 1e9))
-        timing = Timing(
-            self._arms.settings, settings.real_robot_speed if settings.real_robot else 1.0
-        )
+    def _way_to_place(self, carrying: _Carrying, destination: Destination) -> Approach | None:
+        """None if only the other hand, which is free, can get there."""
+        hand, held = carrying.hand, self._held[carrying.hand.side]
+        from_m = held.as_seen(hand.in_odom).centre_m
+        try:
+            return attempts.way_to_place(hand, held, destination, carrying.scene, from_m)
+        except UnreachableError:
+            if self._is_for_the_other_hand(carrying.hands, hand.side, destination):
+                return None
+            raise
+
+    async def _choose_place(
+        self, hands: Hands, side: g1.Side, destination: Destination, scene: Scene
+    ) -> tuple[_Carrying, Approach | None]:
+        held, hand = self._held[side], await hands.motion(side)
+        from_m = held.as_seen(hand.in_odom).centre_m
+
+        async def choose(goal: Destination) -> tuple[HandMotion, Approach]:
+            points_m = goal.point_m(scene, from_m)[None]
+            return await hands.choose(
+                [side],
+                points_m,
+                scene,
+                lambda hand: attempts.way_to_place(hand, held, goal, scene, from_m),
+            )
+
+        try:
+            hand, approach = await choose(destination)
+        except UnreachableError:
+            if not self._is_for_the_other_hand(hands, side, destination):
+                raise
+            hand, _ = await choose(self._between_the_hands(hands.link))
+            return _Carrying(hands, hand, scene), None
+        return _Carrying(hands, hand, scene), approach
+
+    def _is_for_the_other_hand(self, hands: Hands, side: g1.Side, destination: Destination) -> bool:
+        return len(self._held) == 1 and _only_hand_for(hands, destination) not in (None, side)
+
+    def _between_the_hands(self, link: BodyLink) -> Destination:
+        torso_from_odom = self._arms.kinematics.torso_from_odom(link.state)
+        return Destination("down", near_m=torso_from_odom.actInv(_BETWEEN_THE_HANDS_M))
+
+    async def _hands(self, link: BodyLink, senses: Senses) -> Hands:
+        settings, locked = self._settings, BODIES[self._settings.body].locked_joints
+        if settings.hands == "none":
+            raise UnreachableError("this robot has no fingers")
+        if any("wrist" in joint for joint in locked):
+            raise UnreachableError(f"a {settings.body} body's wrists cannot turn a hand to a grasp")
+        if settings.calibration and not read_calibration(Path(settings.calibration)):
+            raise UnreachableError("the head camera is not calibrated; first run: mpact calibrate")
+        bends = list(BENDS) if settings.control == "whole-body" else [UPRIGHT]
+        if locked:
+            bends = list(dict.fromkeys(Bend(bend.knee_rad) for bend in bends))
+        timing = Timing(self._arms.settings)
         tools = HandTools(self._arms, self.predictor, timing, settings.max_primitives)
-        return [HandMotion(side, link, senses, reference_rad, tools) for side in sides]
+        hands = Hands(link, senses, tools, bends)
+        await hands.straighten()  # a command that was cut short may still be doing so
+        return hands
 
-    def _free_sides(self, link: Link, named: g1.Side | None) -> list[g1.Side]:
+    def _free_sides(self, link: BodyLink, named: g1.Side | None) -> list[g1.Side]:
         holding, wanted = self.holding(link.state), [named] if named else list(g1.SIDES)
         if free := [side for side in wanted if side not in holding]:
             return free
         full = " and ".join(f"the {side} hand holds the {holding[side].name}" for side in wanted)
         raise UnreachableError(f"{full}; put that down first")
-
-    def _require_fit_robot(self) -> None:
-        settings = self._settings
-        if settings.hands == "none":
-            raise UnreachableError("this robot has no fingers")
-        if any("wrist" in joint for joint in BODIES[settings.body].locked_joints):
-            raise UnreachableError(
-                f"the {settings.body} body's wrists cannot turn the hand to a grasp"
-            )
-        if settings.real_robot and settings.camera_mount == STOCK_CAMERA_MOUNT:
-            raise UnreachableError(
-                "the head camera is not calibrated; run `mpact calibrate`, and start the robot "
-                "with the camera_mount that it finds"
-            )
 
 
 @contextmanager
@@ -232,43 +284,40 @@ def _giving_up(miss: Missed) -> Iterator[None]:
         raise MotionError(f"{miss}, and now {refusal}") from None
 
 
-def _first_way(
-    hands: list[HandMotion], target: Target, find_way: FindWay
+async def _choose_touch(
+    hands: Hands, sides: list[g1.Side], target: Target
 ) -> tuple[HandMotion, Approach]:
-    """The best way for the nearer hand that has one. The error has the nearer hand's reason."""
-    refusals = []
-    for hand in sorted(hands, key=lambda hand: hand.distance_m(target.seen.centre_m)):
-        try:
-            return hand, find_way(hand, target)
-        except UnreachableError as refusal:
-            refusals.append(refusal)
-    raise refusals[0]
+    top_m = np.append(target.seen.centre_m[:2], target.seen.top_m)
+    return await hands.choose(
+        sides, top_m[None], target.scene, partial(attempts.way_to_touch, target=target)
+    )
 
 
-def _way_to_pick_for(destination: Destination | None, failed: tuple[Approach, ...] = ()) -> FindWay:
-    """Finds a grasp with which the object can also be let go at the destination, if any."""
-
-    def find_way(hand: HandMotion, target: Target) -> Approach:
-        tried, refusals = failed, list[UnreachableError]()
-        for _ in range(_GRASPS_WEIGHED):
-            approach = attempts.way_to_pick(hand, target, tried)
-            if not destination:
-                return approach
-            held = Held.gripped(target.name, target.seen, approach.contact.hand, hand.side)
-            try:
-                attempts.way_to_place(hand, held, destination, target.scene, target.seen.centre_m)
-            except UnreachableError as refusal:
-                tried, refusals = (*tried, approach), [*refusals, refusal]
-            else:
-                return approach
-        raise refusals[0]
-
-    return find_way
+async def _choose_pick(
+    hands: Hands,
+    sides: list[g1.Side],
+    target: Target,
+    destination: Destination | None,
+    failed: tuple[Approach, ...] = (),
+) -> tuple[HandMotion, Approach]:
+    points_m = [target.seen.centre_m]
+    if destination:
+        points_m.append(destination.as_in(target.scene).point_m(target.scene, points_m[0]))
+    find_way = partial(attempts.way_to_pick, target=target, destination=destination, failed=failed)
+    return await hands.choose(sides, np.array(points_m), target.scene, find_way)
 
 
-def _way_to_place(hand: HandMotion, held: Held, destination: Destination, scene: Scene) -> Approach:
-    from_m = held.as_seen(hand.in_odom).centre_m
-    return attempts.way_to_place(hand, held, destination, scene, from_m)
+def _needs_both(hands: Hands, from_m: Floats, destination: Destination) -> bool:
+    """Whether the hand that alone can reach a destination cannot reach where the thing is."""
+    side = _only_hand_for(hands, destination)
+    return side is not None and not hands.may_reach(side, from_m[None])
+
+
+def _only_hand_for(hands: Hands, destination: Destination) -> g1.Side | None:
+    if not isinstance(destination.target, SeenObject):
+        return None
+    sides = [side for side in g1.SIDES if hands.may_reach(side, destination.target.centre_m[None])]
+    return sides[0] if len(sides) == 1 else None
 
 
 async def _look_again(
@@ -288,7 +337,18 @@ async def _look_again(
 def _target(answer: Answer, scene: Scene) -> Target:
     if answer.object is None:
         raise UnreachableError(answer.reason or "that is a surface, not a thing that stands on one")
+    if not answer.object.is_measured:
+        raise UnreachableError("it is too flat or too clear for the camera to measure its shape")
     return Target(answer.name, answer.object, scene)
+
+
+def _is_same_name(held_name: str, name: str) -> bool:
+    """The lemon that was taken out of a bowl is still "the lemon"."""
+    return name.lower() in (held_name.lower(), _PLACE_OF.split(held_name.lower())[0])
+
+
+def _putting(name: str, step: Place) -> str:
+    return f"put the {name} {Destination(step.relation, step.target or '').phrase}"
 
 
 def _names_in(step: Place | None) -> list[str]:

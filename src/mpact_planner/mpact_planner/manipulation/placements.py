@@ -10,6 +10,7 @@ from mpact_core.arrays import Floats
 from mpact_core.errors import UnreachableError
 from mpact_core.hand import HandState
 from mpact_core.scene import Scene, SeenObject, Surface, depth_inside_m
+from mpact_ik.planner import felt_object_m
 from mpact_ik.shapes import footprint_m, object_corners_m
 from mpact_planner.manipulation.contact import (
     OPEN_M,
@@ -57,6 +58,12 @@ class Held:
         corners_m = (object_corners_m(seen) - hand.position_m) @ hand.rotation
         return cls(name, seen.id, corners_m, hand.rotation, width_between_m(seen, hand, side))
 
+    @classmethod
+    def felt(cls, hand: HandState, side: g1.Side) -> "Held":
+        """Something that a hand, in odom, was not seen to take. Only its width is known."""
+        width_m = max(float(hand.aperture_m[0]), 0.0)
+        return cls("object", None, felt_object_m(width_m, side), hand.rotation, width_m)
+
     @property
     def radius_m(self) -> float:
         """Half its narrow side, as seen from above."""
@@ -69,18 +76,28 @@ class Held:
         return SeenObject(-1, corners_m, corners_m[:, 2].min(), (0, 0, 0, 0), self.name)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Destination:
     """Where something is to go. Without a target, that is any surface in reach."""
 
     relation: Relation
     name: str = ""
     target: SeenObject | Surface | None = None
+    near_m: Floats | None = None  # where on a surface, if not near where the thing is
 
     @property
     def phrase(self) -> str:
         """As in "put it ..."."""
         return f"{self.relation} the {self.name}" if self.name else "down"
+
+    def point_m(self, scene: Scene, from_m: Floats) -> Floats:
+        """About where a thing that is now at `from_m` would be let go."""
+        if isinstance(target := self.target, SeenObject):
+            return np.append(target.centre_m[:2], target.top_m)
+        surfaces = [target] if target else scene.surfaces
+        heights_m = [one.height_m for one in surfaces if one.height_m < from_m[2]]
+        near_m = from_m if self.near_m is None else self.near_m
+        return np.append(near_m[:2], max(heights_m, default=from_m[2]))
 
     def as_in(self, scene: Scene) -> "Destination":
         """The same destination where a later look has it, if that has it."""
@@ -107,7 +124,7 @@ def placements(
     others = [seen for seen in scene.objects if seen.id != held.object_id]
     spots = _spots(held, destination, scene, others, stance, from_m)
     if not len(spots.costs):
-        raise UnreachableError("there is no free spot there")
+        raise UnreachableError("no free spot can be seen there")
     # Of many spots, those that the arm cannot reach should not crowd out the others.
     far_m = (lengths(spots.points_m - stance.shoulder_m) - 0.46).clip(0)
     kept = np.argsort(spots.costs + far_m / 0.005)[:_SPOTS_KEPT]
@@ -163,8 +180,10 @@ def _spots(
     if not isinstance(target, SeenObject):
         if target and relation in ("in", "beside"):
             raise UnreachableError("that is a surface, which things can only be put on")
-        surfaces = [target] if target else scene.surfaces
+        surfaces = [target] if target else [one for one in scene.surfaces if not one.is_floor]
         free_m = _free_on(surfaces, others, held.radius_m, stance)
+        if destination.near_m is not None:
+            return _Spots(free_m, lengths((free_m - destination.near_m)[:, :2]) / 0.015)
         return _Spots(free_m, lengths((free_m - from_m)[:, :2]) / 0.04)
     if relation == "beside":
         level = [one for one in scene.surfaces if abs(one.height_m - target.base_m) < 0.05]

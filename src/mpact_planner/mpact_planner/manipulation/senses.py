@@ -1,32 +1,12 @@
-"""The robot as a hand step uses it, under ROS and in one process alike."""
+"""What a hand step sees through, under ROS and in one process alike."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
 from mpact_core import g1
-from mpact_core.arrays import Floats
 from mpact_core.hand import HandState
-from mpact_core.paths import ArmPath
 from mpact_core.scene import Look
-from mpact_core.state import RobotState
 from mpact_planner.predictor import Candidate, Decision, Observation
-
-
-class Link(Protocol):
-    """What a hand step needs of a `BodyLink`."""
-
-    @property
-    def state(self) -> RobotState:
-        """The newest state."""
-
-    async def wait_until(self, stamp_ns: int) -> None:
-        """Let the robot's time pass, or raise a MotionError if the command may not go on."""
-
-    async def reference_rad(self, stamp_ns: int) -> Floats:
-        """Where the reference has all of g1.JOINTS at a time, by the paths so far."""
-
-    async def follow_arm_path(self, path: ArmPath, start_ns: int = 0) -> int:
-        """Start an arm on a path, or join one on to its running path. Returns its end."""
 
 
 class Senses(Protocol):
