@@ -32,7 +32,7 @@ def test_calibration_finds_the_mount_that_the_simulator_hides():
         turn = Rotation.from_euler("xyz", true[3:]).inv() * Rotation.from_euler("xyz", found[3:])
         assert np.degrees(calibration.turned_rad) > 1.5 and file is None
         assert np.degrees(turn.magnitude()) < 0.6 and np.linalg.norm(true[:3] - found[:3]) < 0.004
-        assert not stack.referee.outcome()["touched_table"]
+        assert not stack.referee.outcome().touched_table
 
 
 def test_a_robot_starts_with_its_own_calibration_and_never_the_emulators(tmp_path, monkeypatch):
