@@ -8,6 +8,7 @@ import pytest
 import yaml
 from onnx import TensorProto, helper, numpy_helper
 
+import mpact
 from mpact_core import g1
 from mpact_core.errors import BundleError
 from mpact_policy.skills.foreign_policy import ForeignPolicy
@@ -124,6 +125,15 @@ def test_a_deploy_file_gives_order_gains_ranges_and_phase(tmp_path, standing_sta
 def test_a_deploy_file_that_is_not_understood_is_refused(tmp_path, changes, message):
     with pytest.raises(BundleError, match=message):
         ForeignPolicy(unitree_folder(tmp_path, **changes))
+
+
+def test_a_policy_that_would_drop_the_robot_is_refused_before_it_moves(tmp_path):
+    limp = export(tmp_path / "a.onnx", 35, METADATA | {"joint_stiffness": "5"})
+    with mpact.simulate(scene="flat", policy=str(limp)) as robot:
+        before_s = robot.state().time_s
+        result = robot.play("policy")
+        assert result.refused and "s, in policy" in result.reason
+        assert robot.state().time_s == before_s
 
 
 def test_a_real_export_with_scales_acts_as_the_one_without(real_data, standing_state):

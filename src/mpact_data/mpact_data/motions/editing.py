@@ -32,7 +32,8 @@ class Change:
     what: str
 
     def __str__(self) -> str:
-        return f"{self.clip}, {self.from_s:.2f} to {self.to_s:.2f} s: {self.what}"
+        since = "at" if self.from_s == self.to_s else f"{self.from_s:.2f} to"
+        return f"{self.clip}, {since} {self.to_s:.2f} s: {self.what}"
 
 
 def chosen(clips: Sequence[MotionClip], pattern: str | None) -> list[MotionClip]:
