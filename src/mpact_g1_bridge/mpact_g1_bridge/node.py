@@ -48,6 +48,8 @@ class G1BridgeNode(BridgeNode):
         self.open(watch_nodes=True)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
+        self._forwarder = threading.Thread(target=self._forward_commands, daemon=True)
+        self._forwarder.start()
         claim_real_time(BRIDGE_PRIORITY)
 
     def submit(self, command: JointCommand) -> None:
@@ -87,6 +89,7 @@ class G1BridgeNode(BridgeNode):
     def close(self) -> None:
         self.running = False
         self._listener.join()
+        self._forwarder.join()
         super().close()
 
     def _base_velocity_at(self, stamp_ns: int) -> list[float]:
@@ -117,6 +120,10 @@ class G1BridgeNode(BridgeNode):
             return "It left no traceback, so a signal has killed it"
         print(logged, file=sys.stderr, flush=True)
         return f"The traceback above is kept in {self._log}"
+
+    def _forward_commands(self) -> None:
+        while self.running:
+            self.commands.serve(0.1)
 
     def _listen(self) -> None:
         while self.running and self._driver.is_open:

@@ -87,21 +87,8 @@ class StackNode(Node):
         return settings
 
     def on_robot_state(self, callback: Callable[[RobotState], None], qos: Any = None) -> None:
-        """States out of turn, as from a replayed bag, are dropped while others come."""
-        newest_ns, heard_s = 0, -math.inf
-
-        def deliver(message: Any) -> None:
-            nonlocal newest_ns, heard_s
-            try:
-                state = from_state_message(message)
-            except InputError:
-                return  # no bridge sends such a state
-            is_next = 0 <= state.stamp_ns - newest_ns < _LONGEST_STEP_NS
-            if is_next or time.monotonic() - heard_s > _NEW_BRIDGE_S:
-                newest_ns, heard_s = state.stamp_ns, time.monotonic()
-                callback(state)
-
-        interface.ROBOT_STATE.subscribe(self, deliver, qos)
+        """Listen to the robot's states."""
+        interface.ROBOT_STATE.subscribe(self, states_in_turn(callback), qos)
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Any:
         """A timer on the wall clock."""
@@ -164,6 +151,11 @@ class StackNode(Node):
             self._spinner.spin_once(timeout_sec=min(left_s, _POLL_S))
         return bool(holds)
 
+    def serve_pending(self, most: int) -> None:
+        """Serve up to so many callbacks that are ready, without waiting."""
+        for _ in range(most):
+            self._spinner.spin_once(timeout_sec=0)
+
     def run(self) -> None:
         """Serve callbacks until the node is told to end."""
         self.spin_until(lambda: False)
@@ -178,6 +170,24 @@ class StackNode(Node):
             if isinstance(action_end, ActionServer | ActionClient):
                 action_end.destroy()
         self.destroy_node()
+
+
+def states_in_turn(callback: Callable[[RobotState], None]) -> Callable[[Any], None]:
+    """A callback for state messages. Those out of turn, as from a replayed bag, are dropped."""
+    newest_ns, heard_s = 0, -math.inf
+
+    def deliver(message: Any) -> None:
+        nonlocal newest_ns, heard_s
+        try:
+            state = from_state_message(message)
+        except InputError:
+            return  # no bridge sends such a state
+        is_next = 0 <= state.stamp_ns - newest_ns < _LONGEST_STEP_NS
+        if is_next or time.monotonic() - heard_s > _NEW_BRIDGE_S:
+            newest_ns, heard_s = state.stamp_ns, time.monotonic()
+            callback(state)
+
+    return deliver
 
 
 def _ask_to_end(node: StackNode) -> None:

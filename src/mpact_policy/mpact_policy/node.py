@@ -11,8 +11,9 @@ from mpact_msgs.msg import Reference
 from mpact_core.processes import claim_real_time
 from mpact_core.state import JointCommand, RobotState
 from mpact_node import interface
+from mpact_node.inbox import Inbox
 from mpact_node.messages import to_command_message, to_time
-from mpact_node.node import StackNode, run_node
+from mpact_node.node import StackNode, run_node, states_in_turn
 from mpact_policy.arbiter import Arbiter, load_library
 from mpact_policy.messages import to_arbiter_message
 from mpact_policy.model import TrackerModel
@@ -21,23 +22,22 @@ from mpact_policy.settings import TrackerSettings
 
 # Both threads need Python's lock, so the one for requests must not be starved while it holds it.
 _REQUEST_PRIORITY, _LOOP_PRIORITY = 9, 10
-_THREAD_SWITCH_S = 0.0002
+_THREAD_SWITCH_S, _POLL_S = 0.0002, 0.1
 
 
-class AnsweringNode(StackNode):
-    """The 50 Hz side. Its executor waits for nothing but the robot's state."""
+class StateAnswerer:
+    """The 50 Hz side, which waits for nothing but the robot's state."""
 
-    def __init__(self, arbiter: Arbiter, lock: threading.Lock) -> None:
-        super().__init__("tracker_loop", start_parameter_services=False)
+    def __init__(self, node: StackNode, arbiter: Arbiter, lock: threading.Lock) -> None:
         self._arbiter, self._lock = arbiter, lock
         self._answered_ns: int | None = None
         self._shown: object = None
-        self._commands = interface.JOINT_COMMAND.publisher(self)
-        self._velocities = interface.BASE_VELOCITY.publisher(self)
+        self._commands = interface.JOINT_COMMAND.publisher(node)
+        self._velocities = interface.BASE_VELOCITY.publisher(node)
         self._was_walking = False
-        self._references = interface.REFERENCE.publisher(self)
-        self._statuses = interface.ARBITER_STATUS.publisher(self)
-        self.on_robot_state(self._answer)
+        self._references = interface.REFERENCE.publisher(node)
+        self._statuses = interface.ARBITER_STATUS.publisher(node)
+        self.states = Inbox(node, interface.ROBOT_STATE, states_in_turn(self._answer))
 
     def _answer(self, state: RobotState) -> None:
         arbiter = self._arbiter
@@ -81,7 +81,7 @@ class TrackerNode(StackNode):
         model = TrackerModel(Path(settings.tracker))
         arbiter, lock = Arbiter(model, settings, load_library(model, settings)), threading.Lock()
         RequestServer(self, arbiter, lock)
-        self._answering = AnsweringNode(arbiter, lock)
+        self._answerer = StateAnswerer(self, arbiter, lock)
 
     def run(self) -> None:
         """Answer states on this thread, and requests on another."""
@@ -91,11 +91,11 @@ class TrackerNode(StackNode):
         requests.start()
         claim_real_time(_REQUEST_PRIORITY, thread=requests.native_id)
         try:
-            self._answering.spin_until(lambda: not (self.running and requests.is_alive()))
+            while self.running and requests.is_alive():
+                self._answerer.states.serve(_POLL_S)
         finally:
             self.running = False
             requests.join()
-            self._answering.close()
 
 
 def main() -> None:

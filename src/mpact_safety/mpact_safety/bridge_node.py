@@ -11,6 +11,7 @@ from std_msgs.msg import Float64
 from mpact_core import g1
 from mpact_core.state import JointCommand, RobotState
 from mpact_node import interface
+from mpact_node.inbox import Inbox
 from mpact_node.messages import from_command_message, to_state_message, to_time
 from mpact_node.node import HEARTBEAT_S, StackNode
 from mpact_safety.supervisor import Status
@@ -45,13 +46,14 @@ class BridgeNode(StackNode, ABC):
     def open(self, *, watch_nodes: bool) -> None:
         """Appear on ROS.
 
-        A node is watched from its first heartbeat until it has been reported lost.
+        The subclass must serve `commands`. A node is watched from its first heartbeat until it has
+        been reported lost.
         """
         self._states = interface.ROBOT_STATE.publisher(self)
         self._statuses = interface.STATUS.publisher(self)
         self._restarts = interface.RESTARTED.publisher(self)
         self._answer_times = interface.ANSWER_TIME.publisher(self)
-        interface.JOINT_COMMAND.subscribe(self, self._on_command)
+        self.commands = Inbox(self, interface.JOINT_COMMAND, self._on_command)
         self.serve(interface.STOP, self._stop)
         self.serve(interface.CLEAR_FAULTS, self._clear)
         if watch_nodes:

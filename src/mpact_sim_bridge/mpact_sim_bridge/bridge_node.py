@@ -30,6 +30,7 @@ from mpact_sim_bridge.world import World
 _REPEAT_S = 0.1  # in lock step, for nodes that start late or missed a message
 # On a busy machine the simulation slows down before it calls the tracker late.
 _PATIENCE_S = 0.25
+_CALLBACKS_A_TICK = 4
 _MAX_PUSH_M_S = 3.0
 
 
@@ -90,8 +91,12 @@ class SimBridgeNode(BridgeNode):
         self._plant.apply(command)
         self._referee.watch()
         self.publish_status(self._supervisor.status(), stamp_ns)
-        if not self._settings.lock_step:
+        if self._settings.lock_step:
+            self.serve_pending(1)
+        else:
             self._due_s = max(self._due_s + g1.TICK_S, time.monotonic() - 2 * g1.TICK_S)
+            if time.monotonic() > self._due_s:  # a stop must be heard on a busy machine too
+                self.serve_pending(_CALLBACKS_A_TICK)
             self.spin_until(lambda: False, self._due_s)
 
     def _begin(self, world: World) -> None:
@@ -134,9 +139,13 @@ class SimBridgeNode(BridgeNode):
         return answers
 
     def _await_answer(self, seconds: float) -> bool:
-        return self.spin_until(
-            lambda: self._answered_ns == self._world.stamp_ns, time.monotonic() + seconds
-        )
+        deadline_s = time.monotonic() + seconds
+        while True:
+            self.commands.serve(g1.TICK_S / 4)
+            is_answered = self._answered_ns == self._world.stamp_ns
+            if is_answered or time.monotonic() > deadline_s:
+                return is_answered
+            self.serve_pending(_CALLBACKS_A_TICK)
 
     def _may_advance(self) -> bool:
         return self._world.stamp_ns < self._run_until_ns

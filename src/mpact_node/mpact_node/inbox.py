@@ -1,0 +1,39 @@
+"""A subscription for the 50 Hz loop, which one thread waits on without an executor."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+
+from mpact_node import interface
+
+
+class _Unserved(ReentrantCallbackGroup):
+    """Keeps the node's executor away from a subscription."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+class Inbox:
+    """Waits on one subscription, as `rclpy.wait_for_message` does.
+
+    An executor would list all of the node's endpoints anew for each message.
+    """
+
+    def __init__(self, node: Node, topic: interface.Topic, callback: Callable[[Any], None]) -> None:
+        self._type, self._callback = topic.type, callback
+        self._subscription = node.create_subscription(
+            topic.type, topic.name, callback, topic.qos, callback_group=_Unserved()
+        ).handle
+        self._wait_set = rclpy_implementation.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
+
+    def serve(self, timeout_s: float) -> None:
+        """Wait for a message for at most so long, and give it to the callback."""
+        self._wait_set.clear_entities()
+        self._wait_set.add_subscription(self._subscription)
+        self._wait_set.wait(round(timeout_s * 1e9))
+        if taken := self._subscription.take_message(self._type, False):
+            self._callback(taken[0])
