@@ -121,7 +121,7 @@ class ReferenceStream:
             raise MotionError(f"the path does not start where the {side} arm is")
         frames = _inside_range(side, frames)
         new = _RunningPath(start_ns, frames)
-        if running and max(running.start_ns, now_ns) < self.at_rest_ns(side):
+        if running and (start_ns < now_ns or max(running.start_ns, now_ns) < running.end_ns):
             # What has passed is dropped, so that paths joined end to end do not pile up.
             first_ns = max(running.start_ns, min(start_ns, now_ns) - g1.TICK_NS)
             before = running.at(np.arange(running.tick(first_ns), running.tick(start_ns)))
