@@ -7,6 +7,7 @@ from typing import Protocol
 from mpact.status import RobotStatus
 from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
+from mpact_core.floor_pose import FloorPose
 from mpact_core.hand import HandGoal
 from mpact_core.results import HandResult, Result, TaskResult
 from mpact_core.scene import Look
@@ -60,6 +61,9 @@ class Backend(Protocol):
 
     def resume(self) -> list[str]:
         """Clear the faults whose causes are gone, and return the others."""
+
+    def places(self, teach: str, pose: FloorPose | None, forget: str) -> dict[str, FloorPose]:
+        """The named places, after teaching or forgetting one if it is named."""
 
     def reset(self, seed: int | None, scene: str) -> int:
         """Load a fresh scene, and return its seed once the robot stands."""

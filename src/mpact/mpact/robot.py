@@ -19,13 +19,16 @@ from mpact.status import RobotStatus
 from mpact_core import g1
 from mpact_core.arrays import finite_array
 from mpact_core.errors import InputError, MotionError, require_choice
+from mpact_core.floor_pose import FloorPose
 from mpact_core.hand import HandGoal, HandState
 from mpact_core.kinematics import Kinematics
 from mpact_core.results import HandResult, PlayResult, Result, TaskResult
 from mpact_core.scene import Look
-from mpact_core.steps import Step, read_steps, write_steps
+from mpact_core.steps import Go, Step, read_steps, write_steps
 from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
+from mpact_planner.navigation.goal import MAP_FRAME, PoseGoal
+from mpact_planner.navigation.places import plain_name
 from mpact_policy.skills.choreography import MAX_SECONDS, Choreography, skill_name
 
 AnyResult = TypeVar("AnyResult", bound=Result)
@@ -86,6 +89,35 @@ class Robot:
         self.backend.forget_scene()
         show_hands(self)
         return self.backend.calibrate()
+
+    def go_to(
+        self,
+        where: str | Sequence[float],
+        *,
+        frame: str = MAP_FRAME,
+        dock: bool = False,
+        wait: bool = True,
+    ) -> TaskResult:
+        """Walk to a named place, or to x and y in metres and a yaw in degrees.
+
+        `frame` may also be `odom` or `base_link`. With `dock`, and at a named place, the robot
+        squares up to a table that stands there.
+        """
+        if isinstance(where, str):
+            return self.do([Go(where)], wait=wait)
+        return self.do(TaskRequest(goal=PoseGoal(_floor_pose(where), frame, dock)), wait=wait)
+
+    def places(self) -> dict[str, tuple[float, float, float]]:
+        """Each named place's x and y in metres and yaw in degrees, in the map."""
+        return {name: pose.in_degrees for name, pose in self.backend.places("", None, "").items()}
+
+    def teach_place(self, name: str, pose: Sequence[float] | None = None) -> None:
+        """Name a pose of the map, or where the robot stands. The file `places` keeps it."""
+        self.backend.places(plain_name(name), None if pose is None else _floor_pose(pose), "")
+
+    def forget_place(self, name: str) -> None:
+        """Remove a named place."""
+        self.backend.places("", None, plain_name(name))
 
     def move_hand(
         self,
@@ -290,3 +322,7 @@ def _scene_as_text(scene: object) -> str:
         return msgspec.json.encode(scene, enc_hook=lambda value: value.tolist()).decode()
     except (AttributeError, TypeError) as error:
         raise InputError(f"the scene is not a name, a path or plain data: {error}") from error
+
+
+def _floor_pose(pose: Sequence[float]) -> FloorPose:
+    return FloorPose.from_degrees(*finite_array("the pose (x, y, yaw)", pose, (3,)))

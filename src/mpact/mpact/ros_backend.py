@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
 from mpact_msgs import msg
 from mpact_msgs.action import MoveHand
 from rcl_interfaces.srv import GetParameters
@@ -19,6 +20,7 @@ from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
 from mpact_core.channel import Channel
 from mpact_core.errors import InputError, MotionError, SetupError
+from mpact_core.floor_pose import FloorPose
 from mpact_core.hand import HandGoal
 from mpact_core.results import HandResult, Result, TaskResult
 from mpact_core.scene import Look
@@ -31,6 +33,8 @@ from mpact_node.scene_messages import from_look_response
 from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
 from mpact_planner.messages import copy_progress, to_task_goal
+from mpact_planner.navigation.goal import PoseGoal
+from mpact_planner.navigation.messages import to_go_to_goal
 from mpact_policy.messages import from_arbiter_message, from_steering, to_perform_goal, to_steering
 from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography
@@ -62,6 +66,8 @@ class RosBackend:
 
     def start_task(self, request: TaskRequest, result: TaskResult) -> Cancel:
         """Give the executive a task."""
+        if request.goal:
+            return self._start_walk(request.goal, result)
 
         def on_feedback(feedback: Any) -> None:
             if not result.is_over:
@@ -78,6 +84,17 @@ class RosBackend:
         goal = to_task_goal(request)
         goal.not_before = to_time(self._start_ns())
         return self._start(interface.PERFORM_TASK, goal, result, on_feedback, on_end)
+
+    def _start_walk(self, goal: PoseGoal, result: Result) -> Cancel:
+        message = to_go_to_goal(goal)
+        message.not_before = to_time(self._start_ns())
+        return self._start(
+            interface.GO_TO,
+            message,
+            result,
+            lambda feedback: self._allow_time(to_ns(feedback.next_observation)),
+            lambda ended: result.end(ended.message, success=ended.success),
+        )
 
     def start_hand_move(self, goal: HandGoal, result: HandResult) -> Cancel:
         """Move a hand."""
@@ -187,6 +204,15 @@ class RosBackend:
                 break
             self.sleep(_FRESH_S)
         return []
+
+    def places(self, teach: str, pose: FloorPose | None, forget: str) -> dict[str, FloorPose]:
+        """The named places, after teaching or forgetting one if it is named."""
+        numbers = pose.in_degrees if pose else ()
+        reply = self.client.call(interface.PLACES, teach=teach, pose=numbers, forget=forget)
+        if not reply.success:
+            raise InputError(reply.message)
+        poses = (FloorPose.from_degrees(*row) for row in np.reshape(reply.poses, (-1, 3)))
+        return dict(zip(reply.names, poses, strict=True))
 
     def reset(self, seed: int | None, scene: str) -> int:
         """Load a fresh scene, and return its seed once the robot stands."""

@@ -25,6 +25,7 @@ MODEL_PARAMETERS = (
     "decoder",
     "clip_folder",
     "provider",
+    "places",
 )
 ROBOT_PARAMETERS = ("interface", "control", "hands", "body", "camera", "loopback_domain")
 _FLAGS = {"control": "--mode", "clip_folder": "--clip"}

@@ -51,6 +51,7 @@ ROBOT_NODES = {
     "telemetry": NodeKind("mpact_tools.telemetry_node", RobotSettings),
     "recorder": NodeKind("mpact_tools.recorder_node", RecorderSettings),
 }
+STACK_NODES = ("tracker", "ik", "context", "telemetry", "recorder", "planner")
 # Idle BLAS threads spin, and take the core that the next tick needs.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 REALSENSE_PARAMETERS = {
@@ -134,7 +135,7 @@ def robot_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> 
 def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -> Graph:
     """The nodes for a real robot, or for the emulator."""
     shared = robot_parameters(values, parameter_file)
-    names = ["g1_bridge", *stack_nodes(shared)]
+    names = ["g1_bridge", *STACK_NODES]
     if shared["camera"] != NO_CAMERA:
         names.append("head_camera")
     return Graph({name: settings_of(name, shared) for name in names})
@@ -150,15 +151,6 @@ def fitted_to_scene(shared: dict[str, Any], *, hands: str, has_tabletop: bool) -
     if not has_tabletop or "decoder" in shared:
         defaults |= no_predictors
     return defaults | shared | (no_predictors if hands == "none" else {})
-
-
-def stack_nodes(shared: Mapping[str, Any]) -> list[str]:
-    """The nodes that run behind either bridge, given the graph's parameters."""
-    names = ["tracker", "ik", "context", "telemetry", "recorder"]
-    planner = settings_of("planner", shared)
-    if planner.predictor or planner.language or planner.state_predictor or "decoder" in shared:
-        names += ["planner"]
-    return names
 
 
 def task_process(arguments: Sequence[str], decoder: str) -> Process:

@@ -67,7 +67,7 @@ def test_a_real_robot_needs_an_interface_and_starts_safe():
         robot_graph({})
     nodes = robot_graph({"interface": "robot0"}).settings
     assert nodes["g1_bridge"].control == nodes["tracker"].control == "arms"
-    assert "planner" not in nodes and nodes["ik"].table_m == NO_TABLE
+    assert not nodes["planner"].predictor and nodes["ik"].table_m == NO_TABLE
     assert (
         robot_graph({"interface": "robot0", "predictor": "mine", "real_robot": False})
         .settings["planner"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mpact_core.arrays import Floats
+from mpact_core.arrays import Floats, finite_array
 from mpact_core.state import RobotState
 
 
@@ -32,6 +32,17 @@ class FloorPose:
         """The pelvis, in the odom frame."""
         x_m, y_m, _ = state.pelvis_position_m.tolist()
         return cls(x_m, y_m, yaw_of(state.pelvis_quat_wxyz))
+
+    @classmethod
+    def from_degrees(cls, x_m: float, y_m: float, yaw_deg: float) -> "FloorPose":
+        """As users give a pose. Raises an InputError unless it is finite."""
+        x_m, y_m, yaw_deg = finite_array("the pose", (x_m, y_m, yaw_deg), (3,)).tolist()
+        return cls(x_m, y_m, wrapped_rad(math.radians(yaw_deg)))
+
+    @property
+    def in_degrees(self) -> tuple[float, float, float]:
+        """x, y and the yaw in degrees, each to three decimals."""
+        return round(self.x_m, 3), round(self.y_m, 3), round(math.degrees(self.yaw_rad), 3)
 
     @property
     def position_m(self) -> Floats:

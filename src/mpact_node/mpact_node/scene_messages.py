@@ -13,6 +13,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.camera import CameraFrame, Intrinsics
 from mpact_core.errors import InputError
+from mpact_core.hazards import Hazards
 from mpact_core.scene import Answer, Hollow, Look, PixelBox, Scene, SeenObject, Surface
 from mpact_node.messages import to_floats32, to_ns, to_point, to_time
 
@@ -98,6 +99,17 @@ def from_scene_message(message: msg.Scene) -> Scene:
     ]
     objects = [_from_object_message(thing) for thing in message.objects]
     return Scene(to_ns(message.header.stamp), surfaces, objects, _points(message.obstacles_m, 3))
+
+
+def to_hazards_message(hazards: Hazards, stamp_ns: int) -> msg.Hazards:
+    """For the topic `hazards`."""
+    obstacles_m, drops_m = to_floats32(hazards.obstacles_m), to_floats32(hazards.drops_m)
+    return msg.Hazards(stamp=to_time(stamp_ns), obstacles_m=obstacles_m, drops_m=drops_m)
+
+
+def from_hazards_message(message: msg.Hazards) -> Hazards:
+    """Raises an InputError unless it holds finite points."""
+    return Hazards(_points(message.obstacles_m, 3), _points(message.drops_m, 3))
 
 
 def to_look_response(look: Look, *, with_frame: bool = False) -> srv.Look.Response:

@@ -1,6 +1,9 @@
 """Watching the way ahead for obstacles and drops. It runs no model, and takes a few ms a frame."""
 
+from dataclasses import astuple
+
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from mpact_core import g1
@@ -10,7 +13,6 @@ from mpact_core.camera import CameraFrame, Intrinsics, transformed
 from mpact_core.hand import pinch_point_m
 from mpact_core.hazards import Hazards
 from mpact_core.kinematics import Kinematics
-from mpact_core.state import RobotState
 from mpact_perception.cloud import Cloud, one_in_each_cell, opened
 from mpact_perception.surfaces import dominant_plane
 
@@ -20,7 +22,7 @@ _RANGE_M = 2.0  # over the floor; beyond it, a small error of tilt looks like a 
 _STEP_M, _STEP_PER_M = 0.05, 0.02  # what is lower or shallower than this is floor
 _HEAD_M = 1.45
 _CELL_M = 0.04
-_ARM_RADIUS_M, _HELD_RADIUS_M = 0.11, 0.2
+_LIMB_RADIUS_M, _FOOT_RADIUS_M, _HELD_RADIUS_M = 0.12, 0.2, 0.18
 _KEPT_WITHIN_M = 2.5
 _SAME_PLACE_M = 0.08
 
@@ -37,12 +39,10 @@ class Lookout:
         """Start afresh, as after the robot or the scene was reset."""
         self._levelling, self.hazards = np.eye(4), Hazards()
 
-    def watch(self, depth_m: Floats, intrinsics: Intrinsics, state: RobotState) -> Hazards:
-        """Replace the hazards in view by those of a depth image, taken in this state."""
-        cloud = _thinned(depth_m, intrinsics)
-        odom_from_torso = self._kinematics.torso_from_odom(state).inverse().homogeneous
-        torso_from_camera = self._kinematics.torso_from(g1.CAMERA_OPTICAL_FRAME).homogeneous
-        odom_from_described = odom_from_torso @ torso_from_camera
+    def watch(self, frame: CameraFrame, joint_rad: Floats) -> Hazards:
+        """Replace the hazards in view by those of a posed frame, taken at these joint angles."""
+        assert frame.odom_from_camera is not None
+        cloud, odom_from_described = _thinned(frame), frame.odom_from_camera
         # The mount may be off and the floor may slope, so the largest plane says what is level.
         if plane := dominant_plane(cloud, odom_from_described[2, :3]):
             turn, _ = Rotation.align_vectors(odom_from_described[2, :3], plane.up)
@@ -55,9 +55,8 @@ class Lookout:
         range_m = np.linalg.norm(points_m[..., :2] - camera_m[:2], axis=-1)
         step_m = _STEP_M + _STEP_PER_M * range_m
         is_raised = cloud.has_depth & (height_m > step_m) & (height_m < _HEAD_M)
-        obstacles_m = points_m[opened(is_raised & (range_m < _RANGE_M), 2)]
-        in_torso_m = transformed(np.linalg.inv(odom_from_torso), obstacles_m)
-        obstacles_m = obstacles_m[~self._is_own(in_torso_m, state)]
+        obstacles_m = points_m[is_raised & opened(is_raised, 2) & (range_m < _RANGE_M)]
+        obstacles_m = obstacles_m[~self._is_own(obstacles_m, odom_from_described, joint_rad)]
         # A ray that ends under the floor shows that there is none where it passed through.
         sunken_m = points_m[opened(cloud.has_depth & (height_m < -step_m), 3)]
         drops_m = camera_m + (sunken_m - camera_m) * camera_m[2] / (camera_m[2] - sunken_m[:, 2:])
@@ -69,28 +68,34 @@ class Lookout:
         )
         return self.hazards
 
-    def _is_own(self, in_torso_m: Floats, state: RobotState) -> Flags:
-        """Which points lie on an arm, or on what its hand holds."""
-        is_own = np.zeros(len(in_torso_m), bool)
+    def _is_own(self, points_m: Floats, odom_from_camera: Floats, joint_rad: Floats) -> Flags:
+        """Which points lie on a limb, or on what a hand may hold."""
+        kinematics, balls = self._kinematics, []
         for side in g1.SIDES:
-            hand = self._kinematics.felt_hand(state, side)
-            self._kinematics.update(state.joint_rad)
-            elbow_m = self._kinematics.torso_from(f"{side}_elbow_link").translation
-            wrist_m, pinch_m = hand.measured.position_m, pinch_point_m(hand.measured, side)
-            fingers_m = wrist_m + 0.13 * hand.measured.rotation[:, 0]
-            for centre_m in (*np.linspace(elbow_m, wrist_m, 3), fingers_m, pinch_m):
-                is_own |= np.linalg.norm(in_torso_m - centre_m, axis=1) < _ARM_RADIUS_M
-            if hand.is_gripping:
-                is_own |= np.linalg.norm(in_torso_m - pinch_m, axis=1) < _HELD_RADIUS_M
-        return is_own
+            hand = kinematics.hand_in_torso(joint_rad, side)
+            elbow_m, hip_m, knee_m, ankle_m = (
+                kinematics.torso_from(f"{side}_{link}_link").translation
+                for link in ("elbow", "hip_yaw", "knee", "ankle_roll")
+            )
+            fingers_m = hand.position_m + 0.13 * hand.rotation[:, 0]
+            bones_m = np.linspace([elbow_m, hip_m, knee_m], [fingers_m, knee_m, ankle_m], 4)
+            balls += [(centre_m, _LIMB_RADIUS_M) for centre_m in bones_m.reshape(-1, 3)]
+            balls += [(ankle_m, _FOOT_RADIUS_M), (pinch_point_m(hand, side), _HELD_RADIUS_M)]
+        torso_from_camera = kinematics.torso_from(g1.CAMERA_OPTICAL_FRAME).homogeneous
+        in_torso_m = transformed(torso_from_camera @ np.linalg.inv(odom_from_camera), points_m)
+        is_near = np.abs(in_torso_m).max(axis=1) < 1.0
+        centres_m, radii_m = map(np.array, zip(*balls, strict=True))
+        is_near[is_near] = (cdist(in_torso_m[is_near], centres_m) < radii_m).any(axis=1)
+        return np.asarray(is_near)
 
 
-def _thinned(depth_m: Floats, intrinsics: Intrinsics) -> Cloud:
-    stride = max(1, round((depth_m.size / _WORKING_PIXELS) ** 0.5))
-    pinhole = (intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy)
-    thinned_m = depth_m[::stride, ::stride]
-    black = np.zeros((*thinned_m.shape, 3), np.uint8)
-    return Cloud.sample(CameraFrame(black, thinned_m, Intrinsics(*np.divide(pinhole, stride))))
+def _thinned(frame: CameraFrame) -> Cloud:
+    if frame.depth_m is None or frame.intrinsics is None:
+        return Cloud.sample(frame)  # which says what lacks
+    stride = max(1, round((frame.depth_m.size / _WORKING_PIXELS) ** 0.5))
+    pinhole = Intrinsics(*np.divide(astuple(frame.intrinsics), stride))
+    every = np.s_[::stride, ::stride]
+    return Cloud.sample(CameraFrame(frame.colour[every], frame.depth_m[every], pinhole))
 
 
 def _merged(fresh_m: Floats, old_m: Floats, cloud: Cloud, odom_from_camera: Floats) -> Floats:

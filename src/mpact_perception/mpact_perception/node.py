@@ -12,10 +12,11 @@ from mpact_core.scene import Look
 from mpact_node import interface
 from mpact_node.messages import from_image_message, to_floats32, to_ns, to_time
 from mpact_node.node import StackNode, run_node
-from mpact_node.scene_messages import to_look_response, to_scene_message
+from mpact_node.scene_messages import to_hazards_message, to_look_response, to_scene_message
 from mpact_perception.calibration_file import write_calibration
 from mpact_perception.camera_feed import CameraFeed
 from mpact_perception.clip import Clip
+from mpact_perception.lookout import LOOKOUT_PERIOD_NS, Lookout
 from mpact_perception.markers import scene_markers
 from mpact_perception.perception import Perception
 from mpact_perception.settings import PerceptionSettings
@@ -42,7 +43,10 @@ class PerceptionNode(StackNode):
         self._seen = interface.CONTEXT_IMAGE.publisher(self)
         self._scenes = interface.SCENE.publisher(self)
         self._markers = self.create_publisher(MarkerArray, "scene_markers", interface.LATCHED)
-        interface.RESTARTED.subscribe(self, lambda _: self._forget())
+        self._lookout, self._watched_ns = Lookout(settings), 0
+        self._hazards = interface.HAZARDS.publisher(self)
+        self.every(LOOKOUT_PERIOD_NS / 1e9 / 2, self._look_out)
+        interface.RESTARTED.subscribe(self, self._on_restart)
         self.serve(interface.LOOK, self._on_look)
         self.serve(interface.FORGET_SCENE, self._on_forget)
         self.serve(interface.CALIBRATE, self._on_calibrate)
@@ -75,6 +79,21 @@ class PerceptionNode(StackNode):
         if self._markers.get_subscription_count():
             self._markers.publish(scene_markers(look.scene))
         return look
+
+    def _look_out(self) -> None:
+        if self._feed.what_lacks(self._watched_ns + LOOKOUT_PERIOD_NS // 2):
+            return
+        with suppress(MpactError):  # a look that somebody asks for gives the reason
+            frame, joint_rad = self._feed.frame_since(self._watched_ns)
+            self._watched_ns = frame.stamp_ns
+            hazards = self._lookout.watch(frame, joint_rad)
+            self._hazards.publish(to_hazards_message(hazards, frame.stamp_ns))
+
+    def _on_restart(self, stamp: Any) -> None:
+        self._forget()
+        self._lookout.forget()
+        self._watched_ns = to_ns(stamp)
+        self._hazards.publish(to_hazards_message(self._lookout.hazards, self._watched_ns))
 
     def _forget(self) -> None:
         self._perception.forget()

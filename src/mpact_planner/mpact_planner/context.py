@@ -12,6 +12,7 @@ from mpact_core.instruction import checked_instruction
 from mpact_core.results import TaskResult
 from mpact_core.scene import Look
 from mpact_core.steps import Step, check_steps
+from mpact_planner.navigation.goal import PoseGoal
 from mpact_planner.predictor import Candidate, Decision, Observation
 from mpact_planner.sequence import PrimitiveSequence
 from mpact_policy.link import BodyLink
@@ -26,12 +27,15 @@ class TaskRequest:
     steps: Sequence[Step] = ()
     recording: PrimitiveSequence | None = None
     state_only: bool = False
+    goal: PoseGoal | None = None
     seconds: float = 0.0  # of a whole-body skill for which no time is said; zero means the default
 
     def __post_init__(self) -> None:
-        given = [self.instruction, self.steps, self.recording, self.state_only]
+        given = [self.instruction, self.steps, self.recording, self.state_only, self.goal]
         if sum(map(bool, given)) > 1:
-            raise InputError("give only one of an instruction, steps, a recording and state_only")
+            raise InputError(
+                "give only one of an instruction, steps, a recording, state_only and a goal"
+            )
         if self.instruction or not any(given):
             checked_instruction(self.instruction)
         if self.steps:
@@ -44,6 +48,8 @@ class TaskRequest:
         """What to call it in a message."""
         if self.instruction:
             return self.instruction
+        if self.goal:
+            return "go_to"
         if self.steps:
             return "a list of steps"
         return "a recording" if self.recording else "the state predictor's task"

@@ -1,11 +1,13 @@
 """The executive: carries out one instruction at a time, step by step."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from mpact_core.errors import InputError, MotionError, require_choice
+from mpact_core.errors import InputError, require_choice
 from mpact_core.instruction import checked_instruction
 from mpact_core.kinematics import Kinematics
+from mpact_core.results import WAS_RESET
 from mpact_core.steps import Arm, Go, Move, Pick, Place, Skill, Step, Stop, Task, Touch
 from mpact_ik.planner import ArmPlanner
 from mpact_planner.arm_step import move_arms
@@ -14,6 +16,7 @@ from mpact_planner.decoder import Decoder
 from mpact_planner.hand_senses import HandSenses
 from mpact_planner.known_names import known_names
 from mpact_planner.manipulation.manipulator import Manipulator
+from mpact_planner.navigation.navigator import Navigator
 from mpact_planner.predictor import Predictor
 from mpact_planner.predictor_body import PredictorBody
 from mpact_planner.sentences import Declined, is_called, parse
@@ -40,6 +43,7 @@ class Executive:
             self.state_predictor.bundle.require("context", ["state"])
         self.arms = ArmPlanner(settings)
         self.manipulator = Manipulator(settings, self.arms)
+        self.navigator = Navigator(settings, self.arms)
         self._skills = SkillPerformer(settings)
         self._kinematics = Kinematics(*settings.build)
         self._running: BodyLink | None = None
@@ -59,11 +63,22 @@ class Executive:
             if self._running is task.body:
                 self._running = None
 
+    def forget(self) -> None:
+        """End the running task, because the robot has been reset or has restarted."""
+        self.navigator.forget()
+        if self._running:
+            self._running.interrupt(WAS_RESET)
+
     async def _route(self, task: TaskContext) -> str:
         request = task.request
         if request.steps:
             self._require_known(request.steps)
             await self._run_steps(task, request.steps)
+        elif request.goal:
+            self._take_over(task)
+            return await self.navigator.go_to(
+                task.body, lambda names: task.look(*names), request.goal
+            )
         elif request.recording:
             self._take_over(task)
             return await perform_sequence(
@@ -81,7 +96,8 @@ class Executive:
         return DONE
 
     async def _understand(self, task: TaskContext) -> Sequence[Step]:
-        text, known = task.request.instruction, known_names(self.settings)
+        text = task.request.instruction
+        known = replace(known_names(self.settings), places=list(self.navigator.places.all()))
         try:
             order = parse(text, known)
         except Declined as declined:
@@ -95,6 +111,7 @@ class Executive:
             raise
         if order.must_hold:
             self._require_held(task, order.must_hold)
+        self._require_known(order.steps)
         return order.steps
 
     def _require_known(self, steps: Sequence[Step]) -> None:
@@ -102,6 +119,8 @@ class Executive:
         for step in steps:
             if isinstance(step, Skill):
                 require_choice("skill", step.name, known_names(self.settings).skills)
+            if isinstance(step, Go):
+                self.navigator.places.find(step.place)
             if isinstance(step, Task) and not self.predictor:
                 raise InputError("this stack has learned no tasks; name a bundle with --predictor")
 
@@ -124,8 +143,11 @@ class Executive:
     async def _run_step(self, task: TaskContext, step: Step, following: Step | None) -> None:
         body = task.body
         match step:
-            case Move() | Go():
-                raise MotionError("this stack cannot walk by a distance or to a place")
+            case Move():
+                await self.navigator.move(body, step)
+            case Go():
+                later = task.result.steps[task.result.steps_done + 1 :]
+                await self.navigator.go(body, lambda names: task.look(*names), step, later)
             case Skill():
                 await self._skills.perform(task, step)
             case Touch():

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from mpact_core.bundle import Bundle
+from mpact_planner.navigation.places import Places
 from mpact_planner.sentences import Known
 from mpact_planner.settings import SHIPPED_MODELS, PlannerSettings
 from mpact_policy.skills.clips import OwnSkills
@@ -19,4 +20,4 @@ def known_names(settings: PlannerSettings) -> Known:
     tasks = []
     if settings.predictor and not Path(settings.predictor).is_relative_to(SHIPPED_MODELS):
         tasks = Bundle.load(Path(settings.predictor), "predictor")["example_instructions"]
-    return Known(list(dict.fromkeys(skills)), tasks)
+    return Known(list(dict.fromkeys(skills)), tasks, list(Places(settings.places).all()))

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from mpact_msgs.action import PerformTask
+from mpact_msgs.action import GoTo, PerformTask
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.errors import MotionError, MpactError
+from mpact_core.floor_pose import FloorPose
 from mpact_core.hand import HandState
 from mpact_core.results import TaskResult
 from mpact_core.scene import Look
@@ -19,9 +20,12 @@ from mpact_node.messages import to_ns, to_pose, to_time
 from mpact_node.node import run_node
 from mpact_node.scene_messages import from_look_response
 from mpact_perception.clip import PATCH_WIDTH
-from mpact_planner.context import AnnouncedDecision, ImageFeatures, TaskContext
+from mpact_planner.context import AnnouncedDecision, ImageFeatures, TaskContext, TaskRequest
 from mpact_planner.executive import Executive
 from mpact_planner.messages import from_task_goal, to_decision_message, to_progress_message
+from mpact_planner.navigation.goal import MAP_FRAME
+from mpact_planner.navigation.messages import from_go_to_goal, to_pose_stamped
+from mpact_planner.navigation.server import NavigationServer
 from mpact_planner.settings import PlannerSettings
 from mpact_policy.ros_link import CommandingNode
 
@@ -48,6 +52,9 @@ class PlannerNode(CommandingNode):
         self._progress = interface.TASK_PROGRESS.publisher(self)
         self._grasps = interface.GRASP.publisher(self)
         GoalServer(self, interface.PERFORM_TASK, self._execute)
+        GoalServer(self, interface.GO_TO, self._go_to)
+        NavigationServer(self, self._executive.navigator)
+        interface.RESTARTED.subscribe(self, lambda _: self._executive.forget())
         self.start_heartbeat()
         self.start_heartbeat(interface.CLIENT_HEARTBEAT)
 
@@ -115,6 +122,30 @@ class PlannerNode(CommandingNode):
             skill=result.skill,
             progress=to_progress_message(result),
         )
+
+    async def _go_to(self, goal: Goal) -> GoTo.Result:
+        navigator = self._executive.navigator
+        try:
+            wanted = from_go_to_goal(goal.request)
+            async with self.link(goal, "go_to") as body:
+                end_m = navigator.goal_in_odom(wanted, body.state).position_m
+
+                def give_feedback(next_observation_ns: int) -> None:
+                    pose, stamp_ns = FloorPose.of_robot(body.state), body.state.stamp_ns
+                    feedback = GoTo.Feedback(
+                        current_pose=to_pose_stamped(navigator.in_map(pose), MAP_FRAME, stamp_ns),
+                        distance_remaining=float(np.linalg.norm(end_m - pose.position_m)),
+                        next_observation=to_time(next_observation_ns),
+                    )
+                    goal.publish_feedback(feedback)
+
+                body.on_wait, request = give_feedback, TaskRequest(goal=wanted)
+                result = TaskResult(request.title)
+                task = TaskContext(request, body, self, result, lambda: None, self._announce)
+                message, goal.succeeded = await self._executive.perform(task), True
+        except MpactError as error:
+            message = str(error)
+        return GoTo.Result(success=goal.succeeded, message=message)
 
     def _announce(self, decision: AnnouncedDecision) -> None:
         self._decisions.publish(to_decision_message(decision))

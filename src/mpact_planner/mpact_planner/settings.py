@@ -31,4 +31,8 @@ class PlannerSettings(
     max_primitives: int = setting(
         30, "A task that is not done after this many is given up.", within=(1, 1000)
     )
+    places: str = setting("", "A YAML file of named places, which teaching creates and rewrites.")
+    walking_speed_m_s: float = setting(
+        0.7, "The most at which move, go and go_to walk.", within=(0.2, 1)
+    )
     real_robot: bool = setting(False, "Refuse a predictor that learned from simulated pixels.")

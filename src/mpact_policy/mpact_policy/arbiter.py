@@ -5,18 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from mpact_core import g1
 from mpact_core.arrays import Floats, finite_array
 from mpact_core.bend import UPRIGHT, Bend
 from mpact_core.errors import InputError, MotionError, require_choice
 from mpact_core.paths import ArmPath
 from mpact_core.state import JointCommand, RobotState
+from mpact_policy.clearance import Clearance
 from mpact_policy.controller import Controller
 from mpact_policy.factory_walk import FactoryWalk
 from mpact_policy.model import TrackerModel
 from mpact_policy.ownership import ARM_PART, FINISHED, PARTS, Claim, Ownership, Part
 from mpact_policy.settings import SHIPPED_LIBRARY, TrackerSettings
-from mpact_policy.skills.clearance import TOO_NEAR, is_too_near
 from mpact_policy.skills.driving import COMMAND_LIFETIME_NS, Driving, velocity_of_sticks
 from mpact_policy.skills.library import SkillLibrary
 from mpact_policy.skills.player import SkillPlayer
@@ -56,7 +58,7 @@ class Arbiter:
         self._control = settings.control
         self._player = SkillPlayer(model, library, settings, self.controller) if library else None
         self._walk = FactoryWalk() if settings.control == "arms" else None
-        self._table_m = settings.table_m
+        self.clearance = self._player.clearance if self._player else Clearance(settings.table_m)
         self._state: RobotState | None = None
         self._movers: dict[Part, Claim] = {}  # who began the motion that each part is in
         self._refusal, self._refused_ns = "", 0
@@ -176,10 +178,13 @@ class Arbiter:
         """Walk for half a second: forward and left in m/s, and turning in rad/s."""
         state, velocity = self._state_for(claim), finite_array("the velocity", velocity, (3,))
         if velocity.any() or self._movers.get("base") is claim:
-            if self._walk:
-                self._command_walk(self._walk, velocity, state)
-            else:
-                self.player.drive(velocity, state)
+            try:
+                velocity = self.clearance.safe_velocity(velocity, state)
+            except MotionError:
+                if self._movers.get("base") is claim:  # or its last velocity would run on
+                    self._command_walk(np.zeros(3), state)
+                raise
+            self._command_walk(velocity, state)
             self._begin_motion(claim, "base")
 
     def teleoperate(self, source: str, velocity: Floats) -> None:
@@ -273,11 +278,11 @@ class Arbiter:
         if player.take_wish_for_arms() and mover:
             self._give_arms_to_skill(mover, state)
 
-    def _command_walk(self, walk: FactoryWalk, velocity: Floats, state: RobotState) -> None:
-        if velocity.any() and is_too_near(self._table_m, state, velocity[:2]):
-            walk.stop()
-            raise MotionError(TOO_NEAR)
-        walk.command(velocity, state.stamp_ns)
+    def _command_walk(self, velocity: Floats, state: RobotState) -> None:
+        if self._walk:
+            self._walk.command(velocity, state.stamp_ns)
+        else:
+            self.player.drive(velocity, state)
 
     def _advance_walk(self, walk: FactoryWalk, state: RobotState) -> Floats:
         mover = self._movers.get("base")

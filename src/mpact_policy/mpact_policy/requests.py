@@ -19,6 +19,7 @@ from mpact_node import interface
 from mpact_node.goals import Goal, GoalServer
 from mpact_node.messages import from_trajectory, to_ns, to_time
 from mpact_node.node import StackNode
+from mpact_node.scene_messages import from_hazards_message
 from mpact_policy.arbiter import Arbiter
 from mpact_policy.messages import from_perform_goal, from_steering, to_steering
 from mpact_policy.observation import SKILL_SIZE
@@ -45,6 +46,7 @@ class RequestServer:
         node.serve(interface.HALT, self._trigger(arbiter.halt))
         node.serve(interface.GET_REFERENCE, self._get_reference)
         GoalServer(node, interface.PERFORM, self._perform)
+        interface.HAZARDS.subscribe(node, self._on_hazards)
         VelocityTopics(node, self._teleoperate)
         interface.REPERTOIRE.publisher(node).publish(self._repertoire())
 
@@ -143,6 +145,10 @@ class RequestServer:
         with self._lock:
             response.joint_rad = self._arbiter.controller.reference.joint_rad(to_ns(request.stamp))
         return response
+
+    def _on_hazards(self, message: Any) -> None:
+        with suppress(InputError):
+            self._arbiter.clearance.see(from_hazards_message(message))
 
     def _teleoperate(self, source: str, velocity: Floats, stamp_ns: int) -> None:
         with suppress(MpactError), self._lock:  # a topic has nobody to answer; the status shows it

@@ -10,6 +10,7 @@ from mpact.status import RobotStatus
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
+from mpact_core.floor_pose import FloorPose
 from mpact_core.hand import HandGoal
 from mpact_core.results import CANCELLED, HandResult, Result, TaskResult
 from mpact_core.scene import Look
@@ -110,6 +111,10 @@ class InProcessBackend:
             if self.stack.state.following:
                 break
         return remaining
+
+    def places(self, teach: str, pose: FloorPose | None, forget: str) -> dict[str, FloorPose]:
+        """The named places, after teaching or forgetting one if it is named."""
+        return self.stack.executive.navigator.edit_places(self.stack.state, teach, pose, forget)
 
     def reset(self, seed: int | None, scene: str) -> int:
         """Load a fresh scene, and return its seed once the robot stands."""

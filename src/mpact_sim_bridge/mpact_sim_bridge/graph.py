@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mpact_bringup.graph import (
+    STACK_NODES,
     Graph,
     NodeKind,
     Process,
@@ -14,9 +15,10 @@ from mpact_bringup.graph import (
     merged_parameters,
     module_process,
     settings_of,
-    stack_nodes,
 )
+from mpact_core.files import atomic_path, cache_folder
 from mpact_sim_bridge.settings import (
+    ERRAND_PLACES,
     BridgeSettings,
     CameraSettings,
     EmulatorSettings,
@@ -39,6 +41,10 @@ def sim_parameters(values: Mapping[str, Any], parameter_file: Path | None = None
     """One value for each parameter that is set. `values` win over the file's."""
     shared = merged_parameters(values, parameter_file) | {"control": "whole-body"}
     bridge = settings_of("sim_bridge", shared)
+    if bridge.scene == "errand" and "places" not in shared:
+        with atomic_path(copy := cache_folder() / ERRAND_PLACES.name) as draft:  # teaching writes
+            draft.write_bytes(ERRAND_PLACES.read_bytes())
+        shared["places"] = str(copy)
     return fitted_to_scene(shared, hands=bridge.hands, has_tabletop=bridge.scene == "tabletop")
 
 
@@ -47,7 +53,7 @@ def sim_graph(
 ) -> Graph:
     """The nodes of a simulation, each with those of the parameters that it has."""
     shared = sim_parameters(values, parameter_file)
-    names = ("sim_bridge", "camera", *stack_nodes(shared), *viewers)
+    names = ("sim_bridge", "camera", *STACK_NODES, *viewers)
     return Graph({name: settings_of(name, shared) for name in names})
 
 

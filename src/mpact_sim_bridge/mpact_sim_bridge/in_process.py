@@ -18,6 +18,7 @@ from mpact_core.state import RobotState
 from mpact_ik.planner import ArmPlanner
 from mpact_perception.calibration_file import Calibration
 from mpact_perception.clip import Clip
+from mpact_perception.lookout import LOOKOUT_PERIOD_NS, Lookout
 from mpact_perception.perception import Perception
 from mpact_planner.context import ImageFeatures
 from mpact_planner.executive import Executive
@@ -100,7 +101,19 @@ class InProcessStack:
         self.commands = CommandScheduler(self.arbiter)
         self.senses.forget(seed)
         self._loop = ControlLoop(self.plant, self.supervisor, lambda s: [self.arbiter.step(s)])
+        self._lookout, self._lookout_due_ns = Lookout(settings), 0
+        if "executive" in vars(self):
+            self.executive.forget()
         self.wait(SETTLED_NS)
+        self._look_out()
+
+    def _look_out(self) -> None:
+        """As the context node does all the time. On an empty floor, drawing would be in vain."""
+        self._lookout_due_ns = self.state.stamp_ns + LOOKOUT_PERIOD_NS
+        if not self.world.description.is_empty:
+            self.arbiter.clearance.see(
+                self._lookout.watch(self.senses.frame(), self.state.joint_rad)
+            )
 
     def start_move(self, goal: HandGoal) -> int:
         """For scripts that watch every tick: start a hand's motion, and return its duration."""
@@ -120,6 +133,8 @@ class InProcessStack:
         """Let 20 ms pass, and every running command see it."""
         self._loop.tick()
         self.referee.watch()
+        if self.arbiter.playing and self.state.stamp_ns >= self._lookout_due_ns:
+            self._look_out()
         self.commands.advance(self.state)
 
     def ticks(self, duration_ns: int) -> Iterator[None]:

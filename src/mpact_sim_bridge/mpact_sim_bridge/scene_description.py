@@ -99,6 +99,11 @@ class SceneDescription(_Entry, frozen=True):
     camera_mount: tuple[_Offset, _Offset, _Offset, _Offset, _Offset, _Offset] | None = None
     right_arm: Literal["hanging", "raised"] = "hanging"
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is only an endless floor."""
+        return not (self.tables or self.objects or self.mjcf or self.floor.size_m)
+
     def object(self, name: str) -> SceneObject:
         """The object of this name."""
         by_name = {thing.name: thing for thing in self.objects}

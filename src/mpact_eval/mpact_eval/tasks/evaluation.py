@@ -94,6 +94,8 @@ def begin(scored: ScoredRobot, episode: Episode) -> None:
     """Load an episode's scene, and give the robot its places."""
     scored.robot.reset(episode.seed, episode.scene)
     scored.make_ready()
+    for name, pose in episode.places.items():
+        scored.robot.teach_place(name, pose.in_degrees)
 
 
 def summary(endings: list[Ending]) -> dict[str, Any]:

@@ -47,7 +47,7 @@ class TableEdge:
     @property
     def standoff_m(self) -> float:
         """How near the pelvis comes. At a low table the knees need room."""
-        return float(np.interp(self.height_m, (0.45, 0.62), (0.3, 0.22)))
+        return float(np.interp(self.height_m, (0.45, 0.62), (0.3, 0.21)))
 
 
 def table_edge(scene: Scene, place: FloorPose) -> TableEdge | None:

@@ -1,6 +1,5 @@
 """Named places: where the robot stands, in the map frame, when it is "at the desk"."""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import yaml
 
 from mpact_core.errors import InputError
 from mpact_core.files import atomic_path
-from mpact_core.floor_pose import FloorPose, wrapped_rad
+from mpact_core.floor_pose import FloorPose
 from mpact_core.yaml_file import reading_yaml
 
 HOME = "home"  # the map's origin, unless the user has a place of this name
@@ -66,7 +65,10 @@ class Places:
     def _keep(self, places: dict[str, FloorPose]) -> None:
         if len(places) > MAX_PLACES:
             raise InputError(f"there may be at most {MAX_PLACES} places")
-        saved = {name: as_saved(pose) for name, pose in places.items()}
+        saved = {
+            name: dict(zip(_SavedPlace.__struct_fields__, map(float, pose.in_degrees), strict=True))
+            for name, pose in places.items()
+        }
         checked = _places_in(saved)
         if self._path is None:
             self._unsaved = checked
@@ -87,12 +89,6 @@ def plain_name(name: str) -> str:
     return plain
 
 
-def as_saved(pose: FloorPose) -> dict[str, float]:
-    """A place's fields, as a file has them."""
-    values = {"x_m": pose.x_m, "y_m": pose.y_m, "yaw_deg": math.degrees(pose.yaw_rad)}
-    return {field: round(float(value), 3) for field, value in values.items()}
-
-
 def _places_in(document: object) -> dict[str, FloorPose]:
     if not isinstance(document, dict):
         raise InputError("write each place as `desk: {x_m: 2, y_m: 0.5, yaw_deg: 90}`")
@@ -106,5 +102,5 @@ def _places_in(document: object) -> dict[str, FloorPose]:
             place = msgspec.convert(fields, _SavedPlace, strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"{name} needs x_m, y_m and yaw_deg: {error}") from error
-        places[name] = FloorPose(place.x_m, place.y_m, wrapped_rad(math.radians(place.yaw_deg)))
+        places[name] = FloorPose.from_degrees(place.x_m, place.y_m, place.yaw_deg)
     return places

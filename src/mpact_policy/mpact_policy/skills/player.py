@@ -11,12 +11,12 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.errors import MotionError
 from mpact_core.state import RobotState
+from mpact_policy.clearance import Clearance
 from mpact_policy.controller import Controller
 from mpact_policy.model import TrackerModel
 from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.blender import SkillBlender
 from mpact_policy.skills.choreography import Cue
-from mpact_policy.skills.clearance import TOO_NEAR, is_too_near
 from mpact_policy.skills.driving import Driving
 from mpact_policy.skills.foreign import ForeignSource
 from mpact_policy.skills.library import STAND, SkillLibrary
@@ -50,7 +50,8 @@ class SkillPlayer:
         self.steering = Steering(library.controls)
         self.blender = SkillBlender(model, controller, self.steering)
         self.repertoire = Repertoire(model, library, settings, controller.encode)
-        self._library, self._table_m = library, settings.table_m
+        self._library = library
+        self.clearance = Clearance(settings.table_m)
         self._playback: _Playback | None = None
         self._settling: Source | None = None  # a stand that nobody asked for, on the way to rest
         self._still_ticks = 0
@@ -97,8 +98,6 @@ class SkillPlayer:
         if not (isinstance(source, Driving | ForeignSource) and source.takes_velocity):
             if not velocity.any():
                 return
-            if self._is_blocked(velocity[:2], state):
-                raise MotionError(TOO_NEAR)
             source = Driving(self._library.gaits)
             self.blender.switch(source, state)
         if isinstance(source, Driving):
@@ -108,8 +107,8 @@ class SkillPlayer:
     def steer(self, amounts: Mapping[str, float], state: RobotState, *, release: bool) -> None:
         """Ramp controls to these amounts; with `release`, all others to zero."""
         self.steering.check(amounts)
-        if any(amounts.values()) and self._is_blocked(self.blender.travel_m_s, state):
-            raise MotionError(TOO_NEAR)
+        if any(amounts.values()):
+            self._require_clear(self.blender.travel_m_s, state)
         if release:
             self.steering.release()
         self.steering.set(amounts)
@@ -169,8 +168,10 @@ class SkillPlayer:
             return False
         is_still = source.name == STAND and not self.steering.is_active
         self._still_ticks = self._still_ticks + 1 if is_still and not blender.is_fading else 0
-        if not is_still and self._is_blocked(source.travel_m_s, state):
-            raise MotionError(TOO_NEAR)
+        # The arbiter has checked each velocity, and the stand that ends a walk swings no arm.
+        is_tame = isinstance(source, Driving) or source.name == STAND
+        if self.steering.is_active or not is_tame:
+            self._require_clear(source.travel_m_s, state)
         if source.is_over:
             self._settle(state)
             if playback and not playback.pending and playback.choreography.seconds == math.inf:
@@ -183,12 +184,12 @@ class SkillPlayer:
     def _switch_to_named(self, source: Source, state: RobotState, seconds: float = 0.0) -> None:
         """A named skill brings its own arms, unless they might hit the table on their way down."""
         self._require_room(source, state)
-        self._wants_arms = not self._is_blocked(_ON_THE_SPOT, state)
+        self._wants_arms = not self.clearance.why_no_room(state, _ON_THE_SPOT)
         self.blender.switch(source, state, seconds)
 
     def _require_room(self, source: Source, state: RobotState) -> None:
-        if source.name != STAND and self._is_blocked(source.travel_m_s, state):
-            raise MotionError(TOO_NEAR)
+        if source.name != STAND:
+            self._require_clear(source.travel_m_s, state)
 
     def _settle_if_moving(self, state: RobotState) -> None:
         if self.blender.source and self.blender.source is not self._settling:
@@ -203,5 +204,6 @@ class SkillPlayer:
             self._playback = None
             self.steering.set(dict.fromkeys(playback.choreography.steered, 0.0))
 
-    def _is_blocked(self, travel_m_s: Floats, state: RobotState) -> bool:
-        return is_too_near(self._table_m, state, travel_m_s)
+    def _require_clear(self, travel_m_s: Floats, state: RobotState) -> None:
+        if reason := self.clearance.why_no_room(state, travel_m_s):
+            raise MotionError(reason)
