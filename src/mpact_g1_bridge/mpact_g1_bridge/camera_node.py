@@ -3,6 +3,8 @@
 import time
 from contextlib import closing
 
+from typing_extensions import override
+
 from mpact_core.errors import SetupError
 from mpact_g1_bridge.camera_link import CameraLink
 from mpact_g1_bridge.settings import CameraLinkSettings
@@ -26,6 +28,7 @@ class HeadCameraNode(StackNode):
         self._infos = interface.CAMERA_INFO.publisher(self, 1)
         self._complaint = ""
 
+    @override
     def run(self) -> None:
         while self.running:
             try:

@@ -5,15 +5,17 @@ import time
 from collections import deque
 from typing import Any
 
+from typing_extensions import override
+
 from mpact_g1_bridge import dds
 from mpact_g1_bridge.hand_ports import open_hand_port
-from mpact_g1_bridge.port import SERVICES, Api, Reply
+from mpact_g1_bridge.port import SERVICES, Api, Port, Reply
 from mpact_g1_bridge.settings import G1Settings
 
 _MOST_OPEN_CALLS = 64
 
 
-class DdsPort:
+class DdsPort(Port):
     """Unitree's topics and services.
 
     The SDK's own service clients block, and run threads that would compete with the control loop.
@@ -40,20 +42,25 @@ class DdsPort:
         ]
         self._open_calls: deque[tuple[int, Api]] = deque(maxlen=_MOST_OPEN_CALLS)
 
+    @override
     def take_low_state(self) -> bytes | None:
         return self._states.take_bytes()
 
+    @override
     def take_battery_share(self) -> float | None:
         battery = self._batteries.take()
         return battery.soc / 100 if battery else None
 
+    @override
     def take_fsm_id(self) -> int | None:
         state = self._fsm_states.take()
         return state.fsm_id if state else None
 
+    @override
     def take_others_command(self) -> bool:
         return self._others.take_bytes() is not None
 
+    @override
     def take_replies(self) -> list[Reply]:
         replies = []
         for reader in self._responses:
@@ -63,9 +70,11 @@ class DdsPort:
                     replies.append(Reply(api, response.data))
         return replies
 
+    @override
     def write_command(self, message: bytes) -> None:
         self._commands.write_bytes(message)
 
+    @override
     def call(self, api: Api, parameters: dict[str, Any]) -> None:
         types, call_id = self.bus.api, time.monotonic_ns()
         header = types.RequestHeader_(

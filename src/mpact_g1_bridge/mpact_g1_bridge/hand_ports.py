@@ -5,6 +5,7 @@ from functools import reduce
 from operator import or_
 
 import numpy as np
+from typing_extensions import override
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
@@ -29,7 +30,7 @@ _INSPIRE_MOTORS, _INDEX_FINGER, _THUMB_TURN = 6, 3, 5
 _FTP_OPEN, _FTP_BY_ANGLE = 1000, 1
 
 
-class Dex3:
+class Dex3(HandPort):
     """Unitree's Dex3-1."""
 
     def __init__(self, bus: Bus, settings: G1Settings) -> None:
@@ -46,6 +47,7 @@ class Dex3:
         self._timed_out = dict.fromkeys(g1.SIDES, False)
         self._written_s, self._commands_in_a_row = -np.inf, 0
 
+    @override
     def take(self, side: g1.Side) -> HandReport | None:
         state = self._readers[side].take()
         if not state or len(state.motor_state) < len(self._motors[side]):
@@ -59,6 +61,7 @@ class Dex3:
             errors & ~_NOT_COMMANDED_ERROR,
         )
 
+    @override
     def write(self, servos: dict[g1.Side, FingerServos]) -> None:
         if time.monotonic() - self._written_s > _DEX3_PAUSE_S:
             self._commands_in_a_row = 0
@@ -96,7 +99,7 @@ class _InspirePinch:
         return [*[bend] * _THUMB_TURN, self._thumb_turns.get(side, 1.0)]
 
 
-class InspireDfx:
+class InspireDfx(HandPort):
     """Inspire's RH56DFX. One message holds both hands, the right one first."""
 
     _ORDER: tuple[g1.Side, ...] = ("right", "left")
@@ -107,6 +110,7 @@ class InspireDfx:
         self._writer = bus.writer(DFX_COMMAND, bus.go.MotorCmds_)
         self._unread: dict[g1.Side, HandReport] = {}
 
+    @override
     def take(self, side: g1.Side) -> HandReport | None:
         if (state := self._reader.take()) and len(state.states) >= 2 * _INSPIRE_MOTORS:
             both = np.reshape([motor.q for motor in state.states[: 2 * _INSPIRE_MOTORS]], (2, -1))
@@ -114,6 +118,7 @@ class InspireDfx:
                 self._unread[hand] = HandReport(self._pinch.finger_rad(hand, openings))
         return self._unread.pop(side, None)
 
+    @override
     def write(self, servos: dict[g1.Side, FingerServos]) -> None:
         # Its screw drives cannot go limp, so a hand that is to let go is left as it is.
         if any(servo.kp_nm_rad.any() for servo in servos.values()):
@@ -125,7 +130,7 @@ class InspireDfx:
             self._writer.write(self._types.MotorCmds_(motors))
 
 
-class InspireFtp:
+class InspireFtp(HandPort):
     """Inspire's RH56DFTP, behind the driver of Inspire's SDK."""
 
     def __init__(self, bus: Bus) -> None:
@@ -141,6 +146,7 @@ class InspireFtp:
             for side in g1.SIDES
         }
 
+    @override
     def take(self, side: g1.Side) -> HandReport | None:
         state = self._readers[side].take()
         if not state or len(state.angle_act) != _INSPIRE_MOTORS:
@@ -151,6 +157,7 @@ class InspireFtp:
             reduce(or_, state.err, 0),
         )
 
+    @override
     def write(self, servos: dict[g1.Side, FingerServos]) -> None:
         unused = [0] * _INSPIRE_MOTORS
         for side, servo in servos.items():

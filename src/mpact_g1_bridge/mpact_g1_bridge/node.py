@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 from geometry_msgs.msg import TwistStamped
+from typing_extensions import override
 
 from mpact_core import g1
 from mpact_core.channel import Channel, Message
@@ -52,6 +53,7 @@ class G1BridgeNode(BridgeNode):
         self._forwarder.start()
         claim_real_time(BRIDGE_PRIORITY)
 
+    @override
     def submit(self, command: JointCommand) -> None:
         most = 2 * len(g1.JOINTS)  # too many is as wrong as a million, and fits in a message
         self._driver.send(
@@ -63,9 +65,11 @@ class G1BridgeNode(BridgeNode):
             }
         )
 
+    @override
     def report(self, fault: str) -> None:
         self._driver.send({"fault": fault})
 
+    @override
     def clear_faults(self) -> list[str]:
         self._driver.send({"clear": True})
         try:
@@ -73,6 +77,7 @@ class G1BridgeNode(BridgeNode):
         except queue.Empty:
             return ["the driver does not answer"]
 
+    @override
     def run(self) -> None:
         self.spin_until(lambda: self._error or not self._listener.is_alive())
         if self._error:
@@ -86,6 +91,7 @@ class G1BridgeNode(BridgeNode):
         if self._mode in ARMED_MODES:
             print(ENDING[self._settings.control], flush=True)
 
+    @override
     def close(self) -> None:
         self.running = False
         self._listener.join()

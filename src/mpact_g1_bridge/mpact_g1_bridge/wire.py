@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from mpact_core import g1
 from mpact_core.state import MotorCommand
 
-Record = NDArray[Any]  # zero-dimensional, of a Layout's type
+Record = NDArray[Any]  # zero-dimensional, of a WireFormat's type
 
 MOTORS = len(g1.BODY_JOINTS)
 WEIGHT_SLOT = 29  # on rt/arm_sdk, this unused motor's position is the blend weight
@@ -30,7 +30,9 @@ def crc(data: bytes) -> int:
     return int.from_bytes(inverse.to_bytes(4, "little").translate(_REVERSED_BITS), "big")
 
 
-class Layout:
+class WireFormat:
+    """One message type: a numpy record in the C struct's shape, and its bytes on the wire."""
+
     def __init__(self, fields: list[tuple[Any, ...]]) -> None:
         self._type = np.dtype([*fields, ("reserve", "<u4", 4), ("crc", "<u4")], align=True)
         offsets: Any = self._type.fields
@@ -40,9 +42,11 @@ class Layout:
         self._not_padding = np.frombuffer(fields_only.tobytes(), np.uint8)
 
     def new(self) -> Record:
+        """A record of zeros."""
         return np.zeros((), self._type)
 
     def encode(self, record: Record) -> bytes:
+        """With its CRC."""
         struct, at = record.tobytes()[:-4], self._motors
         checksum = crc(struct).to_bytes(4, "little")
         parts = (
@@ -95,8 +99,8 @@ _IMU = [
 ]
 _MODES = [("mode_pr", "u1"), ("mode_machine", "u1")]  # mode_pr 0 means pitch and roll joints
 
-LOW_COMMAND = Layout([*_MODES, ("motors", _MOTOR_COMMAND, _SLOTS)])
-LOW_STATE = Layout(
+LOW_COMMAND = WireFormat([*_MODES, ("motors", _MOTOR_COMMAND, _SLOTS)])
+LOW_STATE = WireFormat(
     [
         ("version", "<u4", 2),
         *_MODES,
@@ -119,6 +123,7 @@ class CommandEncoder:
         self._columns = [self._motors[name][:MOTORS] for name in ("q", "kp", "kd", "tau")]
 
     def encode(self, command: MotorCommand, arm_weight: float = 0.0) -> bytes:
+        """A LowCmd. The weight counts only on rt/arm_sdk."""
         position, stiffness, damping, torque = self._columns
         position[:], stiffness[:] = command.target_rad[:MOTORS], command.kp_nm_rad[:MOTORS]
         damping[:], torque[:] = command.kd_nm_s_rad[:MOTORS], command.feedforward_nm[:MOTORS]

@@ -1,6 +1,7 @@
 """Arms mode: Unitree's controller balances, and a weight blends our arm targets over its own."""
 
 import numpy as np
+from typing_extensions import override
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
@@ -54,6 +55,7 @@ class ArmsSequence(Sequence):
         # The robot may keep our last weight if the fade went unheard, or came in the wrong state.
         self._was_cut_off = self._owes_zero = False
 
+    @override
     def advance(self, now: Situation) -> str | None:
         state, health, mode = now.state, now.health, self.mode
         if mode is Mode.IDLE:
@@ -75,6 +77,7 @@ class ArmsSequence(Sequence):
                 self._enter(Mode.STANDING, state)
         return None
 
+    @override
     def command(
         self, state: RobotState, target_rad: Floats | None, gravity_nm: Floats
     ) -> MotorCommand:
@@ -86,6 +89,7 @@ class ArmsSequence(Sequence):
         feedforward_nm[_WAIST_AND_ARMS] = gravity_nm[_WAIST_AND_ARMS]
         return MotorCommand(self._held_rad, self._kp_nm_rad, self._kd_nm_s_rad, feedforward_nm)
 
+    @override
     def prompt(self, now: Situation) -> str:
         if self.mode is Mode.STANDING and now.responses & {Response.REST, Response.LEAVE}:
             return "The arms are held. Empty the hands, clear the space below, then hold F1+Down."

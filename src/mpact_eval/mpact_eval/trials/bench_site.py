@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from typing_extensions import override
+
 from mpact_core import g1
 from mpact_core.bodies import STOCK_BODY
 from mpact_core.state import JointCommand, MotorCommand, RobotState, SensorReading
@@ -65,13 +67,16 @@ class BenchSite(Site):
         return self._loop.state
 
     @property
+    @override
     def status(self) -> Status:
         return self.supervisor.status()
 
+    @override
     def send(self, line: str) -> dict[str, Any]:
         self.robot.obey(line)
         return self.robot.status()
 
+    @override
     def passes(self, condition: Callable[[], object], seconds: float) -> bool:
         for _ in range(math.ceil(seconds / g1.TICK_S)):
             if condition():
@@ -79,6 +84,7 @@ class BenchSite(Site):
             self._loop.tick()
         return bool(condition())
 
+    @override
     def perform(self, choreography: Choreography) -> None:
         loaded = self.arbiter.player.repertoire.load(choreography)
         self.arbiter.perform(Claim(choreography.title), loaded)

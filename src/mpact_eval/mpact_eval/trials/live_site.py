@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from typing_extensions import override
+
 from mpact import Robot
 from mpact.ros_backend import RosBackend
 from mpact_bringup.graph import Graph, robot_graph
@@ -77,9 +79,11 @@ class LiveSite(Site):
         self.nodes = exits.enter_context(Launcher(self.graph.processes(), {}))
 
     @property
+    @override
     def status(self) -> Any:
         return self.client.status
 
+    @override
     def send(self, line: str) -> dict[str, Any]:
         return self._console.send(line)
 
@@ -87,15 +91,18 @@ class LiveSite(Site):
         """All that the emulator's referee knows."""
         return self._console.outcome()
 
+    @override
     def passes(self, condition: Callable[[], object], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         while not (holds := condition()) and time.monotonic() < deadline:
             self.client.spin_until(lambda: False, min(deadline, time.monotonic() + _POLL_S))
         return bool(holds)
 
+    @override
     def perform(self, choreography: Choreography) -> None:
         self.client.start(interface.PERFORM, to_perform_goal(choreography))
 
+    @override
     def arm(self) -> None:
         self.await_nodes()
         super().arm()

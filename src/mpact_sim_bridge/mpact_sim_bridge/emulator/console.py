@@ -10,6 +10,8 @@ _TIMEOUT_S = 10.0
 
 
 class Console:
+    """A connection to the emulator's control socket."""
+
     def __init__(self, settings: EmulatorSettings) -> None:
         channel = Channel.connect(settings.emulator_name)
         if channel is None:
@@ -37,6 +39,7 @@ class Console:
         return self._ask({"outcome": True})
 
     def close(self) -> None:
+        """Hang up. The emulator runs on."""
         self._channel.close()
 
     def _ask(self, request: Message) -> Message:
