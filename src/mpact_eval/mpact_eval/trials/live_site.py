@@ -56,6 +56,7 @@ class LiveSite(Site):
             # One further on, so that it is never the ROS domain itself.
             "loopback_domain": _DDS_DOMAINS_ABOVE + (domain + 1) % _DDS_DOMAINS_ABOVE,
             "recordings": recordings,
+            "calibration": "",  # none is needed, and the user's own is left alone
             **values,
             "interface": LOOPBACK,
             "control": control,
