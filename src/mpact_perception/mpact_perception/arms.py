@@ -18,6 +18,7 @@ from mpact_core.kinematics import Kinematics
 from mpact_perception.cloud import Cloud, one_in_each_cell
 
 _ARM_PARTS = ("shoulder_yaw", "elbow", "wrist", "hand")
+_LEG_PARTS = ("knee", "ankle_roll")  # in view when the robot leans
 _SPACING_M = 0.005
 _STL_HEADER_BYTES = 84
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", "<u2")])
@@ -39,6 +40,7 @@ class PosedArms:
     """Both arms at one moment, in the frame of a camera that is mounted as described."""
 
     skin: Skin
+    limbs_m: Floats  # the same points, and those of the legs
     pinches_m: Floats  # (2, 3): between each hand's fingertips
     torso_from_camera: Floats
 
@@ -66,14 +68,14 @@ class ArmFit:
 
 
 class ArmModel:
-    """The meshes of the arms and hands, posed by the encoders."""
+    """The meshes of the arms, hands and shins, posed by the encoders."""
 
     def __init__(self, robot: RobotSettings) -> None:
         self._kinematics = Kinematics(robot.hands, robot.body, robot.camera_mount)
         self._skins = {
             link.attrib["name"]: _skin_of(mesh.attrib["filename"])
             for link in ElementTree.fromstring(self._kinematics.urdf).findall("link")
-            if any(part in link.attrib["name"] for part in _ARM_PARTS)
+            if any(part in link.attrib["name"] for part in _ARM_PARTS + _LEG_PARTS)
             for mesh in link.findall("visual/geometry/mesh")
         }
 
@@ -85,16 +87,28 @@ class ArmModel:
             torso_from_camera = kinematics.torso_from(g1.CAMERA_OPTICAL_FRAME).homogeneous
         pelvis_from_torso = kinematics.pelvis_from(g1.TORSO_FRAME)
         camera_from_pelvis = (pelvis_from_torso * pin.SE3(torso_from_camera)).inverse()
-        points_m, normals, pinches_m = [], [], []
+        skins = {}
         for link, skin in self._skins.items():
             camera_from_link = (camera_from_pelvis * kinematics.pelvis_from(link)).homogeneous
-            points_m.append(transformed(camera_from_link, skin.points_m))
-            normals.append(skin.normals @ camera_from_link[:3, :3].T.astype(np.float32))
+            probes_m = transformed(camera_from_link, skin.points_m[::50])
+            is_ahead = (probes_m[:, 2] > 0.6 * np.abs(probes_m[:, :2]).max(axis=1) - 0.03).any()
+            shown = slice(None if is_ahead else 0)  # most links are far out of view
+            normals = skin.normals[shown] @ camera_from_link[:3, :3].T.astype(np.float32)
+            skins[link] = Skin(transformed(camera_from_link, skin.points_m[shown]), normals)
+        arms = [skin for link, skin in skins.items() if any(part in link for part in _ARM_PARTS)]
+        pinches_m = []
         for side in g1.SIDES:
             camera_from_wrist = camera_from_pelvis * kinematics.pelvis_from(g1.WRIST_FRAME[side])
             pinches_m.append(camera_from_wrist.act(PINCH_IN_WRIST_M * (1, g1.PINCH_SIGN[side], 1)))
-        skin = Skin(np.concatenate(points_m), np.concatenate(normals))
-        return PosedArms(skin, np.array(pinches_m), torso_from_camera)
+        return PosedArms(
+            Skin(
+                np.concatenate([skin.points_m for skin in arms]),
+                np.concatenate([skin.normals for skin in arms]),
+            ),
+            np.concatenate([skin.points_m for skin in skins.values()]),
+            np.array(pinches_m),
+            torso_from_camera,
+        )
 
 
 @cache

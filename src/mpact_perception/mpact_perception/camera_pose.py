@@ -21,6 +21,7 @@ from mpact_perception.surfaces import Plane, dominant_plane
 
 # Round the arms: just fitted, fitted in an earlier frame, and never.
 _FITTED_MARGIN_M, _ALIGNED_MARGIN_M, _UNALIGNED_MARGIN_M = 0.01, 0.015, 0.035
+_ARMS_WITHIN_M = 0.75
 _SIGHTINGS_KEPT, _SIGHTINGS_APART_M = 16, 0.03
 _NOMINAL_TABLE_M = 0.75  # where the table of a frame without a pose is put
 
@@ -93,7 +94,7 @@ class PoseCorrector:
 
         def mask_within(margin_m: float) -> ArmMask:
             real_from_described = np.linalg.inv(self._described_from_real)
-            return mask_arms(cloud, transformed(real_from_described, arms.skin.points_m), margin_m)
+            return mask_arms(cloud, transformed(real_from_described, arms.limbs_m), margin_m)
 
         # An Inspire hand is described as a Dex3, whose shape it has only roughly.
         is_rough = self._robot.hands == "inspire"
@@ -101,7 +102,7 @@ class PoseCorrector:
         mask = mask_within(_ALIGNED_MARGIN_M if is_close else _UNALIGNED_MARGIN_M)
         if not mask.is_arm.any():
             return mask
-        candidates = mask.is_arm
+        candidates = mask.is_arm & (cloud.depth_m < _ARMS_WITHIN_M)
         if plane:
             candidates = candidates & (cloud.points_m @ plane.up + plane.distance_m > 0.015)
         fit = fit_arms(cloud, arms.skin, candidates, self._described_from_real)

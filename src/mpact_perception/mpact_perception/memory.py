@@ -199,16 +199,20 @@ def _follow(track: Track, segments: list[Segment], view: Viewpoint) -> list[Segm
     outline_m = outline_of(points_m)
     is_empty, is_hidden = view.judge(points_m)
     has_moved = _has_moved(old, is_empty, is_hidden)
+    insets_m = {s: depth_inside_m(outline_m, s.points_m[::7]) for s in segments}
     here = [
         segment
         for segment in segments
-        if depth_inside_m(outline_m, segment.points_m[::7]).clip(-0.02, 0).mean() > -0.006
+        if insets_m[segment].clip(-0.02, 0).mean() > -0.006
         and colour_distance(track.lab, segment.lab) < 1.5 * OTHER_COLOUR
         and abs(segment.base_m - old.base_m) < 0.05
     ]
     track.was_grasped |= view.has_hand_at(old)
     track.segment = None
-    if is_hidden.mean() > 0.12 and not has_moved:
+    # A thing that stands well clear of its surface, and is not seen through, has not vanished.
+    is_tall = np.median(points_m[:, 2]) - old.base_m > 0.025 and old.is_measured
+    is_overlooked = is_tall and all((inset_m < 0).mean() > 0.98 for inset_m in insets_m.values())
+    if (is_hidden.mean() > 0.12 or is_overlooked) and not has_moved:
         # What still shows of it would give a worse shape than the one that is remembered.
         pieces = [piece for piece in here if not _is_content(piece, old)]
         track.object = replace(old, is_hidden=True)

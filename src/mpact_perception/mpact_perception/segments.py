@@ -29,7 +29,7 @@ OTHER_COLOUR = 20.0
 _CREASE_PX = 2
 _MIN_CORE_PX = 6
 _TOUCHING_M = 0.012
-_GROUNDED_M = 0.025  # a ball's lowest visible point is well above the table
+_GROUNDED_M = 0.025
 
 
 @dataclass(eq=False)
@@ -69,9 +69,15 @@ class Segment:
 
     @property
     def is_grounded(self) -> bool:
-        """Whether it is seen to reach down to the surface."""
+        """Whether it reaches down to the surface, or nearly."""
         bottom_m, top_m = self.heights_m
-        return bottom_m < max(_GROUNDED_M, 0.3 * top_m)
+        return self.may_rest or bottom_m < 0.3 * top_m
+
+    @property
+    def may_rest(self) -> bool:
+        """Whether the gap under it is no more than the side of a ball hides from above."""
+        bottom_m, top_m = self.heights_m
+        return bottom_m < max(_GROUNDED_M, 0.55 * min(sides_m(self.outline_m)[1], top_m, 0.09))
 
     @cached_property
     def hollow(self) -> Hollow | None:

@@ -101,7 +101,7 @@ def _is_carried(
 ) -> bool:
     """Whether a segment hangs in the air at an arm: what a hand holds, or a bit of the arm."""
     bottom_m, _ = segment.heights_m
-    if segment.is_grounded and bottom_m < 0.03:
+    if segment.may_rest:
         return False
     reach_m = np.linalg.norm(segment.points_m[::5, None] - pinches_m, axis=2)
     if not (beside_arm[segment.pixels].any() or (reach_m < _HELD_WITHIN_M).any()):
