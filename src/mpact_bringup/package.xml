@@ -16,14 +16,11 @@
   <exec_depend>mpact_planner</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
   <exec_depend>mpact_tools</exec_depend>
-  <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
-  <exec_depend>rcl_interfaces</exec_depend>
-  <exec_depend>rclpy</exec_depend>
   <exec_depend>rviz2</exec_depend>
   <test_depend>launch_testing</test_depend>
   <test_depend>python3-pytest</test_depend>

@@ -6,6 +6,7 @@
   <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>mpact</exec_depend>
   <exec_depend>mpact_core</exec_depend>
   <exec_depend>mpact_data</exec_depend>
   <exec_depend>mpact_msgs</exec_depend>

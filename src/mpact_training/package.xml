@@ -6,15 +6,16 @@
   <maintainer email="maintainers@mpact.example">mpact maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>mpact</exec_depend>
   <exec_depend>mpact_bringup</exec_depend>
   <exec_depend>mpact_core</exec_depend>
   <exec_depend>mpact_data</exec_depend>
-  <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_perception</exec_depend>
   <exec_depend>mpact_planner</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
   <exec_depend>mpact_safety</exec_depend>
   <exec_depend>mpact_sim_bridge</exec_depend>
+  <exec_depend>mpact_tools</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

@@ -10,13 +10,17 @@ with mpact.simulate(seed=3) as robot:      # or mpact.connect()
 from mpact.opening import connect, simulate
 from mpact.robot import Robot
 from mpact.status import RobotStatus
+from mpact.watching import Abilities, HandDecision, Listener
 from mpact_core import steps
 from mpact_core.errors import MpactError
 from mpact_core.results import HandResult, PlayResult, Result, TaskResult
 from mpact_core.scene import Look
 
 __all__ = [
+    "Abilities",
+    "HandDecision",
     "HandResult",
+    "Listener",
     "Look",
     "MpactError",
     "PlayResult",

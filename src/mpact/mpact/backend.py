@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from mpact.status import RobotStatus
+from mpact.watching import Watcher
 from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
 from mpact_core.floor_pose import FloorPose
@@ -17,6 +18,7 @@ from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography
 
 Cancel = Callable[[], None]
+MAX_PUSH_M_S = 3.0
 HANDOVER_NS = 3_000_000_000  # the supervisor finishes braking before it takes commands again
 
 
@@ -25,6 +27,10 @@ class Backend(Protocol):
 
     The back end fills in the command's result during later calls.
     """
+
+    @property
+    def watcher(self) -> Watcher:
+        """The part that only listens."""
 
     def start_task(self, request: TaskRequest, result: TaskResult) -> Cancel:
         """Give the executive a task."""
@@ -67,6 +73,9 @@ class Backend(Protocol):
 
     def reset(self, seed: int | None, scene: str) -> int:
         """Load a fresh scene, and return its seed once the robot stands."""
+
+    def push(self, velocity_m_s: Floats) -> None:
+        """Add a velocity to a simulated robot's pelvis."""
 
     def status(self) -> RobotStatus:
         """The robot as it is now."""

@@ -1,5 +1,7 @@
 """`Robot`: all that a program does with a G1."""
 
+import math
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -11,19 +13,20 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mpact.backend import Backend, Cancel
+from mpact.backend import MAX_PUSH_M_S, Backend, Cancel
 from mpact.calibration import show_hands
 from mpact.choreographies import ClipChoice, choreography_for
 from mpact.rehearsal import Rehearsal
 from mpact.status import RobotStatus
+from mpact.watching import Abilities, Listener
 from mpact_core import g1
-from mpact_core.arrays import finite_array
+from mpact_core.arrays import RgbImage, finite_array
 from mpact_core.errors import InputError, MotionError, require_choice
 from mpact_core.floor_pose import FloorPose
 from mpact_core.hand import HandGoal, HandState
 from mpact_core.kinematics import Kinematics
 from mpact_core.results import HandResult, PlayResult, Result, TaskResult
-from mpact_core.scene import Look
+from mpact_core.scene import Look, Scene
 from mpact_core.steps import Go, Step, read_steps, write_steps
 from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
@@ -239,6 +242,37 @@ class Robot:
             raise InputError(f"seed must be a whole number from 0 to 2^63 - 1, not {seed!r}")
         return self.backend.reset(None if seed is None else int(seed), _scene_as_text(scene))
 
+    def push(self, velocity_m_s: ArrayLike) -> None:
+        """In the simulator: shove the robot, by adding a velocity to its pelvis."""
+        velocity = finite_array("velocity_m_s", velocity_m_s, (3,))
+        if np.linalg.norm(velocity) > MAX_PUSH_M_S:
+            raise InputError(f"a push has at most {MAX_PUSH_M_S:g} m/s")
+        self.backend.push(velocity)
+
+    def abilities(self) -> Abilities:
+        """Whether this robot is real, and the skills and controls that it has."""
+        return self.backend.watcher.abilities()
+
+    def image(self) -> RgbImage | None:
+        """The head camera's latest colour image; None while it sends none."""
+        return self.backend.watcher.image()
+
+    def scene(self) -> Scene:
+        """What the last look found, whoever asked for it. This starts no look."""
+        return self.backend.watcher.scene()
+
+    def tasks(self) -> list[TaskResult]:
+        """The last ten instructions, whoever sent them, oldest first. Each fills in as it runs."""
+        return self.backend.watcher.tasks()
+
+    def listen(self, listener: Listener) -> None:
+        """From now on, call a listener's functions whenever this program waits for the robot."""
+        self.backend.watcher.listen(listener)
+
+    def is_running(self) -> bool:
+        """Whether the stack is still there."""
+        return self.backend.watcher.is_running()
+
     def state(self) -> RobotStatus:
         """The robot's mode, faults and pose, and who has each part of it."""
         return self.backend.status()
@@ -273,12 +307,22 @@ class Robot:
         self.backend.wait_for(is_over)
         return result
 
-    def cancel(self, result: Result) -> None:
+    def wait_until(self, condition: Callable[[], object], timeout_s: float = math.inf) -> bool:
+        """Let commands and listeners run until a condition holds, and say whether it does.
+
+        `timeout_s` is by the wall clock, so this returns even if the robot's clock stands still.
+        """
+        deadline_s = time.monotonic() + timeout_s
+        self.backend.wait_for(lambda: condition() or time.monotonic() > deadline_s)
+        return bool(condition())
+
+    def cancel(self, result: Result, *, wait: bool = True) -> None:
         """End one command, and wait until its result says so."""
         for other, cancel in self._under_way:
             if other is result and not result.is_over:
                 cancel()
-                self.wait(result)
+                if wait:
+                    self.wait(result)
 
     def close(self) -> None:
         """End this program's commands and let go of the robot. A simulation ends too."""

@@ -15,6 +15,7 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
 
 from mpact.backend import HANDOVER_NS, Cancel
+from mpact.ros_watcher import G1_PARAMETERS, RosWatcher
 from mpact.status import RobotStatus
 from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
@@ -28,7 +29,7 @@ from mpact_core.state import RobotState
 from mpact_g1_bridge.settings import LOOPBACK, LoopbackSettings
 from mpact_node import interface
 from mpact_node.client import StackClient
-from mpact_node.messages import to_goal_message, to_ns, to_time
+from mpact_node.messages import to_goal_message, to_ns, to_time, to_vector
 from mpact_node.scene_messages import from_look_response
 from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
@@ -41,7 +42,6 @@ from mpact_policy.skills.choreography import Choreography
 from mpact_safety.supervisor import Status
 
 _ROBOT_PARAMETERS = interface.Service("telemetry/get_parameters", GetParameters)
-_G1_PARAMETERS = interface.Service("g1_bridge/get_parameters", GetParameters)
 _TRACKER_PARAMETERS = interface.Service("tracker/get_parameters", GetParameters)
 _SETTLING_NS = 480_000_000
 _SERVER_GONE = "the node that had the command has gone; see why with: mpact status"
@@ -55,6 +55,7 @@ class RosBackend:
 
     def __init__(self, client: StackClient) -> None:
         self.client = client
+        self.watcher = RosWatcher(client)
         self._name = uuid4().hex
         self._state: RobotState | None = None
         self._heard_s = -math.inf
@@ -83,7 +84,10 @@ class RosBackend:
 
         goal = to_task_goal(request)
         goal.not_before = to_time(self._start_ns())
-        return self._start(interface.PERFORM_TASK, goal, result, on_feedback, on_end)
+        self.watcher.expect_own_task(result)
+        cancel = self._start(interface.PERFORM_TASK, goal, result, on_feedback, on_end)
+        self.watcher.add_task(result)
+        return cancel
 
     def _start_walk(self, goal: PoseGoal, result: Result) -> Cancel:
         message = to_go_to_goal(goal)
@@ -217,7 +221,7 @@ class RosBackend:
     def reset(self, seed: int | None, scene: str) -> int:
         """Load a fresh scene, and return its seed once the robot stands."""
         client = self.client
-        ends = [end.client(client) for end in (interface.RESET, _G1_PARAMETERS)]
+        ends = [end.client(client) for end in (interface.RESET, G1_PARAMETERS)]
         client.wait(lambda: any(end.service_is_ready() for end in ends), "the bridge")
         is_simulator = ends[0].service_is_ready()
         for end in ends:
@@ -231,7 +235,7 @@ class RosBackend:
         return int(reply.seed)
 
     def _reset_emulator(self, seed: int | None, scene: str) -> int:
-        values = self.client.call(_G1_PARAMETERS, names=["interface", "loopback_domain"]).values
+        values = self.client.call(G1_PARAMETERS, names=["interface", "loopback_domain"]).values
         network_interface, domain = map(parameter_value_to_python, values)
         if network_interface != LOOPBACK:
             raise InputError("this is a real robot; only a simulated or emulated one can be reset")
@@ -247,6 +251,12 @@ class RosBackend:
             raise InputError(answers[-1]["error"])
         self.client.wait(lambda: "robot_restarted" in self.client.status.faults, "the restart")
         return int(answers[-1]["seed"])
+
+    def push(self, velocity_m_s: Floats) -> None:
+        """Add a velocity to a simulated robot's pelvis."""
+        if self.watcher.abilities().platform != "simulator":
+            raise InputError("only the robot of `mpact sim` or `mpact.simulate` can be pushed")
+        self.client.call(interface.PUSH, velocity_m_s=to_vector(velocity_m_s))
 
     def status(self) -> RobotStatus:
         """The robot as it is now."""

@@ -20,6 +20,7 @@ class RobotStatus:
     prompt: str  # what the operator should do next, if anything
     readings: dict[str, float]  # such as battery_share
     position_m: tuple[float, float, float]  # of the pelvis, in the odom frame
+    orientation_wxyz: tuple[float, float, float, float]
     heading_rad: float
     joint_rad: dict[str, float]
     owners: dict[str, str]  # the command that has each of base, left_arm and right_arm
@@ -30,7 +31,7 @@ class RobotStatus:
     @classmethod
     def of(cls, state: RobotState, supervisor: Status, arbiter: ArbiterStatus) -> "RobotStatus":
         """Put together what the sensors, the supervisor and the arbiter say."""
-        w, _, _, z = state.pelvis_quat_wxyz.tolist()
+        w, x, y, z = state.pelvis_quat_wxyz.tolist()
         x_m, y_m, z_m = state.pelvis_position_m.tolist()
         return cls(
             time_s=state.stamp_ns / 1e9,
@@ -40,6 +41,7 @@ class RobotStatus:
             prompt=supervisor.prompt,
             readings=supervisor.readings,
             position_m=(x_m, y_m, z_m),
+            orientation_wxyz=(w, x, y, z),
             heading_rad=math.remainder(2 * math.atan2(z, w), math.tau),
             joint_rad=dict(zip(g1.JOINTS, state.joint_rad.tolist(), strict=True)),
             owners={str(part): name for part, name in arbiter.owners.items()},

@@ -22,6 +22,7 @@ from mpact_policy.ownership import FINISHED
 from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography
 from mpact_sim_bridge.in_process import InProcessStack
+from mpact_sim_bridge.watcher import InProcessWatcher
 
 
 def open_backend(values: Mapping[str, Any], parameter_file: Path | None, *, ros: bool) -> Backend:
@@ -39,7 +40,8 @@ class InProcessBackend:
 
     def __init__(self, stack: InProcessStack) -> None:
         self.stack = stack
-        self.on_decision: Callable[[AnnouncedDecision], None] = lambda decision: None
+        self.watcher = InProcessWatcher(stack)
+        self.on_decision: Callable[[AnnouncedDecision], None] = self.watcher.tell_of_decision
 
     def start_task(self, request: TaskRequest, result: TaskResult) -> Cancel:
         """Give the executive a task."""
@@ -49,6 +51,7 @@ class InProcessBackend:
             task = TaskContext(request, body, senses, result, lambda: None, self.on_decision)
             return await self.stack.executive.perform(task)
 
+        self.watcher.add_task(result)
         return self._start(f'"{request.title}"', perform, result)
 
     def start_hand_move(self, goal: HandGoal, result: HandResult) -> Cancel:
@@ -86,10 +89,12 @@ class InProcessBackend:
         """Let commands run until a condition holds."""
         while not condition():
             self.stack.tick()
+            self.watcher.tell_of_tick()
 
     def sleep(self, seconds: float) -> None:
         """Let some of the robot's time pass."""
-        self.stack.wait(round(seconds / g1.TICK_S) * g1.TICK_NS)
+        for _ in self.stack.ticks(round(seconds / g1.TICK_S) * g1.TICK_NS):
+            self.watcher.tell_of_tick()
 
     def steer(self, amounts: Mapping[str, float], *, release: bool) -> dict[str, float]:
         """Ramp controls, and return all amounts that then apply."""
@@ -120,6 +125,10 @@ class InProcessBackend:
         """Load a fresh scene, and return its seed once the robot stands."""
         self.stack.reset(self.stack.world.next_seed if seed is None else seed, scene)
         return self.stack.world.seed
+
+    def push(self, velocity_m_s: Floats) -> None:
+        """Add a velocity to the robot's pelvis."""
+        self.stack.world.data.qvel[:3] += velocity_m_s
 
     def status(self) -> RobotStatus:
         """The robot as it is now."""

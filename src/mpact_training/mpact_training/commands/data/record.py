@@ -72,23 +72,23 @@ def _record_expert(options: Namespace) -> dict[str, Any]:
 
 
 def _record_stack(options: Namespace) -> dict[str, Any]:
-    from mpact_bringup.demonstration_client import DemonstrationClient
+    import mpact
     from mpact_core.instruction import checked_instruction
     from mpact_data.hands.episode_recorder import MAX_EPISODE_S
     from mpact_data.hands.recording import MIN_TRACK_S
-    from mpact_node import network
-    from mpact_node.client import connected
+    from mpact_tools.demonstrations import DemonstrationRecorder
 
     if options.seconds and not MIN_TRACK_S <= options.seconds <= MAX_EPISODE_S:
         raise InputError(f"--seconds must be from {MIN_TRACK_S} to {MAX_EPISODE_S}")
     instruction = checked_instruction(options.instruction) if options.instruction else ""
-    with connected(network.running_domain(), DemonstrationClient) as stack:
+    with mpact.connect() as robot:
+        recorder = DemonstrationRecorder(robot)
         if options.seconds:
-            next_episode = partial(stack.next_timed, instruction, options.seconds)
+            next_episode = partial(recorder.next_timed, instruction, options.seconds)
         elif options.instruction is not None:
-            next_episode = partial(stack.next_keyed, instruction)
+            next_episode = partial(recorder.next_keyed, instruction)
         else:
-            next_episode = partial(stack.next_task)
-        return stack.record(
+            next_episode = partial(recorder.next_task)
+        return recorder.record(
             options.folder, options.episodes, next_episode, declined=options.declined
         )
