@@ -88,6 +88,7 @@ def _without_weights(part: _Part, port: str, example: Tensor, output: str) -> tu
 
 
 def main() -> None:
+    """Check the three parts against open_clip's own model, and write the bundle."""
     clip = open_clip.create_model(f"hf-hub:{HUB_MODEL}").eval().requires_grad_(False)
     ramp = torch.arange(IMAGE_SIZE)
     image = torch.stack([ramp[:, None] + step * ramp for step in (0, 1, 3)], -1)[None].byte()
