@@ -11,6 +11,7 @@ from mpact_core.embodiment import G1_WITH_DEX3
 from mpact_core.errors import BundleError, InputError, SetupError
 from mpact_core.hand import APERTURE, TRANSLATION, FeltHand, HandState
 from mpact_perception.clip import Clip
+from mpact_perception.settings import SHIPPED_CLIP
 from mpact_planner.predictor import Observation, Predictor
 from mpact_planner.primitive import Primitive
 from mpact_planner.settings import PlannerSettings
@@ -61,7 +62,7 @@ def test_clip_tells_colours_apart_without_torch(clip):
 
 
 def test_the_tokenizer_gives_open_clips_features(clip):
-    with np.load(clip._bundle.folder / "reference.npz") as from_torch:
+    with np.load(SHIPPED_CLIP / "reference.npz") as from_torch:
         cosine = clip.text_features(" Touch  the RED block. ") @ from_torch["text/features"][0]
     assert cosine > 0.9998  # the weights are rounded to 8 bits
 
