@@ -14,6 +14,7 @@ from mpact_core.rotations import matrix_from_quat, upward
 from mpact_core.state import RobotState
 
 _GRAVITY_M_S2 = 9.81
+_FINGERS = ("middle", "index")
 
 
 @cache
@@ -77,8 +78,15 @@ class Kinematics:
 
     def felt_hand(self, state: RobotState, side: g1.Side) -> FeltHand:
         """A hand as the encoders have it, and how hard it squeezes."""
-        measured, sent = (
-            self.hand_in_torso(joint_rad, side)
-            for joint_rad in (state.joint_rad, state.last_target_rad)
-        )
-        return FeltHand(measured, float(measured.aperture_m[0] - sent.aperture_m[0]))
+        # An object that has slipped from under the index finger is still held by the middle one.
+        middle, index = (g1.JOINTS.index(f"{side}_hand_{name}_0_joint") for name in _FINGERS)
+        as_index = np.arange(len(g1.JOINTS))
+        as_index[index : index + 2] = middle, middle + 1
+        squeezes_m = []
+        for order in (as_index, slice(None)):
+            measured, sent = (
+                self.hand_in_torso(joint_rad[order], side)
+                for joint_rad in (state.joint_rad, state.last_target_rad)
+            )
+            squeezes_m.append(float(measured.aperture_m[0] - sent.aperture_m[0]))
+        return FeltHand(measured, max(squeezes_m))

@@ -20,7 +20,7 @@ _GAIN_PER_S, _TURN_GAIN_PER_S = 1.6, 2.2
 _BRAKING_M_S2 = 0.5
 _SETTLING_NS = 900_000_000  # from the last velocity until the feet are down and the sway is over
 _STEP_NS, _FOOT_LIFTED_M = 500_000_000, 0.035
-_ATTEMPTS = 4
+_ATTEMPTS, _AIM_OFF = 4, 0.6
 _STUCK_NS, _PROGRESS = 5 * 10**9, 0.03  # in metres and radians together
 _CALM_PERIODS = 2
 
@@ -32,10 +32,14 @@ class Tolerance:
     distance_m: float
     angle_rad: float
 
-    def admits(self, step: FloorPose, share: float = 1.0) -> bool:
-        """Whether what is left of the way lies within this share of the tolerance."""
-        is_near = math.hypot(step.x_m, step.y_m) <= share * self.distance_m
-        return is_near and abs(step.yaw_rad) <= share * self.angle_rad
+    def admits(self, step: FloorPose) -> bool:
+        """Whether what is left of the way lies within it."""
+        is_near = math.hypot(step.x_m, step.y_m) <= self.distance_m
+        return is_near and abs(step.yaw_rad) <= self.angle_rad
+
+    def scaled(self, share: float) -> "Tolerance":
+        """A tighter or a looser one."""
+        return Tolerance(share * self.distance_m, share * self.angle_rad)
 
 
 EXACT = Tolerance(0.025, math.radians(2.2))
@@ -83,21 +87,18 @@ class Walker:
 
     async def stop_at(self, goal: FloorPose, tolerance: Tolerance = EXACT) -> None:
         """Walk to a pose and stand there. The last step may land off it, and is then made good."""
+        aim = goal
         for _ in range(_ATTEMPTS):
-            calm, watch = 0, ProgressWatch()
-            while calm < _CALM_PERIODS:
-                left = self.pose.step_to(goal)
-                if tolerance.admits(left, 0.7):
-                    calm += 1
-                else:
-                    calm = 0
-                    watch.check(left, self.now_ns)
-                await self.step_towards(goal)
+            for _ in range(_CALM_PERIODS):
+                await self.pass_through(aim, tolerance.scaled(0.7))
+                await self.step_towards(aim)
             await self.halt()
             left = FloorPose.of_robot(self._body.state).step_to(goal)
             if tolerance.admits(left):
                 return
-        if not tolerance.admits(left, 1.3):
+            # On a slope the last step always lands downhill, so the next try aims off.
+            aim = aim.moved(FloorPose(*(_AIM_OFF * left.position_m).clip(-0.05, 0.05).tolist()))
+        if not tolerance.scaled(1.2).admits(left):
             raise MotionError(f"it came to rest {_in_words(left)} off its goal")
 
     async def halt(self) -> None:
