@@ -13,7 +13,7 @@ from mpact_core.bend import UPRIGHT, Bend
 from mpact_core.errors import InputError, MotionError, require_choice
 from mpact_core.paths import ArmPath
 from mpact_core.state import JointCommand, RobotState
-from mpact_policy.clearance import Clearance
+from mpact_policy.clearance import STREAMED_MARGIN_M, Clearance
 from mpact_policy.controller import Controller
 from mpact_policy.factory_walk import FactoryWalk
 from mpact_policy.model import TrackerModel
@@ -179,7 +179,8 @@ class Arbiter:
         state, velocity = self._state_for(claim), finite_array("the velocity", velocity, (3,))
         if velocity.any() or self._movers.get("base") is claim:
             try:
-                velocity = self.clearance.safe_velocity(velocity, state)
+                margin_m = STREAMED_MARGIN_M if claim.ends_with_motion else 0.0
+                velocity = self.clearance.safe_velocity(velocity, state, margin_m)
             except MotionError:
                 if self._movers.get("base") is claim:  # or its last velocity would run on
                     self._command_walk(np.zeros(3), state)

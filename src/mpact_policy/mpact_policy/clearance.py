@@ -15,6 +15,8 @@ from mpact_core.table import NO_TABLE, Box
 # The body with its hanging arms, from above: the middle and the half sides of a rounded rectangle.
 _BODY_MIDDLE_M, _BODY_HALF_M, _ROUNDING_M = np.array([-0.02, 0.0]), np.array([0.06, 0.22]), 0.1
 _HAND_RADIUS_M = 0.09
+# For velocities that nobody has aimed by the camera: a near table's edge is under its view.
+STREAMED_MARGIN_M = 0.12
 _DROP_MARGIN_M = 0.25
 _REACTION_S, _BRAKING_M_S2 = 0.5, 1.2
 _SLOWER = (1.0, 0.7, 0.5, 0.35, 0.25, 0.17, 0.1)
@@ -41,14 +43,14 @@ class Clearance:
             "a drop": hazards.drops_m,
         }
 
-    def safe_velocity(self, velocity: Floats, state: RobotState) -> Floats:
-        """A velocity, slowed until the robot could stop in time; or a MotionError that says why."""
+    def safe_velocity(self, velocity: Floats, state: RobotState, margin_m: float) -> Floats:
+        """A velocity, slowed until the robot could stop so far short; or a MotionError with why."""
         if not (velocity.any() and any(map(len, self._points_m.values()))):
             return velocity
         pose, hands_m = FloorPose.of_robot(state), self._outstretched_hands_m(state)
         for share in _SLOWER:
             slowed = share * velocity
-            if not (reason := self._in_the_way(slowed, pose, hands_m)):
+            if not (reason := self._in_the_way(slowed, pose, hands_m, margin_m)):
                 return slowed
             if (np.abs(slowed) <= _CREEPING).all():
                 break
@@ -68,7 +70,9 @@ class Clearance:
                 return f"{what} is too near; {_ONLY_AWAY}"
         return ""
 
-    def _in_the_way(self, velocity: Floats, pose: FloorPose, hands_m: list[Floats]) -> str:
+    def _in_the_way(
+        self, velocity: Floats, pose: FloorPose, hands_m: list[Floats], margin_m: float
+    ) -> str:
         """What the body or a hand would run into before the robot could stop; empty if nothing."""
         seconds = _REACTION_S + float(np.linalg.norm(velocity[:2])) / (2 * _BRAKING_M_S2)
         on_the_way = [FloorPose(*(velocity * seconds * share)) for share in (0.33, 0.67, 1.0)]
@@ -80,8 +84,8 @@ class Clearance:
             gaps_m = _gap_m(then_m, heights_m, hands_m)
             nearing_m = _gap_m(now_m, heights_m, hands_m) - gaps_m
             is_nearing = nearing_m > _NEARING * np.linalg.norm(then_m - now_m, axis=-1)
-            margin_m = _DROP_MARGIN_M if what == "a drop" else 0.0
-            if (is_hit := (is_nearing & (gaps_m < margin_m)).any(axis=0)).any():
+            least_m = _DROP_MARGIN_M if what == "a drop" else margin_m
+            if (is_hit := (is_nearing & (gaps_m < least_m)).any(axis=0)).any():
                 return f"{what} is in the way, {_whereabouts(now_m[is_hit])}"
         return ""
 

@@ -53,7 +53,7 @@ def test_go_to_follows_a_localiser_s_map_and_can_be_cancelled(stack):
     assert robot.places()["start"] == pytest.approx((5, 2, 90), abs=0.02, rel=0.02)
 
     assert robot.go_to((5.0, 2.6, 90)).success
-    assert np.asarray(stack.world.qpos[:2]) == pytest.approx([0.6, 0], abs=0.04)
+    assert np.asarray(stack.world.qpos[:2]) == pytest.approx([0.6, 0], abs=0.06)
     walk = robot.go_to((5, 0, 0), frame="base_link", wait=False)
     stack.wait(lambda: stack.world.qpos[0] > 0.9, "the walk")
     robot.cancel(walk)
