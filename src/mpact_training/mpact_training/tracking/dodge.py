@@ -1,8 +1,9 @@
-"""A reflex that bends a wrist outwards where a skill would sweep the hand through the body.
+"""A reflex that bends a wrist outwards where a skill would sweep the hand through the thigh.
 
 Most recordings were made for a G1 without hands, and a Dex3's thumb then hooks behind the hip.
 Gradients cannot find the way out of that, since they only pull the thumb back the way it came.
 So the bend is searched for on the poses alone, and a small network learns it from the skill.
+It leaves hands near the trunk or each other alone, since those may be at work.
 """
 
 import torch
@@ -17,7 +18,7 @@ from mpact_training.runs.run import cosine_decay
 from mpact_training.skills.codec import SkillEncoder
 from mpact_training.skills.frames import QPOS, ClipFrames
 from mpact_training.skills.observation import anchored_frames, heading
-from mpact_training.tracking.clearance import hand_overlap_m
+from mpact_training.tracking.clearance import thigh_overlap_m
 from mpact_training.tracking.skeleton import Skeleton
 
 _WRIST_YAWS = [7 + g1.BODY_JOINTS.index(f"{side}_wrist_yaw_joint") for side in g1.SIDES]  # in qpos
@@ -51,10 +52,10 @@ class WristDodge(nn.Module):
 
 
 def needed_bend_rad(skeleton: Skeleton, qpos: Tensor) -> Tensor:
-    """(..., 2): the least outward bend of each wrist that keeps its hand clearest of the body."""
+    """(..., 2): the least outward bend of each wrist that keeps its hand clearest of the thigh."""
     bends_rad = torch.linspace(0, _MAX_BEND_RAD, _BENDS_TRIED).to(qpos)
     costs_m = [
-        hand_overlap_m(skeleton.links(_bent(qpos, bend_rad))) + _OVERLAP_M_PER_RAD * bend_rad
+        thigh_overlap_m(skeleton.links(_bent(qpos, bend_rad))) + _OVERLAP_M_PER_RAD * bend_rad
         for bend_rad in bends_rad
     ]
     return bends_rad[torch.stack(costs_m).argmin(0)].movedim(0, -1)
