@@ -121,7 +121,7 @@ def test_the_shipped_tracker_is_fine_tuned_on_one_clip(train, tmp_path, method):
     assert tuned.provenance["warm_start"]["id"] == shipped.id
     assert tuned.provenance["data"] == [*shipped.provenance["data"], "mine"]
     assert tuned["mode_machines"] == [5, 11, 13, 15]
-    assert tuned.provenance["core_hours"] > shipped.provenance["training"]["core_minutes"] / 60
+    assert tuned.provenance["core_hours"] > shipped.provenance["core_hours"]
     assert tuned.files["encoder.onnx"] == shipped.files["encoder.onnx"]
     assert train(f"{options} --steps 4")["resumed_at"] == 3
 
