@@ -1,6 +1,7 @@
 """Fixtures for every package's tests."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -115,3 +116,21 @@ def start_stack():
             yield client
 
     return start
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    """Chromium, driven by Playwright."""
+    if not shutil.which("chromium"):
+        pytest.skip("needs Chromium")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    # Drawing without a GPU takes every core, and a stack would count its starved camera as lost.
+    polite = tmp_path_factory.mktemp("browser") / "chromium"
+    polite.write_text('#!/bin/sh\nexec nice -n 5 chromium "$@"\n')
+    polite.chmod(0o755)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=polite, args=["--enable-unsafe-swiftshader"]
+        )

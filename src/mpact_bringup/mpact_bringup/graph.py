@@ -29,7 +29,7 @@ from mpact_perception.calibration_file import calibration_path, read_calibration
 from mpact_perception.settings import PerceptionSettings
 from mpact_planner.settings import PlannerSettings
 from mpact_policy.settings import TrackerSettings
-from mpact_tools.settings import RecorderSettings
+from mpact_tools.settings import PageSettings, RecorderSettings
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ ROBOT_NODES = {
     "planner": NodeKind("mpact_planner.planner_node", PlannerSettings),
     "telemetry": NodeKind("mpact_tools.telemetry_node", RobotSettings),
     "recorder": NodeKind("mpact_tools.recorder_node", RecorderSettings),
+    "page": NodeKind("mpact_tools.page.node", PageSettings),
 }
 STACK_NODES = ("tracker", "ik", "context", "telemetry", "recorder", "planner")
 # Idle BLAS threads spin, and take the core that the next tick needs.
@@ -132,12 +133,16 @@ def robot_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> 
     return shared
 
 
-def robot_graph(values: Mapping[str, Any], parameter_file: Path | None = None) -> Graph:
+def robot_graph(
+    values: Mapping[str, Any], parameter_file: Path | None = None, *, page: bool = False
+) -> Graph:
     """The nodes for a real robot, or for the emulator."""
     shared = robot_parameters(values, parameter_file)
     names = ["g1_bridge", *STACK_NODES]
     if shared["camera"] != NO_CAMERA:
         names.append("head_camera")
+    if page:
+        names.append("page")
     return Graph({name: settings_of(name, shared) for name in names})
 
 

@@ -28,7 +28,7 @@ def robot_description() -> LaunchDescription:
         values, parameter_file = given_parameters(context, _ROBOT_PARAMETERS)
         if mode := context.launch_configurations["mode"]:
             values["control"] = mode
-        nodes = graph.robot_graph(values, parameter_file)
+        nodes = graph.robot_graph(values, parameter_file, page=is_on(context, "page"))
         domain, lock = claim_robot_domain(nodes.settings["g1_bridge"])
         held_locks.append(lock)
         processes = [
@@ -69,6 +69,7 @@ def launch_description(
             *arguments,
             *others,
             *_task_arguments(),
+            switch("page", "Serve the web page."),
             switch("rviz", "Start RViz."),
             OpaqueFunction(function=start),
         ]

@@ -1,10 +1,8 @@
 """One stack on a flat floor, commanded from ROS, the shell and a browser."""
 
-import io
 import json
 import math
-import re
-import shutil
+import signal
 import socket
 import time
 from dataclasses import replace
@@ -107,52 +105,37 @@ def test_the_shell_plays_adds_steers_and_asks(stack, run_mpact, tmp_path):
     await_rest(stack)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_page_shows_the_robot_and_commands_it(stack, port, tmp_path):
-    import PIL.Image
-    from playwright.sync_api import expect, sync_playwright
+def test_the_page_follows_other_programs_and_stops_a_robot_that_was_frozen(stack, port, browser):
+    from playwright.sync_api import expect
 
-    # Drawing without a GPU takes every core, and the stack would count its starved camera as lost.
-    (chromium := tmp_path / "chromium").write_text('#!/bin/sh\nexec nice -n 15 chromium "$@"\n')
-    chromium.chmod(0o755)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--enable-unsafe-swiftshader"]
-        )
-        page = browser.new_page(viewport={"width": 900, "height": 700})
-        page.set_default_timeout(120_000)
-        expect.set_options(timeout=120_000)
-        page.goto(f"http://127.0.0.1:{port}")
+    page = browser.new_page(viewport={"width": 390, "height": 664})  # little to draw
+    page.goto(f"http://127.0.0.1:{port}")
+    headline, latest = page.get_by_role("heading", level=1), page.get_by_label("Latest command")
+    expect(headline).to_have_text("Ready")
+    expect(page.get_by_alt_text("The head camera's picture")).to_be_visible()
+    stack.robot.steer(right_arm_up=0.5)
+    expect(page.get_by_role("slider", name="Right arm up")).to_have_value("0.5")
+    march = stack.robot.do("march for 600 seconds", wait=False)
+    expect(latest).to_contain_text("march for 600 seconds from another program")
+    stack.wait(lambda: stack.playing, "the march")
 
-        mode, instruction, outcome = map(page.get_by_role("textbox").nth, range(3))
+    bridge = stack.launcher.running["sim_bridge"]
+    bridge.send_signal(signal.SIGSTOP)
+    try:
+        expect(headline).to_contain_text("Not live")
+        page.keyboard.press("Escape")
+        expect(headline).to_contain_text("Stop is not confirmed yet")
+    finally:
+        bridge.send_signal(signal.SIGCONT)
+    expect(headline).to_have_text("Stopped by you")
+    assert not stack.robot.wait(march).success and stack.robot.state().faults == ["stop"]
+    page.get_by_role("button", name="Resume").click()
+    expect(headline).to_have_text("Ready")
 
-        def click(name):
-            page.get_by_role("button", name=name, exact=True).dispatch_event("click")
-
-        expect(mode).to_have_value("Tracking.")
-
-        def shows_robot():
-            view = PIL.Image.open(io.BytesIO(page.screenshot())).convert("L")
-            return (np.asarray(view)[200:, 150:490] < 90).mean() > 0.003  # its dark head and feet
-
-        stack.wait(shows_robot, "the robot's picture", 120)
-        # The picture has been seen, and drawing more in software holds up every click for seconds.
-        page.evaluate("() => { WebGL2RenderingContext.prototype.drawElements = () => {} }")
-        instruction.fill("<b>sing</b> a song")
-        click("Do it")
-        expect(outcome).to_have_value(re.compile("<b>sing</b>.* was not understood"))
-        click("march")
-        stack.wait(lambda: stack.playing == "march", "the march")
-        click("Stop")
-        expect(mode).to_have_value(re.compile("Standing.*stop"))
-        click("Resume")
-        expect(mode).to_have_value("Tracking.")
-        page.get_by_role("slider").nth(1).press("End")
-        stack.wait(lambda: stack.state.joint_rad[SHOULDER] < -0.6, "a raised arm")
-        start_m = place_m(stack)
-        click("Push")
-        stack.wait(lambda: math.dist(place_m(stack), start_m) > 0.02, "the push")
-    assert not stack.world.fell
+    page.get_by_role("button", name="March", exact=True).click()
+    stack.wait(lambda: stack.playing == "march", "the march")
+    page.close()
+    await_rest(stack)
 
 
 def rubbish(stack):
@@ -207,7 +190,6 @@ def rubbish(stack):
     }
 
 
-# Last, as its false repertoire takes the page's buttons away.
 def test_floods_of_rubbish_on_every_topic_move_nothing_and_stop_no_node(stack):
     stack.call(interface.STEER, release=True)
     await_rest(stack)

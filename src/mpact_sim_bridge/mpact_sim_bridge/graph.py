@@ -22,7 +22,6 @@ from mpact_sim_bridge.settings import (
     BridgeSettings,
     CameraSettings,
     EmulatorSettings,
-    PageSettings,
     SceneSettings,
 )
 
@@ -33,7 +32,6 @@ NODES = {
     "sim_bridge": NodeKind("mpact_sim_bridge.bridge_node", BridgeSettings, _NO_DRAWING),
     "camera": NodeKind("mpact_sim_bridge.camera_node", CameraSettings),
     "window": NodeKind("mpact_sim_bridge.window_node", SceneSettings, {"MUJOCO_GL": "glfw"}),
-    "page": NodeKind("mpact_sim_bridge.page.node", PageSettings, _NO_DRAWING),
 }
 
 

@@ -18,7 +18,6 @@ def sim_description() -> LaunchDescription:
         _PARAMETERS,
         _start,
         ros_launch.switch("window", "Open MuJoCo's window."),
-        ros_launch.switch("page", "Serve the web page."),
     )
 
 

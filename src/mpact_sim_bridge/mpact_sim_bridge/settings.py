@@ -49,12 +49,3 @@ class EmulatorSettings(CameraSettings, TrackerBundleSettings, LoopbackSettings):
     """The emulated robot."""
 
     gantry: bool = setting(False, "Start hanging on the gantry, not standing.")
-
-
-@dataclass(frozen=True)
-class PageSettings(SceneSettings):
-    """The web page."""
-
-    port: int = setting(
-        8080, "The web page's port on loopback, or the next free one.", within=(1024, 65000)
-    )

@@ -1,10 +1,10 @@
-"""The recorder's parameters."""
+"""The parameters of the recorder and of the web page."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from mpact_core.settings import setting
+from mpact_core.settings import Settings, setting
 from mpact_planner.settings import PlannerSettings
 from mpact_policy.settings import TrackerSettings
 
@@ -22,4 +22,13 @@ class RecorderSettings(TrackerSettings, PlannerSettings):
         512.0,
         "The oldest recordings of a robot, or of simulations, are deleted to stay under this.",
         within=(1, 1e6),
+    )
+
+
+@dataclass(frozen=True)
+class PageSettings(Settings):
+    """Where the web page is served."""
+
+    port: int = setting(
+        8080, "The web page's port on loopback, or the next free one.", within=(1024, 65000)
     )

@@ -1,6 +1,7 @@
 """Run the ROS 2 graph on a real G1, or on the emulator with --interface lo.
 
-Nothing moves until it is armed on the robot's remote. Read docs/hardware.md first.
+Nothing moves until it is armed on the robot's remote. Read docs/hardware.md first. It serves a
+web page on loopback.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -10,7 +11,9 @@ from mpact_bringup import arguments
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_parameters(parser, *arguments.ROBOT_PARAMETERS, *arguments.MODEL_PARAMETERS)
+    arguments.add_parameters(
+        parser, *arguments.ROBOT_PARAMETERS, "port", *arguments.MODEL_PARAMETERS
+    )
     parser.add_argument(
         "--realsense", action="store_true", help="start RealSense's ROS driver; needs a system ROS"
     )
@@ -23,6 +26,6 @@ def run(options: Namespace) -> dict[str, Any]:
     from mpact_bringup.graph import robot_graph
     from mpact_bringup.robot_run import run_robot
 
-    graph = robot_graph(arguments.given_parameters(options), options.params_file)
+    graph = robot_graph(arguments.given_parameters(options), options.params_file, page=True)
     run_robot(graph, realsense=options.realsense, share_ros=options.share_ros)
     return {"mode": "off"}

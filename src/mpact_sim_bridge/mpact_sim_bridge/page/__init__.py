@@ -1,1 +1,0 @@
-"""The simulator's web page, on viser."""

@@ -1,0 +1,132 @@
+"""The robot's state in plain words."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mpact import Abilities, RobotStatus, TaskResult
+from mpact_core.steps import describe
+from mpact_policy.skills.driving import Driving
+from mpact_safety.faults import FAULTS, WARNINGS
+from mpact_safety.findings import from_readings
+
+_TERMINAL_ADVICE = "; see why with: mpact status"
+_MODES = {
+    "idle": "Not armed",
+    "releasing": "Taking over from the factory controller",
+    "ramping": "Moving to the starting pose",
+    "holding": "Holding the standing pose",
+    "standing": "Standing by",
+    "fading": "Giving the arms back",
+    "damping": "Limp",
+    "off": "Switched off",
+}
+_NEEDS_RESET = {"fall", "joint_speed", "joint_range"}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One line of status, and what to do next."""
+
+    tone: Literal["ready", "busy", "waiting", "stopped", "fault"]
+    headline: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class ControlLabel:
+    """A steering control as people read it."""
+
+    label: str
+    per_amount: float = 1.0  # so many units are asked for by an amount of 1
+    unit: str = ""
+
+
+# The scales are those of docs/skills.md.
+_CONTROLS = {
+    "left_arm_up": ControlLabel("Left arm up", 57.3, "°"),
+    "right_arm_up": ControlLabel("Right arm up", 57.3, "°"),
+    "both_arms_up": ControlLabel("Both arms up", 57.3, "°"),
+    "arms_out": ControlLabel("Arms out", 45.8, "°"),
+    "high_steps": ControlLabel("Higher steps", 4, " cm"),
+    "crouch": ControlLabel("Crouch", 6, " cm"),
+    "turn": ControlLabel("Turn left", 34.4, "°/s"),
+    "speed": ControlLabel("Forward speed", 0.3, " m/s"),
+}
+
+
+def label_of_control(name: str) -> ControlLabel:
+    """A control of the user's own library has no unit."""
+    return _CONTROLS.get(name, ControlLabel(label_of(name)))
+
+
+def label_of(identifier: str) -> str:
+    """Such as "Walk forward" for walk_forward."""
+    return _capitalised(identifier.replace("_", " "))
+
+
+def plain_reason(reason: str) -> str:
+    """Without the advice for a terminal, since the page shows the status itself."""
+    return _capitalised(reason.replace(_TERMINAL_ADVICE, ""))
+
+
+def can_resume(status: RobotStatus, abilities: Abilities) -> bool:
+    """Whether clearing the faults can help. A simulated robot that has fallen cannot get up."""
+    return bool(status.faults) and not _is_down(status, abilities)
+
+
+def summarise(
+    status: RobotStatus, abilities: Abilities, task: TaskResult | None, *, is_own_stop: bool
+) -> Summary:
+    """`task` is the instruction that is under way; `is_own_stop`, whether the page stopped it."""
+    if faults := [name for name in status.faults if name != "stop"]:
+        measured = from_readings(status.readings).get(faults[0])
+        cause = FAULTS[faults[0]].meaning if faults[0] in FAULTS else faults[0]
+        detail = f" ({measured.measurement.replace('_', ' ')})" if measured else ""
+        more = f", and {len(faults) - 1} more" if faults[1:] else ""
+        advice = status.prompt or "Press Resume once the cause is gone."
+        if _is_down(status, abilities):
+            advice = "Press Reset to stand it in a fresh scene."
+        return Summary("fault", _capitalised(cause) + detail + more, advice)
+    if status.faults:
+        headline = "Stopped by you" if is_own_stop else "Stopped"
+        return Summary("stopped", headline, "Press Resume to go on.")
+    if status.mode != "tracking":
+        headline = _MODES.get(status.mode, label_of(status.mode))
+        return Summary("waiting", headline, f"{_warnings(status)} {status.prompt}".strip())
+    if activity := _activity(status, task):
+        return Summary("busy", activity, _warnings(status) or "Stop or Escape ends all motion.")
+    advice = "Type an instruction, or click a thing to name it."
+    if not abilities.takes_instructions:
+        advice = "Choose a skill." if abilities.skills else "Move a hand with: mpact hand"
+    return Summary("ready", "Ready", _warnings(status) or advice)
+
+
+def _is_down(status: RobotStatus, abilities: Abilities) -> bool:
+    is_simulator = abilities.platform in ("simulator", "in_process")
+    return is_simulator and (status.mode == "damping" or bool(_NEEDS_RESET & {*status.faults}))
+
+
+def _warnings(status: RobotStatus) -> str:
+    notes = [WARNINGS[name] for name in status.conditions if name in WARNINGS]
+    if status.refusal:
+        notes.append(f"it will not walk: {status.refusal}")
+    return " ".join(f"{plain_reason(note)}." for note in notes)
+
+
+def _activity(status: RobotStatus, task: TaskResult | None) -> str:
+    if task and task.steps_done < len(task.steps):
+        step = describe(task.steps[task.steps_done]).replace("_", " ")
+        return f"Step {task.steps_done + 1} of {len(task.steps)}: {step}"
+    if status.playing == Driving.name:
+        return f"Walking for {status.owners['base']}" if "base" in status.owners else "Walking"
+    if status.playing and (status.owners.get("base", "steering") != "steering"):
+        return f"Playing {status.playing.replace('_', ' ')}"
+    if arms := [part.replace("_", " ") for part in status.owners if part != "base"]:
+        return "Moving both arms" if len(arms) > 1 else f"Moving the {arms[0]}"
+    if status.steering:
+        return "Being steered"
+    return "Coming to a stand" if status.playing else ""
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
