@@ -86,7 +86,7 @@ class RosWatcher:
         ranges = zip(offer.lowest, offer.highest, strict=False)
         return Abilities(
             self._platform,
-            takes_instructions=bool(self._client.count_publishers(interface.TASK_PROGRESS.name)),
+            takes_instructions=self._has_planner,
             skills=list(offer.skills),
             controls=dict(zip(offer.controls, ranges, strict=False)),
         )
@@ -115,6 +115,9 @@ class RosWatcher:
             interface.TASK_PROGRESS.subscribe(self._client, self._on_progress, interface.KEPT)
             self._client.spin_until(lambda: False, time.monotonic() + _FIRST_MESSAGE_S)
         self._client.catch_up()
+        for task in self._tasks:
+            if not (task.is_over or self._has_planner):
+                task.end("the planner node has gone", success=False)
         return list(self._tasks)
 
     def expect_own_task(self, result: TaskResult) -> None:
@@ -144,6 +147,10 @@ class RosWatcher:
     def is_running(self) -> bool:
         """Whether the stack is there."""
         return bool(self._client.count_publishers(interface.ROBOT_STATE.name))
+
+    @property
+    def _has_planner(self) -> bool:
+        return bool(self._client.count_publishers(interface.TASK_PROGRESS.name))
 
     @cached_property
     def _repertoire(self) -> _Latest:

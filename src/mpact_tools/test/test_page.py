@@ -92,9 +92,9 @@ def test_a_clicked_thing_is_named_and_picked_up(browser, simulation):
 
         until(shows_robot_and_red_block)
         label.click()
-        expect(page.draft).to_have_value(re.compile("^pick up the red "))
+        expect(page.draft).to_have_value(re.compile("^pick up the "))
         instruct(page)
-        expect(page.headline).to_contain_text("Step 1 of 1: pick up the red")
+        expect(page.headline).to_contain_text("Step 1 of 1: pick up the")
         expect(page.get_by_text("the hand's next motion")).to_be_visible()
         expect(page.latest).to_contain_text("Done")
         assert [name.split("_")[0].split()[0] for name in stack.referee.held] == ["red"]

@@ -56,14 +56,14 @@ class Station:
         self.tabs: list[Tab] = []  # a closed one stays until its motion has been ended
         self._news: dict[str, bytes] = {}  # JSON by topic
         self._quick_orders, self._slow_orders = deque[_WaitingOrder](), deque[_WaitingOrder]()
-        self._advanced_s = -math.inf
+        self._advanced_s, self._is_in_process = -math.inf, False
         self._status: RobotStatus | None = None
         self._forget()
 
     @property
     def is_live(self) -> bool:
-        """Whether the robot's state is arriving, with a clock that runs."""
-        return time.monotonic() - self._advanced_s < _LIVE_S
+        """Whether the news is the truth. In this process, no time passes unwatched."""
+        return self._is_in_process or time.monotonic() - self._advanced_s < _LIVE_S
 
     @property
     def is_needed(self) -> bool:
@@ -98,10 +98,12 @@ class Station:
         """Let a moment pass, bring the news up to date, and carry out the quick orders."""
         with suppress(SetupError):  # the stack does not answer, and the tabs will be told so
             robot.sleep(WATCH_PERIOD_S)
+            robot.wait_until(lambda: True)  # ends the results whose nodes have gone
             self._observe(robot)
             for tab in [tab for tab in self.tabs if not tab.is_open]:
                 self._end_motion_of(tab, robot)
-                self.tabs.remove(tab)
+                if not any(entry.sender is tab for entry in self._history.running):
+                    self.tabs.remove(tab)
         self._carry_out(self._quick_orders, robot)
 
     def do_slow_work(self, robot: Robot) -> None:
@@ -163,7 +165,7 @@ class Station:
         self._post("status", self._status_as_json(status, abilities))
         if self._status and status.time_s != self._status.time_s:
             self._advanced_s = time.monotonic()
-        self._status = status
+        self._status, self._is_in_process = status, abilities.platform == "in_process"
 
     def _status_as_json(self, status: RobotStatus, abilities: Abilities) -> dict[str, Any]:
         is_stopped = "stop" in status.faults

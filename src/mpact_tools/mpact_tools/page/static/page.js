@@ -25,7 +25,7 @@ byId("stop").onpointerdown = link.stop; // a finger that slides off the button h
 addEventListener("keydown", (event) => event.key === "Escape" && link.stop(), { capture: true });
 
 const view = new View(byId("view"), {
-  onObject: (id) => order({ do: "name", object_id: id }),
+  onObject: (id) => link.send({ do: "name", object_id: id }),
   onSurface: () => addWords("table"),
   onFloor: draftWalk,
 });
