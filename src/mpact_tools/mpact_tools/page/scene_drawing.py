@@ -47,7 +47,7 @@ class SceneDrawing:
 
     def as_json(self, scene: Scene) -> dict[str, Any]:
         """The tables and the things as upright prisms, and other obstacles as points."""
-        namesakes = Counter(thing.name for thing in scene.objects)
+        namesakes = Counter(_noun(thing) for thing in scene.objects)
         stride = len(scene.obstacles_m) // _MOST_OBSTACLES + 1
         return {
             "surfaces": [
@@ -59,7 +59,7 @@ class SceneDrawing:
                 {
                     "id": thing.id,
                     "label": self._coloured_name(thing)
-                    if namesakes[thing.name] > 1
+                    if namesakes[_noun(thing)] > 1
                     else thing.name or _UNNAMED,
                     "colour": np.median(
                         self._pixels.get(thing.id, _UNSEEN_COLOUR), axis=0
@@ -93,6 +93,11 @@ class SceneDrawing:
             return name
         shares = colour_shares(pixels)
         return f"{max(shares, key=shares.__getitem__)} {name}"
+
+
+def _noun(thing: SeenObject) -> str:
+    """A "toy block" and a "block" are namesakes."""
+    return thing.name.rpartition(" ")[2]
 
 
 def _footprint_m(thing: SeenObject) -> Floats:
