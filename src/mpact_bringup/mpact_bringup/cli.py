@@ -37,12 +37,7 @@ _EXTRA_OF_MODULE = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, print its report, and return the exit status."""
-    parser = argparse.ArgumentParser(
-        prog="mpact", description="From an instruction and an image to whole-body motion on the G1."
-    )
-    added = [entry.load() for entry in entry_points(group="mpact.commands")]
-    _add_commands(parser, [commands, *added])
-    arguments = parser.parse_args(argv)
+    arguments = command_parser().parse_args(argv)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("mpact").setLevel(logging.INFO)
     interrupt_on_signals()
@@ -62,6 +57,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     print(json.dumps(report, default=str) if arguments.json else _as_text(report))
     return int(report.get("success") is False)
+
+
+def command_parser() -> argparse.ArgumentParser:
+    """The parser of every command that is installed."""
+    parser = argparse.ArgumentParser(
+        prog="mpact", description="From an instruction and an image to whole-body motion on the G1."
+    )
+    added = [entry.load() for entry in entry_points(group="mpact.commands")]
+    _add_commands(parser, [commands, *added])
+    return parser
 
 
 def _add_commands(parser: argparse.ArgumentParser, packages: Sequence[ModuleType]) -> None:
