@@ -192,7 +192,9 @@ def is_body_clear(kinematics: Kinematics, state: RobotState, scene: Scene) -> bo
     torso_from_odom = kinematics.torso_from_odom(state)
     odom_from_pelvis = (kinematics.pelvis_from(g1.TORSO_FRAME) * torso_from_odom).inverse()
     is_near = np.linalg.norm(scene.obstacles_m - state.pelvis_position_m, axis=1) < _NEARBY_M
-    solids = [surface_solid(surface) for surface in scene.surfaces if not surface.is_floor]
+    solids = [
+        surface_solid(surface, is_snug=True) for surface in scene.surfaces if not surface.is_floor
+    ]
     solids += [
         *obstacle_solids(scene.obstacles_m[is_near]),
         *chain(*map(object_solids, scene.objects)),

@@ -65,12 +65,13 @@ def box_solid(name: str, low_m: Floats, high_m: Floats) -> Solid:
 
 
 @lru_cache(maxsize=32)
-def surface_solid(surface: Surface) -> Solid:
-    """A slab under a level surface."""
+def surface_solid(surface: Surface, *, is_snug: bool = False) -> Solid:
+    """A slab under a level surface. A snug one is no larger than a table's top is likely to be."""
     outline_m = surface.outline_m if surface.keep_out_m is None else surface.keep_out_m
-    outline_m = (outline_m[:, None] + _SURFACE_EDGE_M * _NORMALS[::4]).reshape(-1, 2)
-    height_m = surface.height_m
-    return Solid.around("table", _prism_m(outline_m, height_m - _SURFACE_THICKNESS_M, height_m))
+    if not is_snug:
+        outline_m = (outline_m[:, None] + _SURFACE_EDGE_M * _NORMALS[::4]).reshape(-1, 2)
+    height_m, thickness_m = surface.height_m, _SURFACE_THICKNESS_M / (2 if is_snug else 1)
+    return Solid.around("table", _prism_m(outline_m, height_m - thickness_m, height_m))
 
 
 @lru_cache(maxsize=128)

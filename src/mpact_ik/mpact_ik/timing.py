@@ -22,10 +22,10 @@ _HEADROOM = 0.98  # a curve through waypoints is a little faster than its chords
 
 
 class Timing:
-    """Times legs within the speed limits of `settings`."""
+    """Times legs within the speed limits of `settings`, or a share of them."""
 
-    def __init__(self, settings: IkSettings) -> None:
-        self.pace = pace = settings.arm_speed
+    def __init__(self, settings: IkSettings, share: float = 1.0) -> None:
+        self.pace = pace = min(settings.arm_speed, share)
         top_speeds_rad_s = [settings.joint_speed_rad_s * pace, MAX_FINGER_SPEED_RAD_S * pace]
         self._step_rad = np.repeat(top_speeds_rad_s, 7) * g1.TICK_S
         self._hand_step_m = settings.hand_speed_m_s * pace * g1.TICK_S

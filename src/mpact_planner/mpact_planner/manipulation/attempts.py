@@ -10,7 +10,7 @@ from mpact_core.arrays import Floats
 from mpact_core.errors import MotionError, UnreachableError
 from mpact_core.scene import Scene, SeenObject
 from mpact_ik.collision import Surroundings
-from mpact_planner.manipulation.checks import is_at, left_behind, placed_object
+from mpact_planner.manipulation.checks import followed, is_at, left_behind, placed_object
 from mpact_planner.manipulation.contact import (
     UP,
     Approach,
@@ -31,11 +31,16 @@ _DEEPEST_TIPS_APERTURE_M = 0.06
 _FAILED_GRASP_COST, _GRASPS_WEIGHED = 5.0, 2
 _FELT_M, _PRESSES, _DEEPER_M = 0.004, 2, 0.016
 _RISES_M = np.array([0.0, 0.002, 0.005])
+_LEAVING_NS = 400_000_000  # until the fingers are clear of what they let go
 _ROLLING_NS = 700_000_000
 
 
 class Missed(MotionError):
     """An attempt failed in a way that another may not. The hand is empty, and out of the way."""
+
+    def __init__(self, reason: str, last_seen: SeenObject | None = None) -> None:
+        super().__init__(reason)
+        self.last_seen = last_seen  # where a thing that was let go has got to
 
 
 @dataclass(frozen=True)
@@ -173,10 +178,13 @@ async def check_pick(hand: HandMotion, target: Target, held: Held) -> None:
         raise MotionError(f"the {target.name} is still where it was")
 
 
-async def try_place(
+async def let_go(
     hand: HandMotion, held: Held, destination: Destination, scene: Scene, approach: Approach
-) -> None:
-    """Let go at the destination, and return only if a fresh look shows the object there."""
+) -> tuple[SeenObject, Destination, Scene]:
+    """Carry a thing to its destination, open the hand, and set off out of the camera's way.
+
+    Returns the thing where it was let go, and the destination and the scene as last seen.
+    """
     table_m = held.as_seen(approach.contact.hand).base_m
     for _ in range(_REACHES):
         await hand.reach("place", approach, _carrying(held, scene), table_m)
@@ -209,14 +217,22 @@ async def try_place(
     others = [seen for seen in scene.objects if seen.id != held.object_id]
     await hand.depart("place", approach, Surroundings(replace(scene, objects=others)))
     await hand.withdraw(Surroundings(replace(scene, objects=[*others, released])), table_m)
+    await hand.link.wait_until(hand.link.state.stamp_ns + _LEAVING_NS)
+    return released, destination, scene
+
+
+async def check_place(
+    hand: HandMotion, held: Held, released: SeenObject, destination: Destination, scene: Scene
+) -> SeenObject:
+    """The thing as it lies, if the hand is empty and a fresh look shows it at its destination."""
     for pause_ns in (0, _ROLLING_NS):
         await hand.until_still(pause_ns)
         after = (await hand.senses.look([])).scene
         placed = placed_object(held, released, scene, after)
         if placed and is_at(placed, destination, after) and not hand.felt.is_gripping:
-            return
+            return placed
     if placed:
-        raise Missed(f"the {held.name} did not stay {destination.phrase}")
+        raise Missed(f"the {held.name} did not stay {destination.phrase}", placed)
     raise Missed(f"the {held.name} was let go, but cannot be seen {destination.phrase}")
 
 
@@ -231,7 +247,7 @@ async def _reach(
     for _ in range(_REACHES):
         await hand.reach(verb, approach, Surroundings(target.scene), target.table_m)
         old, scene = target.seen, (await hand.senses.look([])).scene
-        if (new := scene.object_with(old.id)) is None:
+        if (new := followed(old, scene)) is None:
             break
         target = Target(target.name, new, scene)
         aperture_m = _DEEPEST_TIPS_APERTURE_M if verb == "pick" else POINTING_M

@@ -7,7 +7,7 @@ from mpact_planner.manipulation.placements import Destination, Held, gap_m
 
 _SAME_PLACE_M, _SAME_HEIGHT_M = 0.03, 0.02
 _BESIDE_M = 0.13
-_NEAR_THE_RELEASE_M = 0.12
+_NEAR_THE_RELEASE_M, _SURELY_THE_SAME_M = 0.15, 0.1
 
 
 def left_behind(seen: SeenObject, scene: Scene) -> SeenObject | None:
@@ -21,18 +21,24 @@ def left_behind(seen: SeenObject, scene: Scene) -> SeenObject | None:
 def placed_object(
     held: Held, released: SeenObject, before: Scene, after: Scene
 ) -> SeenObject | None:
-    """The thing that was let go at `released`, if a look shows it: by its id, or as new nearby."""
-    visible = [seen for seen in after.objects if not seen.is_hidden]
+    """The thing that was let go at `released`, if a look shows something new near there."""
+    # Ids get mixed up while a thing is carried, so one counts only for what was already nearby.
     known = [seen for seen in before.objects if seen.id != held.object_id]
+    nearby_ids = {old.id for old in known if _apart_m(old, released) < _NEAR_THE_RELEASE_M}
     new = [
         seen
-        for seen in visible
-        if not any(seen.id == old.id or _is_same_place(seen, old) for old in known)
-        and (seen.id == held.object_id or _apart_m(seen, released) < _NEAR_THE_RELEASE_M)
+        for seen in after.objects
+        if not (seen.is_hidden or seen.id in nearby_ids)
+        and _apart_m(seen, released) < _NEAR_THE_RELEASE_M
+        and not any(_is_same_place(seen, old) for old in known)
     ]
-    return min(
-        new, key=lambda seen: (seen.id != held.object_id, _apart_m(seen, released)), default=None
-    )
+    return min(new, key=lambda seen: _apart_m(seen, released), default=None)
+
+
+def followed(seen: SeenObject, scene: Scene) -> SeenObject | None:
+    """An object as a later scene has it, unless it is gone, or too far off to be sure of."""
+    now = scene.object_with(seen.id)
+    return now if now and _apart_m(now, seen) < _SURELY_THE_SAME_M else None
 
 
 def is_at(placed: SeenObject, destination: Destination, scene: Scene) -> bool:

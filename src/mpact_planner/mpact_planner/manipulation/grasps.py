@@ -4,6 +4,8 @@ The Dex3 pinches between its thumb and two fingers that lie side by side. Its ow
 closing (from the thumb to the fingers), approach (out of the palm) and across (finger to finger).
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from mpact_core import g1
@@ -43,7 +45,7 @@ _CLEAR_OF_TOP_M, _LIFT_M = 0.035, 0.085
 _LONG_M = 0.10  # anything longer may be gripped at several places
 _TALL_M, _LOWEST_SIDE_GRASP_M = 0.125, 0.06
 _PAST_THE_MIDDLE_M = 0.02  # fingertips that close beyond a round thing's middle keep it in
-_CELL_M = 0.006
+_CELL_M, _SUMMIT_M = 0.006, 0.008
 
 
 def grasps(seen: SeenObject, stance: Stance, clear_of_m: float = 0.0) -> Options:
@@ -57,6 +59,7 @@ def grasps(seen: SeenObject, stance: Stance, clear_of_m: float = 0.0) -> Options
             f"it is too flat: {height_m * 1000:.0f} mm high, and the fingers need "
             f"{FLATTEST_M * 1000:.0f} mm"
         )
+    seen = _with_far_side(seen)
     lift_m = max(_LIFT_M, clear_of_m - seen.base_m + 0.025)
     found = _from_above(seen, stance, lift_m)
     if height_m > _LOWEST_SIDE_GRASP_M + 0.025:
@@ -117,7 +120,7 @@ def approach_axis(rotation: Floats, side: g1.Side) -> Floats:
 
 def width_between_m(seen: SeenObject, hand: HandState, side: g1.Side) -> float:
     """How wide the part of an object is that lies between a hand's thumb and its fingers."""
-    in_wrist_m = _for_side((seen.points_m - hand.position_m) @ hand.rotation, side)
+    in_wrist_m = _for_side((_with_far_side(seen).points_m - hand.position_m) @ hand.rotation, side)
     closing_m, _, across_m = ((in_wrist_m - _TIPS_IN_WRIST_M) @ _PINCH_AXES).T
     between_m = closing_m[np.abs(across_m) <= max(_HALF_SPAN_M, np.abs(across_m).min())]
     return min(float(np.ptp(np.quantile(between_m, (0.01, 0.99)))), WIDEST_M)
@@ -163,7 +166,7 @@ def _from_above(seen: SeenObject, stance: Stance, lift_m: float) -> Options:
 
 
 def _from_the_side(seen: SeenObject, stance: Stance, lift_m: float) -> Options:
-    height_m, points_m = seen.top_m - seen.base_m, _with_far_side(seen)
+    height_m, points_m = seen.top_m - seen.base_m, seen.points_m
     middle_m = _ends_m(points_m, np.eye(3)).mean(axis=0)
     # With the thumb's side up, the wrist's axes are level, and the pinch's are turned from them.
     heading_rad = stance.easy_heading_rad(middle_m) + _TURNS_RAD
@@ -217,13 +220,14 @@ def _balance_point_m(seen: SeenObject) -> Floats:
     return balance_m
 
 
-def _with_far_side(seen: SeenObject) -> Floats:
-    """A tall thing hides its far side, which is taken to mirror the near one about its top."""
-    summit_m = seen.points_m[seen.points_m[:, 2] > seen.top_m - 0.012]
-    axis_m = _ends_m(summit_m, np.eye(3)).mean(axis=0)
-    if lengths((axis_m - seen.centre_m)[:2]) > 0.025:  # the top is off to one side
-        return seen.points_m
-    return np.concatenate([seen.points_m, axis_m + (seen.points_m - axis_m) * [-1, -1, 1]])
+def _with_far_side(seen: SeenObject) -> SeenObject:
+    """A round or tall thing hides its far side, which is taken to mirror the near one."""
+    summit_m = seen.points_m[seen.points_m[:, 2] > seen.top_m - _SUMMIT_M]
+    axis_m, height_m = _ends_m(summit_m, np.eye(3)).mean(axis=0), seen.top_m - seen.base_m
+    if lengths((axis_m - seen.centre_m)[:2]) > 0.16 * height_m:  # its top is off to one side
+        return seen
+    mirrored_m = axis_m + (seen.points_m - axis_m) * [-1, -1, 1]
+    return replace(seen, points_m=np.concatenate([seen.points_m, mirrored_m]))
 
 
 def _length_m(seen: SeenObject) -> float:

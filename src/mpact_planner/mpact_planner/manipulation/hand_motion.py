@@ -19,7 +19,7 @@ from mpact_core.state import RobotState
 from mpact_ik.collision import NOTHING_SEEN, Surroundings
 from mpact_ik.limb import Limb
 from mpact_ik.planner import ArmPlanner, PathDraft
-from mpact_ik.timing import FINGERS, Timing
+from mpact_ik.timing import ARM, FINGERS, Timing
 from mpact_planner.manipulation.contact import (
     UP,
     Approach,
@@ -37,7 +37,8 @@ from mpact_planner.manipulation.senses import Senses
 from mpact_planner.predictor import Candidate, Decision, Observation
 from mpact_policy.link import BodyLink
 
-_PASSING_GAPS_M = (0.025, 0.01)  # a moving arm strays further from its path
+_CARRYING_SPEED = 0.7  # a share of the limits: any faster, and a turn flings things from the pinch
+_PASSING_GAPS_M = (0.025, 0.012, 0.001)  # a moving arm strays further from its path
 _LEAD_TICKS = 4  # a path's next ticks are left as they are, since they may pass while it is sent
 # Where the fingertips wait, out of view: ahead of the shoulder, out from it, and over the table.
 _READY_M = ((0.24, 0.19, 0.12), (0.24, 0.19, 0.2), (0.17, 0.24, 0.14), (0.2, 0.22, 0.3))
@@ -51,7 +52,6 @@ class HandTools(NamedTuple):
 
     arms: ArmPlanner
     predictor: GeometryPredictor
-    timing: Timing
     max_primitives: int
 
 
@@ -73,7 +73,8 @@ class HandMotion:
         """With an `imagined` state, it only says what the hand could reach from there."""
         self._imagined = imagined
         self.side, self.link, self.senses = side, link, senses
-        self._arms, self._predictor, self._timing, self._max_primitives = tools
+        self._arms, self._predictor, self._max_primitives = tools
+        self._timing = Timing(tools.arms.settings)
         self._reference_rad, self._joints = reference_rad, g1.limb_indices(side)
         self._sent = ArmPath(side, reference_rad[None, self._joints])
         self._end_ns = link.state.stamp_ns
@@ -159,12 +160,11 @@ class HandMotion:
         await self._send(draft)
 
     async def withdraw(self, surroundings: Surroundings, table_m: float) -> None:
-        """Go out of the camera's way, if there is room. Returns when the hand is nearly there."""
+        """Go out of the camera's way, if there is room."""
         draft, stance = self._draft_passing(surroundings)
         with suppress(UnreachableError):
             self._go_to_ready(draft, stance, table_m)
         await self._send(draft)
-        await self.until_slowing()
 
     async def until_slowing(self) -> None:
         """Wait for the last moment at which another path can flow out of the running one."""
@@ -189,6 +189,8 @@ class HandMotion:
     def _draft(self, surroundings: Surroundings) -> tuple[PathDraft, Stance]:
         limb, stance = self.limb_among(surroundings)
         self._decisions = []
+        is_carrying = surroundings.held_in_wrist_m is not None and surroundings.extra_gap_m > 0
+        self._timing = Timing(self._arms.settings, _CARRYING_SPEED if is_carrying else 1.0)
         return PathDraft(limb, self._timing, self._left_to_go_rad()[-1]), stance
 
     def _draft_passing(
@@ -198,8 +200,8 @@ class HandMotion:
         for gap_m in _PASSING_GAPS_M:
             draft, stance = self._draft(replace(surroundings, extra_gap_m=gap_m))
             if goal_rad is None or draft.limb.obstacles.is_clear(goal_rad):
-                return draft, stance
-        return self._draft(surroundings)
+                break
+        return draft, stance
 
     def _go_to_ready(
         self, draft: PathDraft, stance: Stance, table_m: float, approach: Approach | None = None
@@ -237,7 +239,7 @@ class HandMotion:
     ) -> None:
         """Add what the predictor chooses, until it is done or, if so asked, wants a look.
 
-        On the way to a look, IK goes round any primitive that ends in an obstacle.
+        IK goes round a primitive that would end in an obstacle.
         """
         contact, hand = (
             approach.contact.in_frame(stance.torso_from_odom),
@@ -246,6 +248,7 @@ class HandMotion:
         goal = contact.after if has_acted else contact.before if until_look else contact.hand
         goal_rad = approach.before_rad if until_look else approach.contact_rad
         is_behind = False  # whether the path has fallen behind the primitives
+        has_gone_round = False
         for _ in range(self._max_primitives):
             situation = Situation(np.array(VERBS.index(verb)), np.array(has_acted), hand, contact)
             choice = self._predictor.decide(situation, self.side)
@@ -257,9 +260,12 @@ class HandMotion:
                 chosen = _add_first_clear(draft, hand, candidates, goal, goal_rad)
                 hand, is_behind = draft.limb.hand(draft.end_rad), False
             except UnreachableError:
-                if not until_look:
-                    raise
                 hand, is_behind = hand.after(chosen.effect), True
+                if not until_look:  # no pose may be left out this near to the object
+                    if has_gone_round:
+                        raise
+                    _go_round(draft, approach, goal)
+                    hand, is_behind, has_gone_round = draft.limb.hand(draft.end_rad), False, True
             self._decisions.append((observation, choice.decision, chosen))
         else:
             raise MotionError(f"{self._max_primitives} primitives did not bring the hand there")
@@ -287,6 +293,19 @@ class HandMotion:
                 self._end_ns - (len(left_rad) - 1) * g1.TICK_NS,
             )
             self._end_ns, self._sent = await self.link.follow_arm_path(path, start_ns), path
+
+
+def _go_round(draft: PathDraft, approach: Approach, goal: HandState) -> None:
+    """Go to a pose at or near the contact by IK alone: directly, or by way of the approach."""
+    limb, start_rad = draft.limb, draft.end_rad
+    near_rad, before_rad = (
+        np.concatenate([limb_rad[ARM], start_rad[FINGERS]])
+        for limb_rad in (approach.contact_rad, approach.before_rad)
+    )
+    end_rad = limb.pose_for(with_aperture(goal, np.nan), [near_rad])
+    if not limb.is_direct(start_rad, end_rad):
+        draft.go_through(limb.way_to_poses(start_rad, [before_rad]))
+    draft.go_through(limb.way_to_poses(draft.end_rad, [end_rad]))
 
 
 def _add_first_clear(

@@ -10,7 +10,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bend import UPRIGHT, Bend, bent
 from mpact_core.errors import UnreachableError
-from mpact_core.paths import MAX_PATH_S, SETTLING_NS
+from mpact_core.paths import MAX_PATH_S
 from mpact_core.scene import Scene
 from mpact_core.state import RobotState
 from mpact_ik.collision import Surroundings, is_body_clear
@@ -24,6 +24,7 @@ BENDS = (UPRIGHT, Bend(0, 0.25), *(Bend(knee_rad, 0.25) for knee_rad in (0.3, 0.
 
 _WRIST_BEHIND_M, _WRIST_ABOVE_M = 0.09, 0.14  # where the wrist bends, from what it grips
 _EASY_STRETCH_M, _FULL_STRETCH_M = 0.325, 0.36
+_NEARLY_BENT_NS = 100_000_000  # before a bend ends, under 3% of it is left
 _SHOULDER_OVER_THE_JOB_M = 0.2
 _OVER_THE_TABLE_M = 0.08  # a raised hand stays so high while the body bends
 _RAISED_M = 0.24  # a hand that is any further out from under its shoulder is not hanging
@@ -115,12 +116,11 @@ class Hands:
                 hand = await self.motion(side)
                 await hand.withdraw(Surroundings(scene), table_m + sinks_m)
                 await hand.until_still()
-        await self._follow(bend)
+        await self._follow(bend, early_ns=_NEARLY_BENT_NS)
 
-    async def _follow(self, bend: Bend) -> None:
-        self._bend, end_ns = bend, await self.link.bend(bend, self._tools.timing.pace)
-        if end_ns > self.link.state.stamp_ns:
-            await self.link.wait_until(end_ns + SETTLING_NS)
+    async def _follow(self, bend: Bend, early_ns: int = 0) -> None:
+        self._bend, end_ns = bend, await self.link.bend(bend, self._tools.arms.settings.arm_speed)
+        await self.link.wait_until(end_ns - early_ns)
 
     async def _reference_rad(self) -> Floats:
         return await self.link.reference_rad(self.link.state.stamp_ns + int(MAX_PATH_S * 1e9))

@@ -18,12 +18,11 @@ from mpact_core.scene import Answer, Scene, SeenObject
 from mpact_core.state import RobotState
 from mpact_core.steps import Pick, Place, Touch
 from mpact_ik.planner import ArmPlanner
-from mpact_ik.timing import Timing
 from mpact_perception.calibration_file import read_calibration
 from mpact_planner.decoder import Decoder
 from mpact_planner.manipulation import attempts
 from mpact_planner.manipulation.attempts import Missed, Target
-from mpact_planner.manipulation.checks import is_at
+from mpact_planner.manipulation.checks import followed, is_at
 from mpact_planner.manipulation.contact import Approach, in_frame
 from mpact_planner.manipulation.hand_motion import HandMotion, HandTools
 from mpact_planner.manipulation.hands import BENDS, Hands
@@ -88,7 +87,7 @@ class Manipulator:
                 break
             except Missed as miss:
                 with _giving_up(miss):
-                    target = await _look_again(hand, target.name, target.seen.id, miss, tries_left)
+                    target = await _look_again(hand, target.name, target.seen, miss, tries_left)
                     hand, approach = await _choose_touch(hands, sides, target)
         await hand.until_still()
         await hands.straighten()
@@ -165,7 +164,7 @@ class Manipulator:
                 break
             except Missed as miss:
                 with _giving_up(miss):
-                    target = await _look_again(hand, target.name, target.seen.id, miss, tries_left)
+                    target = await _look_again(hand, target.name, target.seen, miss, tries_left)
                     failed = (*failed, approach)
                     hand, approach = await _choose_pick(hands, sides, target, destination, failed)
         return _Carrying(hands, hand, scene)
@@ -179,25 +178,28 @@ class Manipulator:
             hand, held, scene = carrying.hand, self._held[carrying.hand.side], carrying.scene
             try:
                 if approach:
-                    return await attempts.try_place(
+                    released = await attempts.let_go(
                         hand, held, destination.as_in(scene), scene, approach
                     )
+                    await hands.straighten()
+                    await attempts.check_place(hand, held, *released)
+                    return
                 between = self._between_the_hands(hands.link)
                 approach = attempts.way_to_place(
                     hand, held, between, scene, hand.in_odom.position_m
                 )
-                await attempts.try_place(hand, held, between, scene, approach)
-                raise Missed(f"the {held.name} was put down for the other hand")
+                released = await attempts.let_go(hand, held, between, scene, approach)
+                placed = await attempts.check_place(hand, held, *released)
+                raise Missed(f"the {held.name} was put down for the other hand", placed)
             except Missed as miss:
                 with _giving_up(miss):
-                    target = await _look_again(hand, held.name, held.object_id, miss, tries_left)
+                    target = await _look_again(hand, held.name, miss.last_seen, miss, tries_left)
                     if is_at(target.seen, destination, target.scene):
-                        return None
+                        return
                     sides = self._free_sides(hands.link, None)
                     way = await _choose_pick(hands, sides, target, destination)
                 carrying = await self._pick_up(hands, sides, way, target, destination)
                 approach = self._way_to_place(carrying, destination)
-        return None
 
     def _way_to_place(self, carrying: _Carrying, destination: Destination) -> Approach | None:
         """None if only the other hand, which is free, can get there."""
@@ -252,8 +254,7 @@ class Manipulator:
         bends = list(BENDS) if settings.control == "whole-body" else [UPRIGHT]
         if locked:
             bends = list(dict.fromkeys(Bend(bend.knee_rad) for bend in bends))
-        timing = Timing(self._arms.settings)
-        tools = HandTools(self._arms, self.predictor, timing, settings.max_primitives)
+        tools = HandTools(self._arms, self.predictor, settings.max_primitives)
         hands = Hands(link, senses, tools, bends)
         await hands.straighten()  # a command that was cut short may still be doing so
         return hands
@@ -321,14 +322,14 @@ def _only_hand_for(hands: Hands, destination: Destination) -> g1.Side | None:
 
 
 async def _look_again(
-    hand: HandMotion, name: str, object_id: int | None, miss: Missed, tries_left: int
+    hand: HandMotion, name: str, old: SeenObject | None, miss: Missed, tries_left: int
 ) -> Target:
     """Find an object after a miss: the same one if it can be followed, or else by its name."""
     await hand.until_still()
     if not tries_left:
         raise MotionError(f"gave up after {_TRIES} tries: {miss}")
     scene = (await hand.senses.look([])).scene
-    if object_id is not None and (seen := scene.object_with(object_id)) and not seen.is_hidden:
+    if old and (seen := followed(old, scene)) and not seen.is_hidden:
         return Target(name, seen, scene)
     look = await hand.senses.look([name])
     return _target(look.answers[0], look.scene)

@@ -33,12 +33,12 @@ Relation = Literal["in", "on", "beside", "down"]
 
 _SET_DOWN_M = (0.006, 0.014)  # the gaps left under it
 _DROPS_M = (0.006, 0.015, 0.03, 0.045, 0.06, 0.08, 0.11)  # into a container that the hand fills
-_RELEASE_ROOM_M = 0.03
+_RELEASE_ROOMS_M = (0.055, 0.032)  # how much wider than the thing the hand opens, if it can
 _CLEAR_OF_RIM_M = 0.035
 _FROM_AN_EDGE_M, _FROM_A_NEIGHBOUR_M = 0.03, 0.02
 _BESIDE_GAP_M, _WIDEST_BESIDE_GAP_M = 0.045, 0.10
 _DISH_M = 0.04  # anything lower may be a dish whose hollow is too shallow to see
-_SPOTS_KEPT = 25
+_SPOTS_KEPT = 16
 _YAWS_RAD = np.radians(np.arange(-180, 180, 20))
 
 
@@ -128,8 +128,8 @@ def placements(
     # Of many spots, those that the arm cannot reach should not crowd out the others.
     far_m = (lengths(spots.points_m - stance.shoulder_m) - 0.46).clip(0)
     kept = np.argsort(spots.costs + far_m / 0.005)[:_SPOTS_KEPT]
-    spot, yaw_rad, tilt_rad, gap_m = combinations(
-        kept, _YAWS_RAD, np.radians(spots.tilts_deg), spots.gaps_m
+    spot, yaw_rad, tilt_rad, gap_m, room_m = combinations(
+        kept, _YAWS_RAD, np.radians(spots.tilts_deg), spots.gaps_m, _RELEASE_ROOMS_M
     )
     forward = held.upright_rotation[:, 0]
     heading_rad = np.arctan2(forward[1], forward[0]) + yaw_rad
@@ -138,9 +138,10 @@ def placements(
     tilt = stance.tilted_outward(spots.points_m[spot], tilt_rad)
     rotation = tilt @ about_vertical(yaw_rad) @ held.upright_rotation
     contacts = _releases(
-        held, spots.points_m[spot] + gap_m[:, None] * UP, rotation, spots, stance.side
+        held, spots.points_m[spot] + gap_m[:, None] * UP, rotation, room_m, spots, stance.side
     )
     costs = spots.costs[spot] + awkwardness(turn_rad, tilt_rad) + gap_m / 0.012
+    costs += 1.5 * (room_m < _RELEASE_ROOMS_M[0])
     is_possible = np.abs(turn_rad) < np.radians(100)
     return Options(contacts, costs)[is_possible]
 
@@ -151,12 +152,12 @@ def gap_m(outline_m: Floats, points_m: Floats) -> Floats:
 
 
 def _releases(
-    held: Held, bottom_m: Floats, rotation: Floats, spots: _Spots, side: g1.Side
+    held: Held, bottom_m: Floats, rotation: Floats, room_m: Floats, spots: _Spots, side: g1.Side
 ) -> Contact:
     corners_m = held.corners_in_wrist_m @ rotation.transpose(0, 2, 1)
     low_m, high_m = corners_m.min(axis=1), corners_m.max(axis=1)
     wrist_m = bottom_m - np.column_stack([(low_m + high_m)[:, :2] / 2, low_m[:, 2]])
-    opening_m = np.full((len(wrist_m), 1), min(held.width_m + _RELEASE_ROOM_M, OPEN_M))
+    opening_m = np.minimum(held.width_m + room_m, OPEN_M)[:, None]
     hand = HandState(wrist_m, rotation, opening_m)
     before_m = (spots.rim_m - bottom_m[:, 2]).clip(0.01) + _CLEAR_OF_RIM_M
     tips_m = fingertips_m(hand, side)
