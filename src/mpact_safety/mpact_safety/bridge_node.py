@@ -28,7 +28,7 @@ class BridgeNode(StackNode, ABC):
         super().__init__(name)
         self._heard_s: dict[str, float] = {}
         self._last_status: tuple[object, ...] = ()
-        self._status_due_s = 0.0
+        self._status_due_s, self._mode_shown = 0.0, ""
         self._asked = -1, 0.0  # the newest state's stamp, and when it was published
         self._timed_ns = math.inf
         self._has_restarted = False
@@ -75,6 +75,7 @@ class BridgeNode(StackNode, ABC):
         if has_restarted and not self._has_restarted:
             self.publish_restart(stamp_ns)
         self._has_restarted = has_restarted
+        self._mode_shown = status.mode
         gist = status.mode, status.faults, status.conditions, status.prompt
         if gist == self._last_status and time.monotonic() < self._status_due_s:
             return
@@ -112,6 +113,8 @@ class BridgeNode(StackNode, ABC):
         if now_s - self._checked_s > 3 * HEARTBEAT_S:  # it was this node that was not listening
             self._heard_s = dict.fromkeys(self._heard_s, now_s)
         self._checked_s = now_s
+        if self._mode_shown == "idle":  # nodes stall while all are starting; arming finds the dead
+            return
         for name, heard_s in list(self._heard_s.items()):
             if now_s - heard_s > _SILENCE_S[name]:
                 del self._heard_s[name]
