@@ -87,9 +87,11 @@ def test_a_clicked_thing_is_named_and_picked_up(browser, simulation):
 
         def shows_robot_and_red_block():
             view = PIL.Image.open(io.BytesIO(page.locator("#solids").screenshot())).convert("RGB")
-            red, green, _ = np.asarray(view, int)[90:, :270].T  # clear of the camera's picture
+            red, green, _ = np.asarray(view, int).T
             return (red < 80).sum() > 50 and (red > 2 * green).sum() > 10
 
+        overlays = page.locator("#view > :not(#solids)")
+        overlays.evaluate_all("all => all.forEach(one => one.style.opacity = 0)")
         until(shows_robot_and_red_block)
         label.click()
         expect(page.draft).to_have_value(re.compile("^pick up the "))

@@ -1,5 +1,6 @@
 // The robot and what it has seen. It is drawn only when something has changed.
 
+import { freePlace } from "./label_places.js";
 import { Orbit, plus } from "./orbit.js";
 import { Renderer } from "./renderer.js";
 
@@ -12,8 +13,7 @@ const SLAB_M = 0.02;
 const FOLLOW_SLACK_M = 0.15; // the view moves only once the robot is this far from its middle
 const CLICK_PX = 5;
 const OBJECT_REACH_PX = 20;
-const LABEL_LIFT_PX = 22;
-const LABEL_PITCH_PX = 29;
+const TRUNK_HEIGHTS_M = [-0.6, -0.4, -0.2, 0, 0.2, 0.4, 0.5];
 const WALK_RANGE_M = [0.3, 10];
 const DRAWING_SHARE = 0.25; // of the time, at most: without a GPU, drawing would starve the stack
 const LONGEST_REST_MS = 1000;
@@ -58,6 +58,7 @@ export class View {
   constructor(section, clicks) {
     [this.solids, this.lines] = section.querySelectorAll("canvas");
     this.labelLayer = section.querySelector("#labels");
+    this.insets = section.querySelectorAll("#camera, .facts, #legend");
     this.clicks = clicks;
     try {
       this.#renderer = new Renderer(this.solids);
@@ -176,22 +177,29 @@ export class View {
     arrow(arrows.chosen, COLOURS.chosen, 3.5);
   }
 
-  /** Each label goes above its object, and higher while it would cover another label. */
+  /** Each label goes to the nearest place where it covers no object, no label and not the body. */
   #placeLabels(pen) {
-    const { objects } = this.#news.scene;
-    const anchored = objects.map((thing) => [this.#labels.get(thing.id), this.#orbit.pixelOf(topOf(thing))]);
-    for (const [button, anchor] of anchored) button.hidden = !anchor;
-    const shown = anchored.filter(([, anchor]) => anchor).sort(([, one], [, other]) => other[1] - one[1]);
-    const taken = shown.map(([, [x, y]]) => ({ x, y, width: OBJECT_REACH_PX }));
-    for (const [button, [x, anchorY]] of shown) {
-      const width = button.offsetWidth;
-      let y = anchorY - LABEL_LIFT_PX;
-      const covers = (other) => Math.abs(other.x - x) < (other.width + width) / 2 && Math.abs(other.y - y) < LABEL_PITCH_PX;
-      while (taken.some(covers)) y -= 4;
-      taken.push({ x, y, width });
-      button.style.transform = `translate(${x}px, ${y}px) translate(-50%, -50%)`;
-      stroke(pen, [[x, anchorY], [x, y]], { strokeStyle: COLOURS.leader, lineWidth: 1 });
-    }
+    const { scene, poses } = this.#news;
+    const orbit = this.#orbit;
+    const anchors = scene.objects.map((thing) => orbit.pixelOf(topOf(thing)));
+    const body = TRUNK_HEIGHTS_M.map((heightM) => orbit.pixelOf(moved(poses.pelvis, [0, 0, heightM])));
+    const corner = this.lines.getBoundingClientRect();
+    const insets = [...this.insets].map((inset) => inset.getBoundingClientRect());
+    const taken = [
+      ...[...anchors, ...body].filter(Boolean).map(([x, y]) => ({ x, y, width: orbit.heightPx / 12, height: orbit.heightPx / 12 })),
+      ...insets.map(({ x, y, width, height }) => ({ x: x - corner.x + width / 2, y: y - corner.y + height / 2, width, height })),
+    ];
+    scene.objects.forEach(({ id }, index) => {
+      const [button, anchor] = [this.#labels.get(id), anchors[index]];
+      button.hidden = false;
+      const size = { width: button.offsetWidth, height: button.offsetHeight };
+      const place = anchor && freePlace(anchor, size, taken, orbit);
+      button.hidden = !place;
+      if (!place) return;
+      taken.push(place);
+      button.style.transform = `translate(${place.x}px, ${place.y}px) translate(-50%, -50%)`;
+      stroke(pen, [anchor, [place.x, place.y]], { strokeStyle: COLOURS.leader, lineWidth: 1 });
+    });
   }
 
   #followPointers() {
