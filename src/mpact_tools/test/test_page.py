@@ -8,6 +8,7 @@ import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -192,6 +193,25 @@ def test_a_stop_voids_the_orders_that_wait_and_follows_a_resume_that_it_overtook
         station.do_slow_work(SimpleNamespace(resume=resume_after_a_stop, look=robot.look))
         station.stop.deliver(robot)
         assert robot.state().faults == ["stop"]
+
+    simulation.thread.submit(run).result()
+
+
+def test_an_order_given_as_the_stack_froze_is_not_carried_out_when_it_thaws(
+    simulation, monkeypatch
+):
+    robot, station, tab = simulation.robot, Station(), Tab()
+    as_on_ros = replace(robot.abilities(), platform="simulator")
+    monkeypatch.setattr(robot, "abilities", lambda: as_on_ros)
+
+    def run():
+        robot.reset(0, "flat")
+        for _ in range(2):
+            station.watch(robot)
+        station.take(orders.Play("march"), tab)
+        until(lambda: not station.is_live)
+        station.watch(robot)
+        assert not robot.state().owners and "not live" in tab.replies.pop()["refusal"]
 
     simulation.thread.submit(run).result()
 

@@ -1,5 +1,7 @@
 """The page node: serves the web page for the stack that it is part of."""
 
+import threading
+
 from typing_extensions import override
 
 from mpact import Robot
@@ -18,6 +20,7 @@ class PageNode(StackNode):
 
     def __init__(self) -> None:
         super().__init__("page")
+        self._connecting = threading.Lock()  # rclpy loads message types without one
         self._server = PageServer(self.declare_settings(PageSettings).port)
         self._server.drive_stack(self._connect)
         self._server.announce()
@@ -31,9 +34,10 @@ class PageNode(StackNode):
 
     def _connect(self) -> Robot:
         """In this node's ROS context, which knows the graph already."""
-        client = StackClient(_ANSWER_S)
-        client.check = self._require_running
-        return Robot(RosBackend(client))
+        with self._connecting:
+            client = StackClient(_ANSWER_S)
+            client.check = self._require_running
+            return Robot(RosBackend(client))
 
     def _require_running(self) -> None:
         if not self.running:

@@ -42,6 +42,7 @@ class _WaitingOrder:
     order: orders.Order
     tab: Tab
     stop_presses: int  # as it arrived; a later Stop voids it
+    outages: int  # likewise
 
 
 class Station:
@@ -57,6 +58,7 @@ class Station:
         self._news: dict[str, bytes] = {}  # JSON by topic
         self._quick_orders, self._slow_orders = deque[_WaitingOrder](), deque[_WaitingOrder]()
         self._advanced_s, self._is_in_process = -math.inf, False
+        self._outages = 0  # how often it has come back to life
         self._status: RobotStatus | None = None
         self._forget()
 
@@ -85,7 +87,7 @@ class Station:
         """Queue an order."""
         queue = self._slow_orders if isinstance(order, orders.SLOW_ORDERS) else self._quick_orders
         if len(queue) < _MOST_WAITING_ORDERS:
-            queue.append(_WaitingOrder(order, tab, self.stop.presses))
+            queue.append(_WaitingOrder(order, tab, self.stop.presses, self._outages))
         else:
             tab.replies.append({"refusal": "Too many commands are waiting"})
 
@@ -164,6 +166,7 @@ class Station:
         self._post("offer", _offer(abilities))
         self._post("status", self._status_as_json(status, abilities))
         if self._status and status.time_s != self._status.time_s:
+            self._outages += not self.is_live
             self._advanced_s = time.monotonic()
         self._status, self._is_in_process = status, abilities.platform == "in_process"
 
@@ -190,8 +193,8 @@ class Station:
             try:
                 if one.stop_presses != self.stop.presses or self.stop.is_pending:
                     raise MotionError("not sent, because Stop was pressed")
-                if not (self.is_live and one.tab.is_open):  # or it would act late, by surprise
-                    raise MotionError("not sent, because the robot is not live")
+                if not (self.is_live and one.outages == self._outages and one.tab.is_open):
+                    raise MotionError("not sent, because the robot was not live")
                 self._obey(one.order, one.tab, robot)
             except MpactError as error:
                 one.tab.replies.append({"refusal": wording.plain_reason(str(error))})
