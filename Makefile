@@ -6,7 +6,7 @@ RUN := source scripts/env.sh &&
 
 # At a terminal the demo stays up afterwards, for its web page.
 demo: setup
-	$(RUN) mpact sim --task "put the red block in the tray" $$([ -t 0 ] && echo --stay)
+	$(RUN) mpact sim --task "put the apple in the bowl" $$([ -t 0 ] && echo --stay)
 
 setup:
 	scripts/setup.sh

@@ -46,12 +46,15 @@ class Episode:
 
     @property
     def image_frames(self) -> list[int]:
+        """The frames that have an image, in order."""
         return sorted(self.pngs)
 
     def image(self, frame: int) -> RgbImage:
+        """The image at one of `image_frames`."""
         return decode_image(self.pngs[frame])
 
     def save(self, path: Path) -> None:
+        """Write the episode atomically."""
         files = list(self.pngs.values())
         optional: dict[str, Any] = {}
         if self.joint_rad is not None:
@@ -79,6 +82,7 @@ class Episode:
 
     @classmethod
     def load(cls, path: Path) -> "Episode":
+        """Read an episode, or raise an InputError that names the file."""
         try:
             with np.load(path) as stored:
                 require_choice("format version", int(stored["format_version"]), [FORMAT_VERSION])
@@ -121,12 +125,14 @@ def _stored_camera(stored: Mapping[str, Any]) -> MountedCamera | None:
 
 
 def encode_png(image: RgbImage) -> bytes:
+    """A PNG file, compressed lightly so that it is quick."""
     file = io.BytesIO()
     Image.fromarray(image).save(file, "PNG", compress_level=3)
     return file.getvalue()
 
 
 def decode_image(file: bytes) -> RgbImage:
+    """The picture in a PNG or JPEG file."""
     try:
         return np.asarray(Image.open(io.BytesIO(file)).convert("RGB"))
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:

@@ -16,7 +16,7 @@ from mpact_node import interface
 from mpact_node.goals import Goal, GoalServer
 from mpact_node.messages import from_goal_message, to_time
 from mpact_node.node import run_node
-from mpact_node.scene_messages import from_scene_message
+from mpact_node.scene_messages import from_look_response, from_scene_message
 from mpact_policy.link import BodyLink
 from mpact_policy.ros_link import CommandingNode
 
@@ -28,7 +28,7 @@ class IkNode(CommandingNode):
     """Moves each arm to its newest goal, clear of what was last seen. Both can move at once."""
 
     def __init__(self) -> None:
-        super().__init__("ik")
+        super().__init__("ik", interface.LOOK)
         self._planner = ArmPlanner(self.declare_settings(IkSettings))
         self._scene = Scene()
         interface.SCENE.subscribe(self, self._on_scene)
@@ -39,12 +39,20 @@ class IkNode(CommandingNode):
         with suppress(InputError):  # not one of perception's
             self._scene = from_scene_message(message)
 
+    async def _look_if_never(self, link: BodyLink) -> None:
+        """A robot without a depth camera can still move its arms."""
+        if not self._scene.stamp_ns and self.count_publishers(interface.DEPTH.name):
+            with suppress(MpactError):
+                reply = await self.call(interface.LOOK, not_before=to_time(link.state.stamp_ns))
+                self._scene = from_look_response(reply).scene
+
     async def _execute(self, goal: Goal) -> MoveHand.Result:
         result = HandResult("move_hand")
         outcome, message = MoveHand.Result.REACHED, REACHED
         try:
             hand_goal = from_goal_message(goal.request)
             async with self.link(goal, result.command) as link:
+                await self._look_if_never(link)
                 timer = self.every(_FEEDBACK_S, _Feedback(goal, link).publish)
                 try:
                     await move_hand(

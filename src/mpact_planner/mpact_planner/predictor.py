@@ -35,12 +35,16 @@ class Observation:
 
 @dataclass(frozen=True)
 class Candidate:
+    """A primitive that might come next, and what it would do."""
+
     primitive: Primitive
     effect: Floats  # the robot's, in the torso's axes
 
 
 @dataclass(frozen=True)
 class Decision:
+    """What a predictor makes of one observation."""
+
     # The calibrated 90% set, likeliest first and never empty; then the likeliest, stopping short.
     candidates: list[Candidate]
     done_probability: float
@@ -51,6 +55,7 @@ class Decision:
 
     @property
     def done(self) -> bool:
+        """Whether it sees nothing more to do."""
         return self.done_probability > 0.5
 
 
@@ -61,6 +66,8 @@ def felt_state(hand: FeltHand, side: g1.Side, embodiment: Embodiment) -> Floats:
 
 
 class Predictor:
+    """A predictor that was trained on demonstrations, with the decoder of its tokens."""
+
     def __init__(self, folder: Path, decoder: Decoder, settings: PlannerSettings) -> None:
         self.decoder = decoder
         self.bundle = bundle = Bundle.load(folder, "predictor")
@@ -68,8 +75,8 @@ class Predictor:
         bundle.require("clip", HUB_MODEL)
         if settings.real_robot and bundle.domain != "real":
             raise BundleError(
-                f"the predictor in {bundle.folder} has seen only simulated scenes, so it may not "
-                "move a real robot; train one on recordings of your own scene"
+                f"the predictor in {bundle.folder} has seen simulated scenes, so it may not "
+                "move a real robot; train one on real recordings alone"
             )
         self.side: g1.Side = bundle["side"]
         self.reads_image, self.reads_text = (
@@ -81,9 +88,11 @@ class Predictor:
 
     @classmethod
     def named_in(cls, settings: PlannerSettings) -> Self:
+        """The predictor and the decoder that the settings name."""
         return cls(Path(settings.predictor), Decoder(Path(settings.decoder)), settings)
 
     def decide(self, observation: Observation) -> Decision:
+        """The candidates for the next primitive, and whether the task is known and over."""
         decoder, embodiment = self.decoder, self.decoder.embodiment
         felt = felt_state(observation.hand, self.side, embodiment)
         given = {
@@ -128,5 +137,6 @@ class Predictor:
         )
 
     def realize(self, shared_state: Floats, primitive: Primitive) -> Floats:
+        """A primitive's effect on this robot's hand, in the torso's axes."""
         effect = self.decoder.effect(shared_state, primitive)
         return self.decoder.embodiment.robot_effect(effect, self.side)

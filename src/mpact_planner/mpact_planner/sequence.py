@@ -15,6 +15,8 @@ MAX_PRIMITIVES = 2000  # twenty minutes of motion
 
 @dataclass(frozen=True)
 class PrimitiveSequence:
+    """A recording as tokens, from its hand's first pose."""
+
     decoder: str  # the id of the bundle whose residual codes these are
     side: g1.Side
     start_in_torso: HandState

@@ -22,7 +22,8 @@ class Abstained(MotionError):
 class Body(Protocol):
     """The robot as the loop sees it: through ROS in the planner node, directly in evaluation."""
 
-    async def observe(self, instruction: str, predictor: Predictor) -> Observation: ...
+    async def observe(self, instruction: str, predictor: Predictor) -> Observation:
+        """The hand, and whichever of the words and the image the predictor reads."""
 
     async def move(self, goal: HandGoal, started: Callable[[], None] = ...) -> None:
         """Return when the hand has settled; raise a MotionError if it will not.
@@ -30,7 +31,8 @@ class Body(Protocol):
         An UnreachableError comes before `started` is called, and before anything moves.
         """
 
-    def announce(self, observation: Observation, decision: Decision, chosen: Candidate) -> None: ...
+    def announce(self, observation: Observation, decision: Decision, chosen: Candidate) -> None:
+        """Tell of a decision that is being carried out."""
 
 
 async def perform_task(

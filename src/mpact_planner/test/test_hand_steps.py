@@ -71,10 +71,11 @@ def test_a_thing_that_is_snatched_from_the_closing_hand_is_tried_for_again(robot
     assert result.success and stack.referee.held == {"block"}, result.reason
 
 
-def test_it_is_not_done_if_the_thing_is_lost_on_the_way(robot):
+@pytest.mark.parametrize("once", ["lifted", "held"])
+def test_it_is_not_done_if_the_thing_is_lost_on_the_way(robot, once):
     stack = lay(robot, BLOCK, TRAY)
     result = robot.do("put the red block in the tray", wait=False)
-    while not stack.referee.held and not result.is_over:
+    while not getattr(stack.referee, once) and not result.is_over:
         stack.tick()
     stack.world.shift_object("block", np.array([0.0, -1.5, 0.0]))
     robot.wait(result)

@@ -112,5 +112,5 @@ def test_the_predictor_knows_what_it_was_taught(clip, text, is_known):
 
 
 def test_a_simulated_predictor_may_not_move_a_real_robot():
-    with pytest.raises(BundleError, match="only simulated scenes"):
+    with pytest.raises(BundleError, match="seen simulated scenes"):
         Predictor.named_in(replace(PlannerSettings(), real_robot=True))

@@ -59,6 +59,8 @@ class InProcessBackend:
 
         async def move(body: BodyLink) -> str:
             scene = self.stack.senses.scene
+            if not scene.stamp_ns:
+                scene = (await self.stack.senses.look([], body.state.stamp_ns)).scene
             await move_hand(body, self.stack.arm_planner, goal, scene=scene, result=result)
             return REACHED
 

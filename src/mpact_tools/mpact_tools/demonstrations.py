@@ -12,8 +12,11 @@ from pathlib import Path
 
 from mpact import HandDecision, Listener, Robot
 from mpact.watching import TaskPhase
+from mpact_core import g1
 from mpact_core.bundle import Domain
-from mpact_core.errors import InputError, SetupError
+from mpact_core.errors import InputError, MpactError, SetupError
+from mpact_core.kinematics import Kinematics
+from mpact_data.episodes import MountedCamera
 from mpact_data.hands.episode_recorder import MAX_EPISODE_S, EpisodeRecorder
 
 _STRAGGLERS_S = 0.2  # the last image is still on its way
@@ -103,7 +106,13 @@ class DemonstrationRecorder:
             raise SetupError(f"waited {_STACK_PATIENCE_S:g} s in vain for the robot's state")
         if not robot.wait_until(lambda: recorder.has_reference, _STACK_PATIENCE_S):
             raise SetupError(f"waited {_STACK_PATIENCE_S:g} s in vain for the tracker's reference")
-        robot.wait_until(lambda: recorder.has_image, _CAMERA_PATIENCE_S)
+        if robot.wait_until(lambda: recorder.has_image, _CAMERA_PATIENCE_S):
+            with suppress(MpactError):  # a camera with no depth cannot look, and goes unnamed
+                frame = robot.look(name_all=False).frame
+                if frame and frame.intrinsics:
+                    kinematics = Kinematics(*robot.backend.robot_settings().build)
+                    pose = kinematics.torso_from(g1.CAMERA_OPTICAL_FRAME).homogeneous
+                    recorder.camera = MountedCamera(frame.intrinsics, pose)
 
     def _typed_line(self) -> bytes:
         self._until(lambda: select.select([sys.stdin], [], [], 0)[0])

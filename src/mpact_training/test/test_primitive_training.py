@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,13 @@ from mpact_core.hand import FeltHand
 from mpact_data.episodes import Episode
 from mpact_data.hands.formats import open_dataset
 from mpact_planner.decoder import Decoder
+from mpact_planner.manipulation.predictor import GeometryPredictor
 from mpact_planner.predictor import Observation, Predictor
 from mpact_planner.settings import SHIPPED_MODELS, PlannerSettings
 from mpact_training.demonstrations.record import record
 from mpact_training.primitives.context import Context
+from mpact_training.primitives.geometry_prediction import train_geometry_predictor
+from mpact_training.primitives.locator import CameraView
 from mpact_training.primitives.prediction import train_predictor
 from mpact_training.primitives.vocabulary import Vocabulary
 
@@ -69,6 +73,32 @@ def test_a_predictor_reads_its_context_and_nothing_else(trained, blocks):
     before = predictor.decide(plain).code_probabilities
     after = {name: predictor.decide(seen).code_probabilities for name, seen in changed.items()}
     assert tuple(name for name in after if not np.array_equal(after[name], before)) == blocks
+
+
+def test_the_camera_comes_from_the_episode(demos):
+    episode = Episode.load(min(demos.glob("touch*")))
+    stock, stored = CameraView.of(replace(episode, camera=None)), CameraView.of(episode)
+    assert np.allclose(stored.rays, stock.rays, atol=0.005) and stored.is_like(stock)
+    wide_lens = replace(episode.camera.intrinsics, fx=episode.camera.intrinsics.fx / 2)
+    wide = CameraView.of(replace(episode, camera=replace(episode.camera, intrinsics=wide_lens)))
+    assert np.allclose(wide.rays[0], 2 * stored.rays[0]) and not wide.is_like(stock)
+
+
+def test_one_real_episode_does_not_make_a_predictor_real(demos, clip, tmp_path):
+    mixed = shutil.copytree(demos, tmp_path / "mixed")
+    replace(Episode.load(path := min(mixed.glob("touch*"))), domain="real").save(path)
+    bundles = Vocabulary(SHIPPED_MODELS / "primitives"), Decoder(SHIPPED_MODELS / "decoder")
+    options = {"context": Context(False, False), "pose_weight": 1.0, "steps": 2, "seed": 0}
+    train_predictor([open_dataset(mixed)], *bundles, clip, tmp_path / "out", **options)
+    with pytest.raises(BundleError, match="may not move a real robot"):
+        Predictor.named_in(PlannerSettings(predictor=str(tmp_path / "out"), real_robot=True))
+
+
+def test_the_geometry_predictor_learns_without_data(tmp_path):
+    decoder = Decoder(SHIPPED_MODELS / "decoder")
+    report = train_geometry_predictor(decoder, tmp_path, steps=300, seed=0)
+    assert report["held_out"]["aim_accuracy"] > 0.85
+    assert GeometryPredictor(tmp_path, decoder).bundle["decoder"] == decoder.bundle.id
 
 
 def test_a_damaged_episode_is_named(demos, tmp_path):

@@ -41,7 +41,7 @@ _TURNS_RAD = np.radians(np.arange(-90, 91, 15))  # from the easy heading
 _EASY_TURN_RAD, _EASY_TILT_RAD = np.radians(50), np.radians(15)
 _DEEPEST_M, _OVER_THE_BASE_M = 0.055, 0.003  # of the fingertips, under the top and over the base
 _ROOM_M = (0.05, 0.025)  # how much wider than the object the hand opens: freely, and in clutter
-_CLEAR_OF_TOP_M, _LIFT_M = 0.035, 0.085
+_CLEAR_OF_TOP_M, _LIFT_M, _HIGHEST_LIFT_M = 0.035, 0.065, 0.13
 _LONG_M = 0.10  # anything longer may be gripped at several places
 _TALL_M, _LOWEST_SIDE_GRASP_M = 0.125, 0.06
 _PAST_THE_MIDDLE_M = 0.02  # fingertips that close beyond a round thing's middle keep it in
@@ -60,7 +60,10 @@ def grasps(seen: SeenObject, stance: Stance, clear_of_m: float = 0.0) -> Options
             f"{FLATTEST_M * 1000:.0f} mm"
         )
     seen = _with_far_side(seen)
-    lift_m = max(_LIFT_M, clear_of_m - seen.base_m + 0.025)
+    # A long thing may swing down about the pinch.
+    lift_m = max(
+        min(_LIFT_M + _length_m(seen) / 2, _HIGHEST_LIFT_M), clear_of_m - seen.base_m + 0.025
+    )
     found = _from_above(seen, stance, lift_m)
     if height_m > _LOWEST_SIDE_GRASP_M + 0.025:
         found += _from_the_side(seen, stance, lift_m)

@@ -29,7 +29,7 @@ from mpact_planner.manipulation.hands import BENDS, Hands
 from mpact_planner.manipulation.placements import Destination, Held
 from mpact_planner.manipulation.predictor import GeometryPredictor
 from mpact_planner.manipulation.senses import Senses
-from mpact_planner.settings import PlannerSettings
+from mpact_planner.settings import SHIPPED_MODELS, PlannerSettings
 from mpact_planner.task import Abstained
 from mpact_policy.link import BodyLink
 
@@ -44,6 +44,7 @@ class _Carrying:
 
     hands: Hands
     hand: HandMotion
+    held: Held
     scene: Scene
 
 
@@ -56,8 +57,12 @@ class Manipulator:
 
     def __init__(self, settings: PlannerSettings, arms: ArmPlanner) -> None:
         self._settings, self._arms = settings, arms
-        decoder = Decoder(Path(settings.decoder))
-        self.predictor = GeometryPredictor(Path(settings.geometry_predictor), decoder)
+        folder = Path(settings.geometry_predictor)
+        # A user's own decoder comes with their own predictor, and need not suit the shipped one.
+        decoder = (
+            SHIPPED_MODELS / "decoder" if folder.parent == SHIPPED_MODELS else settings.decoder
+        )
+        self.predictor = GeometryPredictor(folder, Decoder(Path(decoder)))
         self._held: dict[g1.Side, Held] = {}
         # What a pick leaves to the place that follows it at once.
         self._under_way: tuple[Place, Destination, _Carrying] | None = None
@@ -127,7 +132,7 @@ class Manipulator:
         under_way, self._under_way = self._under_way, None
         if under_way and under_way[0] == step and under_way[2].hands.link is link:
             _, destination, carrying = under_way
-            name = self._held[carrying.hand.side].name
+            name = carrying.held.name
             await self._put(carrying, destination, self._way_to_place(carrying, destination))
         else:
             holding = self.holding(link.state)
@@ -167,7 +172,7 @@ class Manipulator:
                     target = await _look_again(hand, target.name, target.seen, miss, tries_left)
                     failed = (*failed, approach)
                     hand, approach = await _choose_pick(hands, sides, target, destination, failed)
-        return _Carrying(hands, hand, scene)
+        return _Carrying(hands, hand, held, scene)
 
     async def _put(
         self, carrying: _Carrying, destination: Destination, approach: Approach | None
@@ -175,7 +180,7 @@ class Manipulator:
         """Without an approach, the thing is put down for the other hand to take over."""
         hands = carrying.hands
         for tries_left in reversed(range(_TRIES)):
-            hand, held, scene = carrying.hand, self._held[carrying.hand.side], carrying.scene
+            hand, held, scene = carrying.hand, carrying.held, carrying.scene
             try:
                 if approach:
                     released = await attempts.let_go(
@@ -203,7 +208,7 @@ class Manipulator:
 
     def _way_to_place(self, carrying: _Carrying, destination: Destination) -> Approach | None:
         """None if only the other hand, which is free, can get there."""
-        hand, held = carrying.hand, self._held[carrying.hand.side]
+        hand, held = carrying.hand, carrying.held
         from_m = held.as_seen(hand.in_odom).centre_m
         try:
             return attempts.way_to_place(hand, held, destination, carrying.scene, from_m)
@@ -233,8 +238,8 @@ class Manipulator:
             if not self._is_for_the_other_hand(hands, side, destination):
                 raise
             hand, _ = await choose(self._between_the_hands(hands.link))
-            return _Carrying(hands, hand, scene), None
-        return _Carrying(hands, hand, scene), approach
+            return _Carrying(hands, hand, held, scene), None
+        return _Carrying(hands, hand, held, scene), approach
 
     def _is_for_the_other_hand(self, hands: Hands, side: g1.Side, destination: Destination) -> bool:
         return len(self._held) == 1 and _only_hand_for(hands, destination) not in (None, side)

@@ -9,7 +9,7 @@ import numpy as np
 from mpact_core.arrays import Floats
 from mpact_core.errors import MotionError
 from mpact_sim_bridge.scenes import BLOCK_SIZE_M, TABLE_TOP_M, TRAY_CENTRE_M
-from mpact_training.demonstrations.puppet import SIDE, Puppet, palm_down
+from mpact_training.demonstrations.scripted_hand import SIDE, ScriptedHand, palm_down
 
 _AT_BLOCKS, _AT_TRAY = palm_down(20), palm_down(50)
 _UP = np.eye(3)[2]
@@ -29,17 +29,19 @@ _PLAY_SPACE_M = ((0.18, -0.42, 0.80), (0.44, 0.08, 1.15))
 class Expert:
     """`sloppiness` scales how often it strays: 0 for the script at its best."""
 
-    def __init__(self, hand: Puppet, colour: str, sloppiness: float = 1.0) -> None:
+    def __init__(self, hand: ScriptedHand, colour: str, sloppiness: float = 1.0) -> None:
         self._hand, self._rng, self._sloppiness = hand, hand.rng, sloppiness
         self._block = hand.stack.world.data.body(f"object/{colour}")
 
     def touch(self) -> None:
+        """Come down on the block's top."""
         top_m = self._block.xpos + BLOCK_SIZE_M / 2 * _UP - _TIPS_M
         self._wander()
         self._hover(top_m, _TOUCH_HOVER_M, _POINTING_M, lowest_m=0.002)
         self._hand.move(top_m - _PRESS_M * _UP, _AT_BLOCKS, _POINTING_M)
 
     def pick(self) -> None:
+        """Grip the block and lift it."""
         hand = self._hand
         if self._chance(0.25):
             self._miss()
@@ -55,6 +57,7 @@ class Expert:
         self._wobble(0.4, grasp_m + _HOVER_M * _UP, _AT_BLOCKS, _CLOSED_M, 0.007)
 
     def place(self) -> None:
+        """Pick the block up, and put it in the tray."""
         hand, above_m = self._hand, _RELEASE_M + (_HOVER_M - 0.008) * _UP
         self.pick()
         hand.move(above_m, _AT_TRAY, _CLOSED_M)
@@ -117,7 +120,7 @@ class Expert:
         return self._rng.random() < chance * self._sloppiness
 
 
-def play(hand: Puppet) -> None:
+def play(hand: ScriptedHand) -> None:
     """Moves of all sizes and directions. They teach the decoder what each code does by itself."""
     rng, aperture_m = hand.rng, _POINTING_M
     hand.stray(rng.uniform(*_ABOVE_TABLE_M), _AT_BLOCKS, aperture_m, 0.1)

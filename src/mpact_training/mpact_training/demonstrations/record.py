@@ -14,7 +14,7 @@ from mpact_sim_bridge.in_process import InProcessStack
 from mpact_sim_bridge.scenes import BLOCK_COLOURS, Layout
 from mpact_sim_bridge.scoring import is_achieved
 from mpact_training.demonstrations.expert import Expert, play
-from mpact_training.demonstrations.puppet import Puppet
+from mpact_training.demonstrations.scripted_hand import ScriptedHand
 from mpact_training.demonstrations.wordings import TASKS, instructions
 
 _ATTEMPTS = 20
@@ -25,6 +25,8 @@ _MISSING_CHANCE, _IN_TRAY_CHANCE = 0.15, 0.1  # of each block that is not named
 
 @dataclass
 class RecordingCounts:
+    """What became of the seeds of one run."""
+
     recorded: int = 0
     already_there: int = 0
     failed_attempts: int = 0
@@ -41,7 +43,7 @@ def record(folder: Path, task: str, seeds: range, tracker: TrackerModel) -> Reco
             continue
         own_seed = _STREAMS.index(task) * _SEEDS_PER_STREAM + seed  # each task has its own layouts
         for attempt in range(_ATTEMPTS):
-            if episode := _Take(stack, own_seed, attempt).of(task):
+            if episode := _Attempt(stack, own_seed, attempt).of(task):
                 episode.save(path)
                 counts.recorded += 1
                 break
@@ -53,7 +55,7 @@ def record(folder: Path, task: str, seeds: range, tracker: TrackerModel) -> Reco
     return counts
 
 
-class _Take:
+class _Attempt:
     """One attempt at an episode."""
 
     def __init__(self, stack: InProcessStack, seed: int, attempt: int) -> None:
@@ -112,12 +114,12 @@ class _Take:
     def _put_in_tray(self, colour: str) -> None:
         self._layout = self._layout.with_in_tray(colour, self._rng.uniform(-0.025, 0.025, 2))
 
-    def _begin(self) -> Puppet:
+    def _begin(self) -> ScriptedHand:
         has_table = self._stack.settings.scene == "tabletop"
         self._stack.reset(
             int(self._rng.integers(2**31)), self._layout.scene() if has_table else None
         )
-        return Puppet(self._stack, self._rng)
+        return ScriptedHand(self._stack, self._rng)
 
     def _wording(self, task: str, colour: str) -> str:
         wordings = instructions(task, colour)

@@ -39,6 +39,8 @@ _BUT_POSE = [*range(_MEANING_WIDTH), _MEANING_WIDTH + STATE_SIZE]  # of a query
 
 
 class Choice(NamedTuple):
+    """The trunk's outputs."""
+
     translation_logits: Tensor
     done_logit: Tensor
     possible_logit: Tensor  # that the task can be begun in this scene
@@ -95,6 +97,7 @@ class ContextPredictor(nn.Module):
         )
 
     def pinch_m(self, state: Tensor) -> Tensor:
+        """The point between the fingertips, for states in the shared convention."""
         along_m, across_m, _ = self._pinch_m
         return state[:, TRANSLATION] + state[:, 3:6].mul(along_m) + state[:, 6:9].mul(across_m)
 
@@ -105,6 +108,7 @@ class ContextPredictor(nn.Module):
         return Goal(sighting, height_m, self.camera.place_at(sighting.point(), height_m))
 
     def choose(self, seen: Tensor, text: Tensor, felt: Tensor, goal: Goal | None) -> Choice:
+        """Run the trunk on the blocks of context that this predictor reads."""
         context, meaning, state = self.context, self._meaning(text), self.states(felt)
         blocks = (
             (context.pooled, seen),
@@ -122,6 +126,7 @@ class ContextPredictor(nn.Module):
         return Choice(translation, done[:, 0], possible[:, 0], features)
 
     def known_logit(self, text: Tensor, words: Tensor) -> Tensor:
+        """Whether an instruction is like those of the demonstrations."""
         logit: Tensor = self.familiarity(torch.cat([_TEXT_GAIN * text, words], 1))[:, 0]
         return logit
 
@@ -142,6 +147,7 @@ class ContextPredictor(nn.Module):
     def forward(
         self, image: Tensor, text: Tensor, words: Tensor, felt: Tensor
     ) -> tuple[Tensor, ...]:
+        """The outputs of `OUTPUT_PORTS`."""
         seen, text = self.images(image), self.texts(text)
         goal = self.locate(seen, text, felt) if self.context.patches else None
         choice = self.choose(seen, text, felt, goal)

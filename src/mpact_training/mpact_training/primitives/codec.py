@@ -25,6 +25,8 @@ def tokenize(tokenizer: Graph, segments: Segments) -> list[Tensor]:
 
 @dataclass(frozen=True)
 class Codec:
+    """A tokenizer, with the decoder and the residual codes that undo it."""
+
     tokenizer: Graph
     decoder: EffectDecoder
     residuals: Residuals
@@ -33,6 +35,7 @@ class Codec:
     def with_residuals(
         cls, tokenizer: Graph, decoder: EffectDecoder, training: Segments
     ) -> "Codec":
+        """A codec whose residual codebooks are fitted to what the decoder misses."""
         (translation, aperture), centres = _decoded(tokenizer, decoder, training)
         residuals = fit_residuals(translation, aperture, training.effect, centres)
         return cls(tokenizer, decoder, residuals)
@@ -44,6 +47,7 @@ class Codec:
         return {6: centres, 16: centres + self.residuals.offset(codes, finer)}
 
     def scores(self, segments: Segments, **labels: str) -> list[dict[str, Any]]:
+        """How well the segments are reconstructed, without and with the residual codes."""
         return [
             {**labels, "segments": len(segments), "bits": bits, **error_ratios(y, segments.effect)}
             for bits, y in self.reconstruct(segments).items()

@@ -58,12 +58,14 @@ class Decisions:
 
     @property
     def moves(self) -> Tensor:
+        """Which rows are followed by a motion."""
         return ~(self.done | self.declined)
 
 
 def gather_decisions(
     sources: Sequence[HandDataset], vocabulary: Vocabulary, embodiment: Embodiment, context: Context
 ) -> Decisions:
+    """The decisions in all demonstrations that have what the context needs."""
     instructions: dict[str, int] = {}
     origins: list[tuple[HandDataset, int]] = []
     rows, pieces, starts, sides = [], [], [], set[g1.Side]()

@@ -38,6 +38,7 @@ class Tokenizer(nn.Module):
     def forward(
         self, translation: Tensor, rotation: Tensor, aperture: Tensor
     ) -> tuple[Tensor, ...]:
+        """The translation code, the aperture code and the rotation latent."""
         return (
             self.translation_codes.nearest(self.translation(translation)),
             self.aperture_codes.nearest(self.aperture(aperture)),
@@ -57,6 +58,7 @@ class Tokenizer(nn.Module):
         return torch.cat([moved, self.rotation(rotation), gripped], 1), moved_loss + gripped_loss
 
     def export(self) -> tuple[bytes, Tensors]:
+        """The ONNX graph, and its reference case."""
         example = {name: getattr(self, name)[0].mean.repeat(2, 1) for name in FACTORS}
         return export_graph(self, example, TOKEN_PORTS)
 
@@ -75,6 +77,7 @@ class EffectDecoder(nn.Module):
         self.register_buffer("aperture_entries", torch.zeros(APERTURE_CODES, CODE_WIDTH))
 
     def embed(self, translation_code: Tensor, aperture_code: Tensor, rotation: Tensor) -> Tensor:
+        """A token as the decoder's network takes it in."""
         moved, gripped = (
             self.translation_entries[translation_code],
             self.aperture_entries[aperture_code],
@@ -84,20 +87,24 @@ class EffectDecoder(nn.Module):
     def expected_embedding(
         self, translations: Tensor, apertures: Tensor, rotation: Tensor
     ) -> Tensor:
+        """As `embed`, averaged over the chances of each code."""
         moved, gripped = translations @ self.translation_entries, apertures @ self.aperture_entries
         return torch.cat([moved, rotation, gripped], 1)
 
     def standard_effect(self, state: Tensor, embedding: Tensor) -> Tensor:
+        """The effect in units of its spread."""
         effect: Tensor = self.network(torch.cat([self.states(state), embedding], 1))
         return effect
 
     def forward(
         self, state: Tensor, translation_code: Tensor, aperture_code: Tensor, rotation: Tensor
     ) -> Tensor:
+        """The effect of tokens from states, in the shared convention."""
         embedding = self.embed(translation_code, aperture_code, rotation)
         return self.effects.undo(self.standard_effect(state, embedding))
 
     def export(self) -> tuple[bytes, Tensors]:
+        """The ONNX graph, and its reference case."""
         codes = torch.arange(APERTURE_CODES)
         tokens = 3 * codes, codes, torch.eye(APERTURE_CODES, ROTATION_WIDTH)
         example = {

@@ -36,10 +36,12 @@ class GeneratedMotion(HandDataset):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
+        """No file holds generated motion."""
         return False
 
     @property
     def simulated(self) -> bool:
+        """Generated motion comes from no real hand."""
         return True
 
     def _list(self) -> list[str]:

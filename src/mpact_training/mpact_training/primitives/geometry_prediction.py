@@ -74,6 +74,7 @@ class GeometryNetwork(nn.Module):
     def forward(
         self, state: Tensor, ways: Tensor, grips: Tensor, cues: Tensor
     ) -> tuple[Tensor, ...]:
+        """The chances of both codes, the latent, the aim, and the chances of done and of a look."""
         way, grip, done, look = self.attend(cues)
         way, grip = (one_hot(logits.argmax(1), logits.shape[1]) for logits in (way, grip))
         aim = torch.cat([(way[..., None] * ways).sum(1), (grip * grips).sum(1, keepdim=True)], 1)

@@ -73,6 +73,7 @@ class Imitation:
         return [translation, aperture, rotation]
 
     def loss(self) -> Tensor:
+        """The loss of one random batch."""
         data, network = self._data, self._network
         views = torch.cat([pool[torch.randint(len(pool), (count,))] for pool, count in self._pools])
         rows, inputs, goal = self._views.row[views], self._inputs(views), None

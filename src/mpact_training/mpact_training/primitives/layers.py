@@ -16,6 +16,7 @@ ALONE = Ranks(torch.device("cpu"))
 
 
 def tensor(values: ArrayLike) -> Tensor:
+    """The values in float32."""
     return torch.as_tensor(np.asarray(values), dtype=torch.float32)
 
 
@@ -31,16 +32,19 @@ class Standardizer(nn.Module):
         self.register_buffer("spread", torch.ones(width))
 
     def fit(self, samples: Tensor, min_spread: float = 1e-3) -> None:
+        """Take the mean and the spread of some samples."""
         self.mean = samples.nanmean(0).nan_to_num()
         self.spread = (
             (samples - self.mean).square().nanmean(0).nan_to_num().sqrt().clamp(min_spread)
         )
 
     def forward(self, values: Tensor) -> Tensor:
+        """The values in units of their spread, from their mean."""
         standard = (values - self.mean) / self.spread
         return standard.masked_fill(standard.isnan(), 0.0)
 
     def undo(self, standard: Tensor) -> Tensor:
+        """The inverse of `forward`."""
         return standard * self.spread + self.mean
 
 
@@ -57,6 +61,7 @@ class Codebook(nn.Module):
         self.register_buffer("usage", torch.zeros(codes))
 
     def nearest(self, latents: Tensor) -> Tensor:
+        """The code of the entry that is nearest to each latent."""
         return (self.entries.square().sum(1) - 2 * latents @ self.entries.T).argmin(-1)
 
     def forward(self, latents: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
@@ -101,6 +106,7 @@ class Descent:
         )
 
     def step(self, loss: Tensor) -> None:
+        """Take one step down a loss."""
         self._optimizer.zero_grad()
         torch.autograd.backward(loss)
         gradients = [weight.grad for weight in self._weights if weight.grad is not None]
@@ -114,9 +120,11 @@ class Descent:
         self._schedule.step()
 
     def state_dict(self) -> dict[str, Any]:
+        """All that a resumed run needs."""
         return {name: part.state_dict() for name, part in self._parts().items()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Go on from a `state_dict`."""
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
 

@@ -39,6 +39,7 @@ class PatchProjection(nn.Module):
         self.register_buffer("axes", torch.zeros(PATCH_WIDTH, _COMPONENTS))
 
     def fit(self, images: Tensor) -> None:
+        """Find the components of some images' patches."""
         patches = images.flatten(0, 1)
         spread, self.mean = torch.std_mean(patches, 0)
         variances, axes = torch.linalg.eigh(((patches - self.mean) / spread).T.cov())
@@ -47,6 +48,7 @@ class PatchProjection(nn.Module):
         self.axes = axes[:, -_COMPONENTS:] * gains / spread[:, None]
 
     def forward(self, images: Tensor) -> Tensor:
+        """Each patch in those components."""
         return (images - self.mean) @ self.axes
 
 
@@ -90,6 +92,7 @@ class PinholeCamera(nn.Module):
         self.register_buffer("rays", tensor(ends_m - origin_m))
 
     def point_of(self, place_m: Tensor) -> Tensor:
+        """The image points that show some places."""
         along = (place_m - self.origin_m) @ self.rays.inverse()
         point: Tensor = along[:, :2] / along[:, 2:].clamp(min=1e-3)
         return point
@@ -101,11 +104,14 @@ class PinholeCamera(nn.Module):
 
 
 class Sighting(NamedTuple):
+    """What each patch of an image says of where the goal is."""
+
     logits: Tensor  # (rows, patches)
     votes: Tensor  # (rows, patches, 2): an image point from each patch
     signs: Tensor  # (rows, SIGHT_WIDTH): how strongly each of some signs shows in any patch
 
     def point(self) -> Tensor:
+        """The image point that the patches agree on."""
         return ((_SHARPNESS * self.logits).softmax(1)[..., None] * self.votes).sum(1)
 
 
@@ -124,6 +130,7 @@ class Locator(nn.Module):
         self.register_buffer("centres", torch.cartesian_prod(axis, axis).flip(1))
 
     def forward(self, patches: Tensor, query: Tensor) -> Sighting:
+        """What the patches say of the goal that a query asks for."""
         gain, shift = self.modulation(query)[:, None].chunk(2, dim=2)
         if self.training:
             patches = patches * nn.functional.dropout(torch.ones_like(patches[:, :1]), 0.1)

@@ -84,6 +84,7 @@ class _Ensemble(nn.Module):
 
 
 def segmenter_steps(epmt_steps: int) -> int:
+    """How long SkillSeg trains, for a given length of the whole training."""
     return min(math.ceil(epmt_steps / 10), _MAX_STEPS)
 
 
@@ -96,6 +97,7 @@ class SegmenterLearner(Descent):
         super().__init__("SkillSeg", nn.ModuleList(self._networks), steps, ranks=ranks)
 
     def iterate(self, iteration: int, progress: float) -> dict[str, float]:
+        """Train for one round, and return its losses."""
         each = math.ceil(_BATCH / len(self._windows))
         losses = []
         for network in self._networks:

@@ -17,6 +17,7 @@ _log = logging.getLogger("mpact")
 
 
 def is_held_out(recording_index: int) -> bool:
+    """Whether a recording is kept out of training."""
     return recording_index % _HELD_OUT_EVERY == 1
 
 
@@ -29,6 +30,7 @@ def split_indices(source: HandDataset) -> tuple[list[int], list[int]]:
 
 
 def held_out_tasks(tasks: Iterable[str], seed: int) -> set[str]:
+    """The task names that a seed keeps out of training."""
     names = sorted(set(tasks))
     if len(names) < 2:
         raise InputError("holding out tasks needs two or more task names in each source")

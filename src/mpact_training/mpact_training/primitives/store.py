@@ -23,6 +23,7 @@ _ROW_BYTES = 4 * ROW_WIDTH
 
 
 def segments_of(source: HandDataset, indices: Iterable[int], segmenter: Graph) -> Segments:
+    """The segments of some of the recordings of a data set."""
     return Segments.joined(
         usable_segments(track, segment(track, segmenter))[0]
         for _, recording in readable(source, indices)
@@ -73,6 +74,7 @@ class SegmentStore:
         return Segments(self._mapped()[(starts[:, None] + np.arange(run)).ravel() % len(self)])
 
     def chunks(self) -> Iterator[Segments]:
+        """The stored segments, a file at a time."""
         for start in range(0, len(self), _CHUNK_ROWS):
             yield Segments(np.array(self._mapped()[start : start + _CHUNK_ROWS]))
 

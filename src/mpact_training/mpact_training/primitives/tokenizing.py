@@ -35,9 +35,11 @@ class EpmtLearner(Descent):
 
     @staticmethod
     def rounds(steps: int) -> int:
+        """How many rounds so many steps take."""
         return math.ceil(steps / _ROUND_STEPS)
 
     def iterate(self, iteration: int, progress: float) -> dict[str, float]:
+        """Train for one round, and return its losses."""
         rows = tensor(self._round(iteration).rows).to(self._device)
         batches = rows[torch.randperm(len(rows))].tensor_split(_ROUND_STEPS)
         for batch in batches[: self._steps - iteration * _ROUND_STEPS]:
@@ -48,6 +50,7 @@ class EpmtLearner(Descent):
         return {"EPMT loss": loss.item()}
 
     def finished(self) -> Codec:
+        """The trained tokenizer and decoder, with their residual codes."""
         tokenizer, decoder = self.tokenizer.cpu(), self._decoder.cpu().requires_grad_(False)
         decoder.translation_entries = tokenizer.translation_codes.entries
         decoder.aperture_entries = tokenizer.aperture_codes.entries

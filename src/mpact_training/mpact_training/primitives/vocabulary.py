@@ -14,6 +14,8 @@ from mpact_training.primitives.epmt import EffectDecoder
 
 
 class Vocabulary:
+    """The segmenter, the tokenizer and the source decoder of a `primitives` bundle."""
+
     def __init__(self, folder: Path) -> None:
         self.bundle = bundle = Bundle.load(folder, "primitives")
         bundle.require("rate_hz", RATE_HZ)

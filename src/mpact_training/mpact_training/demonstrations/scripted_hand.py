@@ -9,7 +9,8 @@ from mpact_core.arrays import Floats
 from mpact_core.errors import UnreachableError
 from mpact_core.hand import PINCH_IN_WRIST_M, HandGoal, HandState
 from mpact_core.rotations import matrix_from_rotvec
-from mpact_data.episodes import Episode, encode_png
+from mpact_data.episodes import Episode, MountedCamera, encode_png
+from mpact_sim_bridge.head_camera import INTRINSICS
 from mpact_sim_bridge.in_process import InProcessStack
 
 SIDE: g1.Side = "right"
@@ -25,7 +26,7 @@ def palm_down(yaw_deg: float) -> Floats:
     return rotation
 
 
-class Puppet:
+class ScriptedHand:
     """Positions are those of the point between the fingertips, in the world."""
 
     def __init__(self, stack: InProcessStack, rng: np.random.Generator) -> None:
@@ -42,6 +43,7 @@ class Puppet:
     def move(
         self, pinch_m: Floats, rotation: Floats, aperture_m: float, imitate: bool = True
     ) -> None:
+        """Go to a pose and rest there, noting every tick."""
         wrist = HandState(pinch_m - rotation @ PINCH_IN_WRIST_M, rotation, np.array([aperture_m]))
         distance_m = float(np.linalg.norm(pinch_m - self.pinch_m()))
         goal = HandGoal(SIDE, wrist, g1.ODOM_FRAME, duration_s=0.3 + 2 * distance_m)
@@ -63,11 +65,13 @@ class Puppet:
             self.move(pinch_m, rotation, aperture_m, imitate=False)
 
     def pinch_m(self) -> Floats:
+        """Where the hand truly is."""
         wrist = self.stack.world.data.body(g1.WRIST_FRAME[SIDE])
         pinch_m: Floats = wrist.xpos + wrist.xmat.reshape(3, 3) @ PINCH_IN_WRIST_M
         return pinch_m
 
     def episode(self, instruction: str, *, declined: bool = False) -> Episode:
+        """What has been noted since the episode began."""
         if instruction:
             self._take_image()
         # After the image: were it taken later than in other episodes, that would give it away.
@@ -85,6 +89,9 @@ class Puppet:
             imitate,
             self._pngs,
             declined=declined,
+            camera=MountedCamera(
+                INTRINSICS, self.stack.kinematics.torso_from(g1.CAMERA_OPTICAL_FRAME).homogeneous
+            ),
         )
 
     def _note_frame(self, *, imitate: bool) -> None:
