@@ -191,6 +191,7 @@ def positive(text: str) -> float:
 
 
 def not_negative(text: str) -> float:
+    """An argument that is a finite number from 0 up."""
     return 0.0 if float(text) == 0 else positive(text)
 
 

@@ -49,6 +49,7 @@ class Graph:
         self.outputs = [port.name for port in self._session.get_outputs()]
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
+        """The graph's outputs, in order, for inputs by name."""
         feed = {
             name: value.astype(np.float32, copy=False) if value.dtype.kind == "f" else value
             for name, value in inputs.items()

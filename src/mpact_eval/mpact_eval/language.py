@@ -31,6 +31,7 @@ def evaluate_language(
     runs: int,
     seed: int,
 ) -> dict[str, Any]:
+    """Carry out each prompt `runs` times. A prompt with no skill must be declined."""
     rng, plan_times_s = np.random.default_rng(seed), list[float]()
     outcomes, declined, failures, falls = [], [], [], 0
     for instruction, wanted in tqdm(prompts, desc="instructions", disable=None):

@@ -22,6 +22,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from std_msgs.msg import String
+from typing_extensions import override
 
 from mpact_core.errors import InputError, MotionError
 from mpact_core.processes import interrupt_on_signals, run_reporting_errors
@@ -58,10 +59,12 @@ class StackNode(Node):
 
     # rclpy's executor spends more on each endpoint's default QoS warnings, at every message, than
     # we spend on the message. The other side of a mismatch still warns.
+    @override
     def create_publisher(self, *arguments: Any, **options: Any) -> Any:
         quiet = PublisherEventCallbacks(use_default_callbacks=False)
         return super().create_publisher(*arguments, event_callbacks=quiet, **options)
 
+    @override
     def create_subscription(self, *arguments: Any, **options: Any) -> Any:
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
         return super().create_subscription(*arguments, event_callbacks=quiet, **options)

@@ -36,16 +36,21 @@ def word_features(instruction: str) -> Floats:
 
 
 def history_rows(states: Sequence[RobotState]) -> Floats:
+    """States as the flow reads them, a row each."""
     return np.array([history_row(state, _NO_OFFSET_RAD) for state in states])
 
 
 @dataclass(frozen=True)
 class Intent:
+    """The skill that the flow is asked for."""
+
     skill: str  # the library's name for what was understood
     code: Floats  # what the flow is conditioned on
 
 
 class LanguagePlanner:
+    """A language bundle: its classifier of sentences, and its flow of skills."""
+
     def __init__(
         self, folder: Path, tracker: TrackerModel, predicts: str = "skills", provider: str = "cpu"
     ) -> None:
@@ -83,6 +88,7 @@ class LanguagePlanner:
 
 
 def load_language_planner(settings: PlannerSettings) -> LanguagePlanner | None:
+    """The planner that the settings name; None if there is none for this tracker."""
     if not settings.language:
         return None
     tracker, folder = TrackerModel(Path(settings.tracker)), Path(settings.language)

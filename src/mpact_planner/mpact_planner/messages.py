@@ -96,6 +96,7 @@ def copy_progress(message: msg.TaskProgress, result: TaskResult) -> None:
 
 
 def to_sequence_message(sequence: PrimitiveSequence) -> msg.PrimitiveSequence:
+    """A recording's tokens as a message."""
     return msg.PrimitiveSequence(
         decoder=sequence.decoder,
         side=sequence.side,
@@ -106,6 +107,7 @@ def to_sequence_message(sequence: PrimitiveSequence) -> msg.PrimitiveSequence:
 
 
 def from_sequence_message(message: Any) -> PrimitiveSequence:
+    """A message's tokens, checked."""
     require_choice("side", message.side, g1.SIDES)
     if len(message.primitives) > MAX_PRIMITIVES:
         raise InputError(f"a recording has at most {MAX_PRIMITIVES} primitives")

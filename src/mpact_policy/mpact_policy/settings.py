@@ -16,6 +16,8 @@ OWN_SKILLS = _DATA_FOLDER / "mpact" / "skills"
 
 @dataclass(frozen=True)
 class TrackerBundleSettings(Settings):
+    """What every node that loads the tracker must agree on."""
+
     tracker: str = setting(str(SHIPPED_TRACKER), "The tracker's bundle.")
 
 

@@ -24,6 +24,8 @@ _MOST_UNANSWERED = 40  # told at once; more would overflow the topic's queue
 
 
 class BridgeNode(StackNode, ABC):
+    """Publishes states and the supervisor's status, and takes commands, stops and heartbeats."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._heard_s: dict[str, float] = {}
@@ -34,10 +36,12 @@ class BridgeNode(StackNode, ABC):
         self._has_restarted = False
 
     @abstractmethod
-    def submit(self, command: JointCommand) -> None: ...
+    def submit(self, command: JointCommand) -> None:
+        """Pass one of the tracker's commands to the supervisor."""
 
     @abstractmethod
-    def report(self, fault: str) -> None: ...
+    def report(self, fault: str) -> None:
+        """Have the supervisor latch a fault."""
 
     @abstractmethod
     def clear_faults(self) -> list[str]:
@@ -63,6 +67,7 @@ class BridgeNode(StackNode, ABC):
             self.every(HEARTBEAT_S, self._check_nodes)
 
     def publish_state(self, state: RobotState) -> None:
+        """Ask the tracker for this tick's command."""
         self._asked = state.stamp_ns, time.monotonic()
         self._states.publish(to_state_message(state))
 
@@ -71,6 +76,7 @@ class BridgeNode(StackNode, ABC):
         self._restarts.publish(to_time(stamp_ns))
 
     def publish_status(self, status: Status, stamp_ns: int) -> None:
+        """Publish the supervisor's status if it has changed, or is due again."""
         has_restarted = "robot_restarted" in status.faults
         if has_restarted and not self._has_restarted:
             self.publish_restart(stamp_ns)

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from mpact_msgs.msg import SimulatedScene, WorldState
 from rosgraph_msgs.msg import Clock
+from typing_extensions import override
 
 from mpact_core import g1
 from mpact_core.errors import MpactError
@@ -57,14 +58,17 @@ class SimBridgeNode(BridgeNode):
         if not settings.lock_step:  # or it would never give its core up
             claim_real_time(BRIDGE_PRIORITY)
 
+    @override
     def submit(self, command: JointCommand) -> None:
         if command.stamp_ns >= self._world.began_ns:
             self._answered_ns = command.stamp_ns
             self._answers.append(command)
 
+    @override
     def report(self, fault: str) -> None:
         self._supervisor.report(fault)
 
+    @override
     def clear_faults(self) -> list[str]:
         return self._supervisor.clear_faults()
 
@@ -195,6 +199,7 @@ class SimBridgeNode(BridgeNode):
 
 
 def main() -> None:
+    """Run the node."""
     run_node(SimBridgeNode)
 
 

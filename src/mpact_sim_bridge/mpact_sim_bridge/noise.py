@@ -42,6 +42,7 @@ class SensorNoise:
         self._parts = dict(zip(_ERRORS, map(slice, ends - sizes, ends), strict=True))
 
     def __call__(self, reading: SensorReading) -> SensorReading:
+        """The reading as the robot's sensors would give it."""
         errors = self._offsets + self._noise * self._rng.standard_normal(len(self._noise))
         noisy = {name: getattr(reading, name) + errors[part] for name, part in self._parts.items()}
         quat_wxyz = reading.pelvis_quat_wxyz.copy()

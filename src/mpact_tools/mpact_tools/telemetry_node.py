@@ -33,6 +33,8 @@ _ALIASES = {"base_link": g1.PELVIS_FRAME, "camera_link": g1.CAMERA_FRAME}
 
 
 class TelemetryNode(StackNode):
+    """Publishes joint states, odometry, TF, diagnostics and markers."""
+
     def __init__(self) -> None:
         super().__init__("telemetry")
         settings = self.declare_settings(RobotSettings)
@@ -158,6 +160,7 @@ def _link(parent: str, child: str) -> TransformStamped:
 
 
 def main() -> None:
+    """Run the node."""
     run_node(TelemetryNode)
 
 

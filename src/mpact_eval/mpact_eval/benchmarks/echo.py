@@ -21,6 +21,7 @@ _PRIORITY = 10  # the tracker's
 
 
 def echo_processes() -> list[Process]:
+    """The two nodes, for a launcher."""
     return [module_process(role, __spec__.name, role) for role in ("ping", "pong")]
 
 
@@ -41,6 +42,7 @@ def _pong(node: rclpy.node.Node) -> None:
 
 
 def main() -> None:
+    """Run the node that the first argument names."""
     rclpy.init(args=[])
     node = rclpy.create_node(role := sys.argv[1], enable_rosout=False)
     {"ping": _ping, "pong": _pong}[role](node)

@@ -19,11 +19,15 @@ _IMAGE_AGE_S = (-0.1, 0.5)  # a segment begins a little before its motion shows
 
 @dataclass(frozen=True)
 class Contexts:
+    """Segments, with each block of features that a predictor might read before them."""
+
     examples: Examples
     blocks: dict[str, Floats]  # a row for each example
 
 
 class ContextReader:
+    """Gives segments their contexts, with CLIP's features of each task's text."""
+
     def __init__(self, corpora: Sequence[SplitRecordings], clip: Clip) -> None:
         self._clip = clip
         tasks = {task for corpus in corpora for task in corpus.tasks.values()}
@@ -34,6 +38,7 @@ class ContextReader:
         }
 
     def of(self, corpus: SplitRecordings, examples: Examples) -> Contexts:
+        """The text and the hand's state at the start of each segment."""
         texts = [self._texts[corpus.tasks[index]] for index in examples.recording.tolist()]
         return Contexts(examples, {"text": np.array(texts), "state": examples.segments.state})
 

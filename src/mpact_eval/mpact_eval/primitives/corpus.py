@@ -23,22 +23,28 @@ Frontend = Callable[[HandState], list[tuple[int, int]]]
 
 @dataclass(frozen=True)
 class Examples:
+    """Segments, each with the recording that it is from and its duration."""
+
     segments: Segments
     recording: Ints  # each segment's, as an index into its source
     seconds: Floats  # how long each lasts
 
     @classmethod
     def of(cls, recording: int, segments: Segments, spans: Ints) -> "Examples":
+        """One recording's segments, whose first and last frames are `spans`."""
         return cls(segments, np.full(len(spans), recording), (spans[:, 1] - spans[:, 0]) / RATE_HZ)
 
     @classmethod
     def joined(cls, parts: Iterable["Examples"]) -> "Examples":
+        """Several sets end to end."""
         segments, recordings, seconds = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(Segments.joined(segments), np.concatenate(recordings), np.concatenate(seconds))
 
 
 @dataclass(frozen=True)
 class SplitRecordings:
+    """A data set's hand tracks by recording, and which recordings are held out."""
+
     source: HandDataset
     tracks: dict[int, list[HandState]]  # by recording
     tasks: dict[int, str]
@@ -50,6 +56,7 @@ class SplitRecordings:
     def read(
         cls, source: HandDataset, split: Split, seed: int, max_recordings: int
     ) -> "SplitRecordings":
+        """Read at most `max_recordings` of a data set, and split them."""
         chosen = tqdm(at_most(max_recordings, range(len(source))), source.name, disable=None)
         tracks, tasks, pictured = {}, {}, []
         for index, recording in readable(source, chosen):
@@ -72,9 +79,11 @@ class SplitRecordings:
         return sum(int(motion_features(track)[1].sum()) for track in tracks) / RATE_HZ
 
     def training_tracks(self) -> list[HandState]:
+        """The tracks of the recordings that are not held out."""
         return self._tracks_of(sorted(self.tracks.keys() - self.held_out))
 
     def cut(self, frontend: Frontend) -> Examples:
+        """Every track's usable segments, as a front end cuts them."""
         return Examples.joined(
             Examples.of(index, *usable_segments(track, frontend(track)))
             for index, tracks in self.tracks.items()
@@ -82,6 +91,7 @@ class SplitRecordings:
         )
 
     def is_held_out(self, examples: Examples) -> Flags:
+        """Which of the examples come from held-out recordings."""
         return np.isin(examples.recording, self.held_out)
 
     def parted(self, examples: Examples) -> tuple[Segments, Segments]:

@@ -25,12 +25,15 @@ Fit = Literal["nothing", "decoder", "vocabulary"]
 
 @dataclass(frozen=True)
 class Fitting:
+    """How much of a vocabulary is trained on the data before it is scored."""
+
     vocabulary: Vocabulary
     what: Fit
     steps: int
     seed: int
 
     def segmenter(self, corpora: Sequence[SplitRecordings]) -> Graph:
+        """The vocabulary's segmenter, or a new one if the whole vocabulary is fitted."""
         if self.what != "vocabulary":
             return self.vocabulary.segmenter
         torch.manual_seed(self.seed)

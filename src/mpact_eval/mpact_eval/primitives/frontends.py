@@ -13,10 +13,12 @@ _MINIMA_APART_FRAMES = 10  # gives about SkillSeg's rate
 
 
 def fixed_windows(track: HandState) -> list[tuple[int, int]]:
+    """Cut a track at even intervals, and keep the pieces that move."""
     return _moving(track, list(range(_WINDOW_FRAMES, len(track) - 1, _WINDOW_FRAMES)))
 
 
 def speed_minima(track: HandState) -> list[tuple[int, int]]:
+    """Cut a track where the wrist is slowest, and keep the pieces that move."""
     speed = np.linalg.norm(motion_features(track)[0][:, :3], axis=1)
     return _moving(track, find_peaks(-speed, distance=_MINIMA_APART_FRAMES)[0].tolist())
 

@@ -43,6 +43,7 @@ class Network(nn.Module):
         self.trunk = Mlp([sum(s.shape[1] for s in samples), _WIDTH, _WIDTH, sum(_HEAD_WIDTHS)])
 
     def forward(self, contexts: Contexts, rows: Ints | Flags) -> list[Tensor]:
+        """Each head's output for some rows of the contexts."""
         blocks = [
             standardize(tensor(contexts.blocks[name][rows]))
             for name, standardize in zip(self.names, self._standardizers, strict=True)
@@ -130,6 +131,8 @@ def shared_trunk_rows(
 def translation_classifier(
     names: Sequence[str], contexts: Contexts, codes: Tensor, training: Flags, steps: int
 ) -> Network:
+    """A network trained to tell the translation code from the named blocks."""
+
     def loss(heads: list[Tensor], rows: Ints) -> Tensor:
         return nn.functional.cross_entropy(heads[0], codes[rows])
 

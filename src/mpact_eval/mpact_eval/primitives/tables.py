@@ -44,6 +44,8 @@ Part = tuple[SplitRecordings, Examples, Codec]  # one source, as one frontend cu
 
 
 class Evaluation:
+    """Scores a vocabulary on data sets, and writes the paper's tables."""
+
     def __init__(self, corpora: Sequence[SplitRecordings], fitting: Fitting) -> None:
         self._corpora, self._fitting = corpora, fitting
         if fitting.what != "nothing":

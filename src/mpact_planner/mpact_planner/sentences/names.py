@@ -58,6 +58,7 @@ class OwnNames:
         self._words = sentence.words
 
     def __call__(self, start: int) -> Iterator[tuple[int, Name]]:
+        """Each of the names that begins at a word, with where it ends."""
         for name in self._names:
             if name.words and self._words[start : start + len(name.words)] == name.words:
                 yield start + len(name.words), name

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from typing_extensions import override
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
@@ -77,6 +78,7 @@ class ClipSource(Source):
         self._last, self._tick = len(qpos) - 1, -LEAD_IN_TICKS
         self._origin = np.concatenate([state.pelvis_position_m, state.pelvis_quat_wxyz])
 
+    @override
     def next(self, state: RobotState) -> Floats:
         rows = self._qpos.take(self._tick + np.arange(WINDOW_FRAMES + 1), axis=0, mode="clip")
         window = placed(rows, self._qpos[0], self._origin)

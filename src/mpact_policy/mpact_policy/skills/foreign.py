@@ -1,6 +1,7 @@
 """Another project's policy as a skill: the hand-over from mpact's tracker, and back."""
 
 import numpy as np
+from typing_extensions import override
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
@@ -26,9 +27,11 @@ class ForeignSource(Source):
         self._velocity, self._velocity_ns = np.zeros(3), 0
 
     def command(self, velocity: Floats, stamp_ns: int) -> None:
+        """Give a walking policy its velocity for the next half second."""
         self._velocity, self._velocity_ns = velocity.clip(SLOWEST, FASTEST), stamp_ns
         self.travel_m_s = self._velocity[:2]
 
+    @override
     def next(self, state: RobotState) -> Floats:
         self._ticks += 1
         if self._ticks == _HAND_OVER_TICKS:
@@ -47,8 +50,10 @@ class ForeignSource(Source):
 
     @property
     def is_in_charge(self) -> bool:
+        """Whether the lead-in is over, and the policy's own targets are used."""
         return self._ticks >= _HAND_OVER_TICKS
 
     def target_rad(self, state: RobotState) -> Floats:
+        """The policy's answer to a state, for the body's joints."""
         is_fresh = state.stamp_ns - self._velocity_ns <= COMMAND_LIFETIME_NS
         return self.policy.target_rad(state, self._velocity * is_fresh)

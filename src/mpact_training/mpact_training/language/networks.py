@@ -28,6 +28,7 @@ class IntentNetwork(nn.Module):
         return self.meaning(self.drop(self.texts(text))), 4 * self.words(self.drop(words))
 
     def forward(self, text: Tensor, words: Tensor) -> Tensor:
+        """The probability of each skill, and last of none."""
         return torch.stack(self.logits(text, words)).mean(0).softmax(1)
 
 
@@ -74,6 +75,7 @@ class Flow(nn.Module):
         return (self.endpoint(self.context(intent, history), sample, time) - end).square().mean()
 
     def forward(self, intent: Tensor, history: Tensor, noise: Tensor) -> Tensor:
+        """Take noise to a plan, in Euler steps."""
         context, sample = self.context(intent, history), noise
         for step in range(EULER_STEPS):
             time = torch.full_like(sample[:, :1], step / EULER_STEPS)

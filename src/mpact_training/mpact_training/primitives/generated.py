@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.signal import lfilter
+from typing_extensions import override
 
 from mpact_core.arrays import Floats
 from mpact_core.hand import HandState
@@ -35,11 +36,13 @@ class GeneratedMotion(HandDataset):
         super().__init__(Path(self.format), DEFAULT_OPTIONS)
 
     @classmethod
+    @override
     def recognises(cls, path: Path) -> bool:
         """No file holds generated motion."""
         return False
 
     @property
+    @override
     def simulated(self) -> bool:
         """Generated motion comes from no real hand."""
         return True

@@ -15,6 +15,7 @@ class Mlp(nn.Sequential):
         super().__init__(*layers[:-1])
 
     def forward(self, input: Tensor) -> Tensor:
+        """Runs in the weights' precision, and gives float32."""
         signal = input.to(next(self.parameters()).dtype)
         for layer in self:
             signal = layer(signal)
@@ -34,6 +35,7 @@ class LinearPlusMlp(nn.Module):
         self.mlp = Mlp(sizes)
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """The sum of the two paths."""
         outputs: Tensor = self.linear(inputs) + self.mlp(inputs)
         return outputs
 

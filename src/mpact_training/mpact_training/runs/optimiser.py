@@ -102,10 +102,12 @@ class Optimiser:
         return float(norm)
 
     def state_dict(self) -> dict[str, Any]:
+        """What a checkpoint keeps of it."""
         rules = [rule.state_dict() for rule in self._rules]
         return {"weights": self.weights, "rules": rules, "skipped": self.watch.skipped}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Carry on from what `state_dict` gave."""
         for key, weight in self.weights.items():
             weight.copy_(state["weights"][key])
         # Momentum from a processor that had the other choice of rules cannot be carried over.

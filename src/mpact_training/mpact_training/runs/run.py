@@ -32,9 +32,11 @@ class Learner(Protocol):
     def iterate(self, iteration: int, progress: float) -> Mapping[str, float]:
         """Learn a little, and return figures to draw. Those with no "/" also go on the bar."""
 
-    def state_dict(self) -> dict[str, Any]: ...
+    def state_dict(self) -> dict[str, Any]:
+        """What a checkpoint keeps of it."""
 
-    def load_state_dict(self, state: Mapping[str, Any]) -> None: ...
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Carry on from what `state_dict` gave."""
 
 
 @dataclass(frozen=True)

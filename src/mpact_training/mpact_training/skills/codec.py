@@ -29,6 +29,7 @@ class FrameScale(nn.Module):
         self.register_buffer("scale", torch.tensor(_FRAME_SCALE))
 
     def forward(self, frames: Tensor) -> Tensor:
+        """Frames in standard units."""
         return (frames - self.mean) / self.scale
 
     def undo(self, scaled: Tensor) -> Tensor:
@@ -45,6 +46,7 @@ class SkillEncoder(nn.Module):
         self.network = network
 
     def forward(self, frames: Tensor) -> Tensor:
+        """Each window's skill."""
         skill: Tensor = self.network(self.frame_scale(frames).flatten(1))
         return skill
 
@@ -63,6 +65,7 @@ class SkillDecoder(nn.Module):
         return frames
 
     def forward(self, skill: Tensor) -> Tensor:
+        """The window that each skill stands for."""
         return self.frame_scale.undo(self.scaled(skill))
 
 

@@ -47,6 +47,7 @@ class WristDodge(nn.Module):
         self.register_buffer("directions", torch.zeros(len(g1.SIDES), SKILL_SIZE))
 
     def forward(self, skill: Tensor) -> Tensor:
+        """The skill, with each wrist bent as far as it needs to be."""
         bend_rad: Tensor = self.network(skill).clamp(0, _MAX_BEND_RAD)
         return skill + bend_rad @ self.directions
 

@@ -65,5 +65,6 @@ class PolicyNetwork(nn.Module):
         return pose_rad + self.action_scale_rad * action
 
     def forward(self, history: Tensor, skill: Tensor) -> Tensor:
+        """The joint targets that carry out a skill."""
         features, pose_rad = self.features(history, skill)
         return self.target_rad(pose_rad, self.actor(self.standardised(features)))

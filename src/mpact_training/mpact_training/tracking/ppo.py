@@ -126,8 +126,10 @@ class PpoLearner:
             self._ppo.actor.zero_grad()
 
     def state_dict(self) -> dict[str, Any]:
+        """What a checkpoint keeps of it."""
         return {**self._ppo.save(), "skipped": self._watch.skipped}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Carry on from what `state_dict` gave."""
         self._ppo.load(dict(state), None, strict=True)
         self._watch.skipped = state["skipped"]

@@ -221,8 +221,10 @@ class ModelLearner:
         return value[..., 0]
 
     def state_dict(self) -> dict[str, Any]:
+        """What a checkpoint keeps of it."""
         return {name: optimiser.state_dict() for name, optimiser in self._optimisers.items()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Carry on from what `state_dict` gave."""
         for name, optimiser in self._optimisers.items():
             optimiser.load_state_dict(state[name])

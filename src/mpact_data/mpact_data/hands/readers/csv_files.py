@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from typing_extensions import override
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
@@ -80,11 +81,13 @@ class CsvFiles(FolderDataset):
     format = "table (CSV)"
 
     @classmethod
+    @override
     def lists(cls, path: Path) -> bool:
         suffix = path.suffix.lower()
         return suffix in (".csv", ".tsv") or (suffix == ".txt" and cls.recognises(path))
 
     @classmethod
+    @override
     def recognises(cls, path: Path) -> bool:
         return bool(_header_names(path))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import h5py
 import numpy as np
+from typing_extensions import override
 
 from mpact_core import g1
 from mpact_core.arrays import Flags, Floats
@@ -32,10 +33,12 @@ class EgoDex(FolderDataset):
     format = "EgoDex"
 
     @classmethod
+    @override
     def lists(cls, path: Path) -> bool:
         return path.suffix.lower() in (".hdf5", ".h5")
 
     @classmethod
+    @override
     def recognises(cls, path: Path) -> bool:
         return cls.lists(path) and bool(h5py.is_hdf5(path))
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from typing_extensions import override
 
 from mpact_core.files import NPZ_ERRORS
 from mpact_data.episodes import Episode
@@ -20,14 +21,17 @@ class EpisodeFolder(FolderDataset):
     is_robot = True
 
     @classmethod
+    @override
     def lists(cls, path: Path) -> bool:
         return path.suffix.lower() == ".npz"
 
     @classmethod
+    @override
     def recognises(cls, path: Path) -> bool:
         return "commanded" in npz_keys(path)
 
     @cached_property
+    @override
     def simulated(self) -> bool:
         return not any(map(self._is_real, range(len(self))))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from typing_extensions import override
 
 from mpact_core import g1
 from mpact_core.arrays import Floats, Ints
@@ -40,10 +41,12 @@ class HoloAssist(FolderDataset):
     format = "HoloAssist"
 
     @classmethod
+    @override
     def lists(cls, path: Path) -> bool:
         return (path / "Export_py").is_dir() or cls.recognises(path)
 
     @classmethod
+    @override
     def recognises(cls, path: Path) -> bool:
         return any(_hand_file(_export(path), side).is_file() for side in g1.SIDES)
 

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 import pyarrow as pa
+from typing_extensions import override
 
 from mpact_core.errors import InputError
 from mpact_data.hands.images import image_files
@@ -77,6 +78,7 @@ class HumanoidEverydayLeRobot(LeRobot):
     format = "Humanoid Everyday (LeRobot)"
 
     @classmethod
+    @override
     def recognises(cls, path: Path) -> bool:
         return f'"{_ARMS}"' in opening_text(path / "meta/info.json")
 

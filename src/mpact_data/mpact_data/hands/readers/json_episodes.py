@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
+from typing_extensions import override
 
 from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
@@ -30,6 +31,7 @@ class JsonEpisodes(FolderDataset):
         return path.name == "data.json" or (path.suffix.lower() == ".json" and cls.recognises(path))
 
     @classmethod
+    @override
     def recognises(cls, path: Path) -> bool:
         text = opening_text(_data_file(path)).lstrip()
         return text.startswith(cls.opens_with) and '"states"' in text

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from typing_extensions import override
 
 from mpact_core import g1
 from mpact_core.arrays import Floats, Ints
@@ -64,10 +65,12 @@ class LeRobot(HandDataset):
     is_robot = True
 
     @classmethod
+    @override
     def recognises(cls, path: Path) -> bool:
         return (path / "meta/info.json").is_file()
 
     @property
+    @override
     def simulated(self) -> bool:
         return "sim" in self._robot_words
 

@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from typing_extensions import override
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
@@ -21,6 +22,7 @@ class PackedNpz(HandDataset):
     format = "hand clips (npz)"
 
     @classmethod
+    @override
     def recognises(cls, path: Path) -> bool:
         return not npz_keys(path).isdisjoint({"wrist", "head"})
 
