@@ -191,8 +191,8 @@ def test_a_dodge_learns_to_bend_only_the_wrist_that_is_in_the_way(environment, n
     skills = torch.tensor(
         networks.servos.skills(np.array([open_loop_frames(q[:11]) for q in (clear, caught)]))
     )
-    change_rad = (codec.decoder(dodge(skills)) - codec.decoder(skills))[:, 0, :29].detach()
-    assert change_rad[0].abs().max() < 0.05
+    change_rad = (codec.decoder(dodge(skills)) - codec.decoder(skills))[:, 0, :29].numpy(force=True)
+    assert np.abs(change_rad[0]).max() < 0.05
     assert change_rad[1, 21] > 0.5 > 10 * np.abs(np.delete(change_rad[1], 21)).max()
 
 
