@@ -43,7 +43,7 @@ from mpact_safety.supervisor import Status
 
 _ROBOT_PARAMETERS = interface.Service("telemetry/get_parameters", GetParameters)
 _TRACKER_PARAMETERS = interface.Service("tracker/get_parameters", GetParameters)
-_SETTLING_NS = 480_000_000
+_SETTLING_NS, _BOOTING_NS = 480_000_000, 1_500_000_000
 _SERVER_GONE = "the node that had the command has gone; see why with: mpact status"
 _FRESH_S, _REPEAT_S, _CANCEL_S = 0.05, 0.2, 1.0
 _LOOK_S = 60.0
@@ -232,6 +232,7 @@ class RosBackend:
         if not reply.success:
             raise InputError(reply.message)
         self._await_state_after(to_ns(reply.stamp) + _SETTLING_NS)
+        self._await_frame_after(to_ns(reply.stamp))
         return int(reply.seed)
 
     def _reset_emulator(self, seed: int | None, scene: str) -> int:
@@ -249,8 +250,28 @@ class RosBackend:
             raise SetupError("the emulator does not answer")
         if "error" in answers[-1]:
             raise InputError(answers[-1]["error"])
-        self.client.wait(lambda: "robot_restarted" in self.client.status.faults, "the restart")
+        booted_ns = time.time_ns() + _BOOTING_NS
+        # The bridge tells of a restart only if it was a fault, which needs an armed robot.
+        restarts = interface.RESTARTED.publisher(self.client)
+        self._await_state_after(booted_ns)
+        self._await_frame_after(booted_ns)
+        restarts.publish(to_time(booted_ns))
+        self.client.call(interface.CLEAR_FAULTS)
+        self.client.destroy_publisher(restarts)
         return int(answers[-1]["seed"])
+
+    def _await_frame_after(self, stamp_ns: int) -> None:
+        """A simulated camera needs a moment to load a new scene."""
+        client, topic, stamps_ns = self.client, interface.CAMERA_INFO, [0]
+        if client.count_publishers(topic.name):
+            subscription = client.create_subscription(
+                topic.type,
+                topic.name,
+                lambda info: stamps_ns.append(to_ns(info.header.stamp)),
+                topic.qos,
+            )
+            client.wait(lambda: stamps_ns[-1] >= stamp_ns, "the camera", _LOOK_S)
+            client.destroy_subscription(subscription)
 
     def push(self, velocity_m_s: Floats) -> None:
         """Add a velocity to a simulated robot's pelvis."""

@@ -231,6 +231,7 @@ class Supervisor:
         if self.latched or self.mode is not Mode.IDLE:
             self.report("robot_restarted")
         self._sequence, self._tracking = self._new_sequence(Mode.IDLE), False
+        self._heading, self._odometry = SteadyHeading(), LegOdometry()  # odom begins anew
 
     def _stand_by(self, state: RobotState) -> None:
         self._arm_hold.stand_by()

@@ -33,6 +33,7 @@ _REPEAT_S = 0.1  # in lock step, for nodes that start late or missed a message
 _PATIENCE_S = 0.25
 _CALLBACKS_A_TICK = 4
 _MAX_PUSH_M_S = 3.0
+_LOADING_NS = 3_000_000_000
 
 
 class SimBridgeNode(BridgeNode):
@@ -60,16 +61,23 @@ class SimBridgeNode(BridgeNode):
 
     @override
     def submit(self, command: JointCommand) -> None:
+        """Take one of the tracker's answers, unless it belongs to an earlier scene."""
         if command.stamp_ns >= self._world.began_ns:
             self._answered_ns = command.stamp_ns
             self._answers.append(command)
 
     @override
     def report(self, fault: str) -> None:
-        self._supervisor.report(fault)
+        """Latch a fault. The camera is silent while it loads a scene, which is none."""
+        is_loading = (
+            self._scene_number and self._world.stamp_ns < self._world.began_ns + _LOADING_NS
+        )
+        if not (fault == "camera_lost" and is_loading):
+            self._supervisor.report(fault)
 
     @override
     def clear_faults(self) -> list[str]:
+        """Returns the faults that remain."""
         return self._supervisor.clear_faults()
 
     def run(self) -> None:
