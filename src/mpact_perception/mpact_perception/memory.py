@@ -21,6 +21,7 @@ from mpact_perception.naming import Appearance
 from mpact_perception.segments import OTHER_COLOUR, Segment
 
 OBSTACLE_CELL_M = 0.03
+_IDS = count(1)  # never used twice, since a hand may carry a thing out of a forgotten scene
 _POINT_CELL_M = 0.003
 _OBJECTS_KEPT_NS = 120 * 10**9
 _SURFACES_KEPT_NS = 600 * 10**9
@@ -72,7 +73,6 @@ class Memory:
     """The objects, surfaces and obstacles of all looks so far."""
 
     def __init__(self) -> None:
-        self._ids = count(1)
         self._tracks: list[Track] = []
         self._surfaces: dict[Surface, int] = {}  # with when each was last seen
         self.obstacles_m: Floats = np.zeros((0, 3))
@@ -128,7 +128,7 @@ class Memory:
                 unclaimed.remove(segment)
                 _renew(track, segment, view)
         for segment in unclaimed:
-            thing = _as_object(next(self._ids), segment, view.cloud)
+            thing = _as_object(next(_IDS), segment, view.cloud)
             self._tracks.append(
                 Track(thing, segment.lab, view.stamp_ns, segment, is_mended=segment.is_mended)
             )

@@ -148,6 +148,7 @@ class Executive:
             case Go():
                 later = task.result.steps[task.result.steps_done + 1 :]
                 await self.navigator.go(body, lambda names: task.look(*names), step, later)
+                await task.senses.forget_scene()  # what was seen on the way, from afar, misleads
             case Skill():
                 await self._skills.perform(task, step)
             case Touch():

@@ -46,6 +46,7 @@ class PlannerNode(CommandingNode):
             interface.PERFORM,
             interface.ENCODE_CONTEXT,
             interface.LOOK,
+            interface.FORGET_SCENE,
         )
         self._executive = Executive(self.declare_settings(PlannerSettings))
         self._decisions = interface.DECISION.publisher(self, interface.KEPT)
@@ -61,6 +62,10 @@ class PlannerNode(CommandingNode):
     async def look(self, names: Sequence[str], not_before_ns: int) -> Look:
         """Update the scene, and say which thing each name means."""
         return from_look_response(await self._see(interface.LOOK, not_before_ns, names=list(names)))
+
+    async def forget_scene(self) -> None:
+        """Make the next look start afresh."""
+        await self.call(interface.FORGET_SCENE)
 
     async def text_features(self, instruction: str) -> Floats:
         """CLIP's embedding of some words."""

@@ -204,6 +204,10 @@ class InProcessSenses:
         joint_rad = self._stack.state.joint_rad
         return self.perception.look(self.frame(), joint_rad, names, name_all=name_all)
 
+    async def forget_scene(self) -> None:
+        """Make the next look start afresh."""
+        self.perception.forget()
+
     async def text_features(self, instruction: str) -> Floats:
         """CLIP's embedding of some words."""
         features: Floats = self.clip.text_features(instruction)
