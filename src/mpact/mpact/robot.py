@@ -27,6 +27,7 @@ from mpact_core.hand import HandGoal, HandState
 from mpact_core.kinematics import Kinematics
 from mpact_core.results import HandResult, PlayResult, Result, TaskResult
 from mpact_core.scene import Look, Scene
+from mpact_core.settings import checked_number
 from mpact_core.steps import Go, Step, read_steps, write_steps
 from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
@@ -36,6 +37,7 @@ from mpact_policy.skills.choreography import MAX_SECONDS, Choreography, skill_na
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 _DRIVE_PERIOD_S = 0.1
+_MAX_APERTURE_M = 0.2  # beyond what a hand can open or squeeze; more is a mistake of units
 
 
 class Robot:
@@ -48,7 +50,7 @@ class Robot:
     """
 
     def __init__(self, backend: Backend) -> None:
-        self.backend = backend
+        self._backend: Backend | None = backend
         self._under_way: list[tuple[Result, Cancel]] = []
 
     def __enter__(self) -> Self:
@@ -56,6 +58,13 @@ class Robot:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def backend(self) -> Backend:
+        """What reaches the stack, until the robot is closed."""
+        if not self._backend:
+            raise InputError("this robot has been closed")
+        return self._backend
 
     def do(
         self,
@@ -116,11 +125,11 @@ class Robot:
 
     def teach_place(self, name: str, pose: Sequence[float] | None = None) -> None:
         """Name a pose of the map, or where the robot stands. The file `places` keeps it."""
-        self.backend.places(plain_name(name), None if pose is None else _floor_pose(pose), "")
+        self.backend.places(plain_name(str(name)), None if pose is None else _floor_pose(pose), "")
 
     def forget_place(self, name: str) -> None:
         """Remove a named place."""
-        self.backend.places("", None, plain_name(name))
+        self.backend.places("", None, plain_name(str(name)))
 
     def move_hand(
         self,
@@ -145,7 +154,10 @@ class Robot:
         turn = np.eye(3) if rotation is None else finite_array("rotation", rotation, (3, 3))
         if not (np.allclose(turn @ turn.T, np.eye(3), atol=1e-3) and np.linalg.det(turn) > 0):
             raise InputError("rotation is not a rotation matrix")
-        aperture = np.nan if aperture_m is None else finite_array("aperture_m", aperture_m, ())
+        _require_duration(seconds)
+        aperture = np.nan
+        if aperture_m is not None:
+            aperture = checked_number("aperture_m", aperture_m, -_MAX_APERTURE_M, _MAX_APERTURE_M)
         hand = HandState(finite_array("position_m", position_m, (3,)), turn, np.array([aperture]))
         goal, result = HandGoal(side, hand, frame, relative, seconds), HandResult("move_hand")
         return self._run(result, self.backend.start_hand_move(goal, result), wait=wait)
@@ -195,7 +207,10 @@ class Robot:
 
         Controls that are not named keep their amounts, or with `release` go to zero.
         """
-        named = {skill_name(name): amount for name, amount in amounts.items()}
+        named = {
+            skill_name(name): checked_number(name, amount, -math.inf, math.inf)
+            for name, amount in amounts.items()
+        }
         return self.backend.steer(named, release=release)
 
     def drive(
@@ -267,11 +282,13 @@ class Robot:
 
     def listen(self, listener: Listener) -> None:
         """From now on, call a listener's functions whenever this program waits for the robot."""
+        if not isinstance(listener, Listener):
+            raise InputError(f"{listener!r} is not an mpact.Listener")
         self.backend.watcher.listen(listener)
 
     def is_running(self) -> bool:
         """Whether the stack is still there."""
-        return self.backend.watcher.is_running()
+        return bool(self._backend and self._backend.watcher.is_running())
 
     def state(self) -> RobotStatus:
         """The robot's mode, faults and pose, and who has each part of it."""
@@ -293,7 +310,9 @@ class Robot:
         """Wait for a command that was given with `wait=False`.
 
         `on_change` is called at first, and whenever the result changes, as at each step of a task.
+        If the wait ends in an exception, the command is cancelled.
         """
+        self._require_own(result)
         shown = replace(result)
 
         def is_over() -> bool:
@@ -303,8 +322,12 @@ class Robot:
                 on_change(result)
             return result.is_over
 
-        on_change(result)
-        self.backend.wait_for(is_over)
+        try:
+            on_change(result)
+            self.backend.wait_for(is_over)
+        except BaseException:  # such as Ctrl-C
+            self.cancel(result, wait=False)
+            raise
         return result
 
     def wait_until(self, condition: Callable[[], object], timeout_s: float = math.inf) -> bool:
@@ -318,6 +341,7 @@ class Robot:
 
     def cancel(self, result: Result, *, wait: bool = True) -> None:
         """End one command, and wait until its result says so."""
+        self._require_own(result)
         for other, cancel in self._under_way:
             if other is result and not result.is_over:
                 cancel()
@@ -326,13 +350,15 @@ class Robot:
 
     def close(self) -> None:
         """End this program's commands and let go of the robot. A simulation ends too."""
+        if not (backend := self._backend):
+            return
         try:
             for result, cancel in self._under_way:
                 if not result.is_over:
                     cancel()
         finally:
-            self._under_way = []
-            self.backend.close()
+            self._under_way, self._backend = [], None
+            backend.close()
 
     @cached_property
     def _kinematics(self) -> Kinematics:
@@ -345,16 +371,18 @@ class Robot:
     def _run(self, result: AnyResult, cancel: Cancel, *, wait: bool) -> AnyResult:
         self._under_way = [(other, end) for other, end in self._under_way if not other.is_over]
         self._under_way.append((result, cancel))
-        try:
-            return self.wait(result) if wait else result
-        except KeyboardInterrupt:
-            cancel()
-            raise
+        return self.wait(result) if wait else result
+
+    def _require_own(self, result: Result) -> None:
+        if not isinstance(result, Result):
+            raise InputError(f"{result!r} is not a command's result")
+        is_own = any(other is result for other, _ in self._under_way)
+        if not (result.is_over or is_own):
+            raise InputError(f"this robot did not start {result.command}; see `wait_until`")
 
 
 def _require_duration(seconds: float) -> None:
-    if not 0 <= seconds <= MAX_SECONDS:
-        raise InputError(f"seconds must be from 0 to {MAX_SECONDS:g}, not {seconds}")
+    checked_number("seconds", seconds, 0, MAX_SECONDS)
 
 
 def _scene_as_text(scene: object) -> str:

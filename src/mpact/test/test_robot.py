@@ -68,6 +68,7 @@ def test_steering_shows_what_applies_and_a_stop_ends_it(robot):
     robot.sleep(0.1)
     assert (robot.state().faults, robot.state().steering) == (["stop"], {})
     assert "not passing on commands" in robot.play("march").reason
+    assert robot.steer(release=True) == {}
     robot.resume()
 
 
@@ -85,6 +86,11 @@ def test_steps_run_in_order(robot):
         (lambda robot: robot.move_hand("left", [0, np.nan, 0]), "not finite"),
         (lambda robot: robot.move_hand("left", LEFT_M, np.ones((3, 3))), "not a rotation"),
         (lambda robot: robot.drive(np.inf), "not finite"),
+        (lambda robot: robot.move_hand("left", "abc"), "must be numbers"),
+        (lambda robot: robot.move_hand("left", LEFT_M, aperture_m=50), "aperture_m must be"),
+        (lambda robot: robot.wait(mpact.Result("another's")), "did not start"),
+        (lambda robot: robot.listen(print), "not an mpact.Listener"),
+        (lambda robot: mpact.simulate(scene="flat", arm_speed=9), "arm_speed must be"),
         (lambda robot: robot.sleep(-1), "seconds must be"),
         (lambda robot: robot.steer(tail=1), "unknown control 'tail'"),
         (lambda robot: mpact.simulate(sceen="flat"), "unknown parameter 'sceen'"),
@@ -93,6 +99,14 @@ def test_steps_run_in_order(robot):
 def test_arguments_that_make_no_sense_raise(in_process, call, message):
     with pytest.raises(mpact.MpactError, match=message):
         call(in_process)
+
+
+def test_a_closed_robot_takes_no_command():
+    with mpact.simulate(scene="flat") as robot:
+        assert robot.do([Skill("march", seconds=np.float64(0.2))]).success
+    with pytest.raises(mpact.MpactError, match="closed"):
+        robot.drive(0.5)
+    assert not robot.is_running()
 
 
 def child(graph, *command):

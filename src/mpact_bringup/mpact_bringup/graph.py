@@ -210,6 +210,8 @@ def merged_parameters(values: Mapping[str, Any], parameter_file: Path | None) ->
                     f"under {EVERY_NODE}"
                 )
     merged |= values
+    for kind in kinds.values():  # also those of nodes that this graph will not start
+        kind.parse_own(merged)
     # A program in another folder reads these from the tracker node, to rehearse with them.
     for name in ("tracker", "library", "own_skills", "policy"):
         if isinstance(merged.get(name), str) and merged[name]:

@@ -15,7 +15,10 @@ RgbImage = NDArray[np.uint8]  # (height, width, 3)
 
 def finite_array(what: str, values: ArrayLike, shape: tuple[int, ...]) -> Floats:
     """`values` as float64, or an InputError if their shape is wrong or one is NaN or infinite."""
-    array = np.asarray(values, dtype=np.float64)
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be numbers, not {values!r:.80}") from None
     if array.shape != shape:
         raise InputError(f"{what} has shape {array.shape}, not {shape}")
     if not np.isfinite(array).all():

@@ -1,5 +1,6 @@
 """How a command ended, or how far it has come."""
 
+import math
 from dataclasses import dataclass, field
 
 from mpact_core import g1
@@ -27,8 +28,8 @@ class Result:
 class HandResult(Result):
     """The result of moving a hand, with what the encoders say is left of the way."""
 
-    position_error_m: float = 0.0
-    angle_error_rad: float = 0.0
+    position_error_m: float = math.nan  # unless the motion ran to its end
+    angle_error_rad: float = math.nan
 
 
 @dataclass

@@ -105,8 +105,8 @@ def read_steps(text: str | bytes) -> list[Step]:
 def write_steps(steps: Sequence[object]) -> str:
     """Steps, or the dictionaries that stand for them, as JSON."""
     try:
-        return msgspec.json.encode(steps).decode()
-    except TypeError as error:
+        return msgspec.json.encode(steps, enc_hook=float).decode()  # NumPy's numbers
+    except (TypeError, ValueError) as error:
         raise InputError(f"the steps are not valid: {error}") from error
 
 

@@ -61,6 +61,7 @@ class Arbiter:
         self.clearance = self._player.clearance if self._player else Clearance(settings.table_m)
         self._state: RobotState | None = None
         self._movers: dict[Part, Claim] = {}  # who began the motion that each part is in
+        self._just_taken: set[Part] = set()  # since the last tick, and after any new skill
         self._refusal, self._refused_ns = "", 0
         self._deaf_until_ns = 0
         self._bender: tuple[Claim, float] | None = None  # who last bent the body, and at what pace
@@ -107,6 +108,7 @@ class Arbiter:
                 player.drop()
         if state.stamp_ns - self._refused_ns > COMMAND_LIFETIME_NS:
             self._refusal = ""
+        self._just_taken = set()
         window = self.controller.look_ahead(state, in_control=state.following)
         command = (player.blender if player else self.controller).answer(state, window)
         if self._walk:
@@ -124,7 +126,7 @@ class Arbiter:
         for side, part in ARM_PART.items():
             if part in parts:
                 if self._movers.get(part) is not claim:
-                    self._movers[part] = claim
+                    self._begin_motion(claim, part)
                     reference.brake(side, now_ns)
                 at_rest_ns = max(at_rest_ns, reference.at_rest_ns(side))
         return at_rest_ns
@@ -190,7 +192,10 @@ class Arbiter:
 
     def teleoperate(self, source: str, velocity: Floats) -> None:
         """Drive for something that streams velocities and makes no claim, such as `cmd_vel`."""
-        state, velocity = self.state_in_control(), finite_array("the velocity", velocity, (3,))
+        velocity = finite_array("the velocity", velocity, (3,))
+        if not (velocity.any() or self._is_in_control):  # it stands already
+            return
+        state = self.state_in_control()
         try:
             self._require_heard(velocity, state.stamp_ns)
             if self._player and self._player.awaits_velocity:
@@ -203,6 +208,9 @@ class Arbiter:
 
     def steer(self, amounts: Mapping[str, float], *, release: bool = False) -> dict[str, float]:
         """Ramp controls to these amounts, and return all that then apply."""
+        self.player.steering.check(amounts)
+        if not (any(amounts.values()) or self._is_in_control):  # the supervisor has released all
+            return {}
         self.player.steer(amounts, self.state_in_control(), release=release)
         if any(amounts.values()) and not self.player.is_busy:  # its owner wanted it still
             self.ownership.evict("base", "steering")
@@ -223,6 +231,10 @@ class Arbiter:
             return owner
         return Claim(name, ends_with_motion=True)
 
+    @property
+    def _is_in_control(self) -> bool:
+        return bool(self._state and self._state.following)
+
     def _state_for(self, claim: Claim) -> RobotState:
         if claim.outcome:
             raise MotionError(claim.outcome)
@@ -239,6 +251,7 @@ class Arbiter:
     def _begin_motion(self, claim: Claim, part: Part) -> None:
         self.ownership.take(claim, part)
         self._movers[part] = claim
+        self._just_taken = set() if part == "base" else self._just_taken | {part}
 
     def _advance(self, state: RobotState) -> None:
         if state.remote_sticks.any():
@@ -296,11 +309,13 @@ class Arbiter:
         return walk.velocity
 
     def _give_arms_to_skill(self, skill: Claim, state: RobotState) -> None:
-        for part in ARM_PART.values():
-            self._movers.pop(part, None)
-            if self.ownership.owners.get(part) is not skill:
-                self.ownership.evict(part, skill.name)
-        self.controller.reference.lower_arms(state.stamp_ns, _LOWERING_RAD_S)
+        """A skill begins a tick after it was asked for, and must not displace a newer command."""
+        for side, part in ARM_PART.items():
+            if part not in self._just_taken:
+                self._movers.pop(part, None)
+                if self.ownership.owners.get(part) is not skill:
+                    self.ownership.evict(part, skill.name)
+                self.controller.reference.lower_arm(side, state.stamp_ns, _LOWERING_RAD_S)
 
 
 def load_library(model: TrackerModel, settings: TrackerSettings) -> SkillLibrary | None:

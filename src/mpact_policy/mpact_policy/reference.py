@@ -146,15 +146,13 @@ class ReferenceStream:
             self._bend, self._bending, self._bend_angles_rad = bend, running, angles_rad
         return max(running.end_ns, now_ns) if running else now_ns
 
-    def lower_arms(self, stamp_ns: int, mean_speed_rad_s: float) -> int:
-        """Take the arms straight to hanging, keeping the grip. Returns when they are there."""
-        present_rad, longest = self.joint_rad(stamp_ns), 0
-        for side, limb in _LIMB.items():
-            change_rad = np.pad(g1.HANGING_ARM_RAD[side] - present_rad[limb[:7]], (0, 7))
-            ticks = 1 + int(np.abs(change_rad).max() / mean_speed_rad_s / g1.TICK_S)
-            path_rad = present_rad[limb] + np.outer(minimum_jerk(ticks), change_rad)
-            self._paths[side], longest = _RunningPath(stamp_ns, path_rad), max(longest, ticks)
-        return stamp_ns + longest * g1.TICK_NS
+    def lower_arm(self, side: g1.Side, stamp_ns: int, mean_speed_rad_s: float) -> None:
+        """Take an arm straight to hanging, keeping the grip."""
+        limb_rad = self.joint_rad(stamp_ns)[_LIMB[side]]
+        change_rad = np.pad(g1.HANGING_ARM_RAD[side] - limb_rad[:7], (0, 7))
+        ticks = 1 + int(np.abs(change_rad).max() / mean_speed_rad_s / g1.TICK_S)
+        path_rad = limb_rad + np.outer(minimum_jerk(ticks), change_rad)
+        self._paths[side] = _RunningPath(stamp_ns, path_rad)
 
     def brake(self, side: g1.Side, stamp_ns: int) -> None:
         """Slow an arm to rest along its path, which is known to be clear."""

@@ -98,3 +98,18 @@ def test_a_thousand_cues_in_one_tick_are_one_switch(robot, monkeypatch):
     monkeypatch.setattr(blender, "switch", lambda *a: switches.append(a[0].name) or switch(*a))
     cues = [Cue(0, "bow")] * 999 + [Cue(0, "march")]
     assert robot.play(Choreography(cues, seconds=1)).success and switches == ["march", "stand"]
+
+
+def test_a_hand_that_is_moved_in_the_same_tick_as_a_skill_begins_is_the_newer(robot):
+    march = robot.play("march", seconds=3, wait=False)
+    assert robot.move_hand("left", HIGH_M).success and robot.wait(march).success
+
+
+def test_ctrl_c_during_a_wait_cancels_the_command(robot):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    march = robot.play("march", seconds=600, wait=False)
+    with pytest.raises(KeyboardInterrupt):
+        robot.wait(march, interrupt)
+    assert robot.wait(march).reason == "cancelled"
