@@ -6,6 +6,7 @@ A node's ROS parameters are the fields of its settings class.
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -76,6 +77,7 @@ def _checked(field: dataclasses.Field[Any], value: object) -> object:
 
 def _converted(name: str, value: object, kind: type, lowest: float, highest: float) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
+    value = str(value) if isinstance(value, Path) else value
     try:
         converted: Any = msgspec.convert(value, kind)
     except msgspec.ValidationError:

@@ -19,7 +19,7 @@ from mpact_planner.manipulation.manipulator import Manipulator
 from mpact_planner.navigation.navigator import Navigator
 from mpact_planner.predictor import Predictor
 from mpact_planner.predictor_body import PredictorBody
-from mpact_planner.sentences import Declined, is_called, parse
+from mpact_planner.sentences import Declined, is_stop, parse
 from mpact_planner.sequence import perform_sequence
 from mpact_planner.settings import PlannerSettings
 from mpact_planner.skill_step import SkillPerformer
@@ -97,6 +97,8 @@ class Executive:
 
     async def _understand(self, task: TaskContext) -> Sequence[Step]:
         text = task.request.instruction
+        if is_stop(text):  # before any file is read, for a broken one must not stand in its way
+            return [Stop()]
         known = replace(known_names(self.settings), places=list(self.navigator.places.all()))
         try:
             order = parse(text, known)
@@ -125,11 +127,11 @@ class Executive:
                 raise InputError("this stack has learned no tasks; name a bundle with --predictor")
 
     def _require_held(self, task: TaskContext, name: str) -> None:
-        """A place puts down what was picked up last, so that must be what the sentence named."""
-        held = [held.name for held in self.manipulator.holding(task.body.state).values()]
-        if not held or not is_called(held[-1], name):
-            holds = f"the {held[-1]} is what it would put down" if held else "it holds nothing"
-            raise Abstained(f"cannot put the {name} down: {holds}")
+        """See to it that the next place puts down what the sentence named."""
+        if not self.manipulator.turn_to_held(task.body.state, name):
+            held = [held.name for held in self.manipulator.holding(task.body.state).values()]
+            holds = f"the {' and the '.join(held)}" if held else "nothing"
+            raise Abstained(f"cannot put the {name} down: it holds {holds}")
 
     async def _run_steps(self, task: TaskContext, steps: Sequence[Step]) -> None:
         self._take_over(task)

@@ -57,6 +57,15 @@ def test_it_returns_to_a_place_that_it_was_taught_and_refuses_an_unknown_one(rob
     assert robot.state().time_s == start_s
 
 
+def test_stop_is_obeyed_while_the_file_of_places_is_broken(tmp_path):
+    with mpact.simulate(scene="flat", places=tmp_path / "places.yaml") as robot:
+        turning = robot.do("turn left 720 degrees", wait=False)
+        robot.sleep(1)
+        (tmp_path / "places.yaml").write_text("desk: {x_m: 1}")
+        assert robot.do("stop").success
+        assert not robot.wait(turning).success
+
+
 def test_an_errand_carries_the_apple_to_the_other_table_from_a_place_that_is_off(robot):
     robot.reset(0, "errand")
     robot.teach_place("desk", (1.4, 0.2, 14))

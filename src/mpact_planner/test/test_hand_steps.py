@@ -45,6 +45,14 @@ def test_a_thing_goes_in_and_comes_out_and_a_full_hand_declines(robot):
     assert result.success and ("block", "beside", "tray") in relations(stack), result.reason
 
 
+def test_a_shorter_name_means_what_is_held_and_not_its_like_on_the_table(robot):
+    stack = lay(robot, BLOCK, TRAY, SceneObject("other", (0.33, 0.2), "block", colour="green"))
+    assert robot.do("pick up the red block").success
+    result = robot.do("put the block in the tray")
+    assert result.success and ("block", "in", "tray") in relations(stack), result.reason
+    assert not result.holding
+
+
 def test_a_low_table_is_reached_by_crouching_and_the_robot_stands_up_again(robot):
     stack = lay(robot, SceneObject("block", (0.42, 0.15), "block", colour="red"), height_m=0.55)
     result = robot.do("pick up the red block")

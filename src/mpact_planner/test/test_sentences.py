@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mpact_core.bundle import Bundle
-from mpact_core.steps import Arm, Move, Pick, Place, Skill, Stop, describe
+from mpact_core.steps import Arm, Go, Move, Pick, Place, Skill, Stop, describe
 from mpact_planner.sentences import Declined, Known, Order, parse
 from mpact_planner.sentences.parser import GRAMMAR, GRAMMAR_WORDS
 from mpact_planner.sentences.patterns import leaves
@@ -52,6 +52,20 @@ def test_left_and_up_and_anticlockwise_are_positive():
 def test_putting_a_named_thing_down_says_what_must_be_held():
     assert parse("put the cup down", KNOWN) == Order((Place("down"),), must_hold="cup")
     assert parse("grab the cup and put the cup down", KNOWN) == Order((Pick("cup"), Place("down")))
+
+
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        ("put the duck on the Counter", (Pick("duck"), Go("counter"), Place("down"))),
+        ("go to the counter and put it on the counter", (Go("counter"), Place("down"))),
+        ("put it in the cabinet", (Go("cabinet"), Place("in", "cabinet"))),
+        ("put it on the table", (Place("on", "table"),)),
+        ("put it in the bowl", (Place("in", "bowl"),)),
+    ],
+)
+def test_a_thing_is_carried_to_the_named_place_that_it_is_to_be_put_on(text, steps):
+    assert parse(text, Known(places=["counter", "cabinet", "bowl"])).steps == steps
 
 
 def test_every_skill_is_known_by_its_name_and_only_if_the_library_has_it():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -29,6 +29,7 @@ from mpact_planner.manipulation.hands import BENDS, Hands
 from mpact_planner.manipulation.placements import Destination, Held
 from mpact_planner.manipulation.predictor import GeometryPredictor
 from mpact_planner.manipulation.senses import Senses
+from mpact_planner.sentences import is_called
 from mpact_planner.settings import SHIPPED_MODELS, PlannerSettings
 from mpact_planner.task import Abstained
 from mpact_policy.link import BodyLink
@@ -79,6 +80,23 @@ class Manipulator:
                 self._held[side] = Held.felt(in_frame(felt.measured, odom_from_torso), side)
         return dict(self._held)
 
+    def turn_to_held(
+        self, state: RobotState, name: str, hand: g1.Side | None = None
+    ) -> g1.Side | None:
+        """The hand that holds what `name` may mean, if one does. It is then the next to place."""
+        sides = [
+            side
+            for side, held in self.holding(state).items()
+            if is_called(held.name.lower(), name.lower()) and hand in (None, side)
+        ]
+        if len({self._held[side].name for side in sides}) > 1:
+            both = " and the ".join(self._held[side].name for side in sides)
+            raise Abstained(f"it holds the {both}; say which {name} is meant")
+        if not sides:
+            return None
+        self._held[sides[-1]] = self._held.pop(sides[-1])
+        return sides[-1]
+
     async def touch(self, link: BodyLink, senses: Senses, step: Touch) -> str:
         """Press on an object's top until that is felt, and come away."""
         with _declining(f"touch the {step.object}"):
@@ -103,10 +121,8 @@ class Manipulator:
     ) -> str:
         """Pick an object up. If it is `then` to be placed, the grasp and the hand suit that too."""
         self._under_way = None
-        for side, held in self.holding(link.state).items():
-            if _is_same_name(held.name, step.object) and step.hand in (None, side):
-                self._held[side] = self._held.pop(side)
-                return f"the {side} hand already holds the {step.object}"
+        if side := self.turn_to_held(link.state, step.object, step.hand):
+            return f"the {side} hand already holds the {step.object}"
         with _declining(_putting(step.object, then) if then else f"pick up the {step.object}"):
             hands, sides = await self._hands(link, senses), self._free_sides(link, step.hand)
             look = await senses.look([step.object, *_names_in(then)])
@@ -162,6 +178,8 @@ class Manipulator:
             try:
                 find_way = partial(attempts.way_to_pick, destination=destination, failed=failed)
                 held, scene = await attempts.try_pick(hand, target, approach, find_way)
+                # The lemon that is taken out of a bowl is no longer "the lemon in the bowl".
+                held = replace(held, name=_PLACE_OF.split(held.name)[0])
                 self._held.pop(hand.side, None)
                 self._held[hand.side] = held
                 if not destination:
@@ -346,11 +364,6 @@ def _target(answer: Answer, scene: Scene) -> Target:
     if not answer.object.is_measured:
         raise UnreachableError("it is too flat or too clear for the camera to measure its shape")
     return Target(answer.name, answer.object, scene)
-
-
-def _is_same_name(held_name: str, name: str) -> bool:
-    """The lemon that was taken out of a bowl is still "the lemon"."""
-    return name.lower() in (held_name.lower(), _PLACE_OF.split(held_name.lower())[0])
 
 
 def _putting(name: str, step: Place) -> str:

@@ -2,13 +2,14 @@
 
 from mpact_core.errors import InputError
 from mpact_core.instruction import checked_instruction
+from mpact_core.steps import Stop
 from mpact_planner.sentences.declining import explain, is_plain_clause, nearest_example
 from mpact_planner.sentences.meaning import Unclear
 from mpact_planner.sentences.names import is_called
 from mpact_planner.sentences.parser import Known, NotUnderstood, Order, read_order
 from mpact_planner.sentences.words import Sentence
 
-__all__ = ["Declined", "Known", "Order", "is_called", "parse"]
+__all__ = ["Declined", "Known", "Order", "is_called", "is_stop", "parse"]
 
 
 class Declined(InputError):
@@ -36,3 +37,11 @@ def parse(text: str, known: Known) -> Order:
         raise Declined(why, instead, may_be_a_name=is_plain_clause(sentence)) from None
     except Unclear as unclear:
         raise Declined(str(unclear), unclear.instead or nearest_example(sentence, known)) from None
+
+
+def is_stop(text: str) -> bool:
+    """Whether `text` says to stop and nothing else. No name of the user's can change that."""
+    try:
+        return read_order(Sentence.split(checked_instruction(text)), Known()).steps == (Stop(),)
+    except (InputError, Unclear):
+        return False

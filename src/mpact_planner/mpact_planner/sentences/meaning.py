@@ -11,6 +11,7 @@ from mpact_core.errors import InputError
 from mpact_core.steps import MAX_TIMES, Arm, Go, Move, Pick, Place, Skill, Step, Stop, Task, Touch
 from mpact_planner.sentences import names
 from mpact_planner.sentences.names import Name
+from mpact_planner.sentences.words import Sentence
 
 _AXES = {
     "forward": ("forward_m", 1),
@@ -94,10 +95,11 @@ class Clause:
 class Interpreter:
     """Turns the clauses of one sentence into `steps`, in order."""
 
-    def __init__(self, skills: Collection[str]) -> None:
+    def __init__(self, skills: Collection[str], places: Collection[str]) -> None:
         self.steps: list[Step] = []
         self.must_hold = ""  # what "put the cup down" takes to be in the hand already
         self._skills = skills
+        self._places = {Sentence.split(place).words for place in places}
         self._previous, self._clause_count = Clause(""), 0
         self._object: Name | None = None  # the last that was named
         self._picks: list[int] = []  # where in `steps` the things now held were picked up
@@ -399,9 +401,22 @@ class Interpreter:
             target = self._spelled_out(target)
             if self._object and target.text == self._object.text:
                 raise Unclear(f"the {target.text} cannot be put {relation} itself")
-        self.steps.append(Place(relation, target.text if target else None))
+        if target and target.words in self._places and target.noun not in names.THINGS:
+            self._release_at_place(relation, target)
+        else:
+            self.steps.append(Place(relation, target.text if target else None))
         self._picks, self._is_fetching = [], False
         self._it = "object" if self._object and not target else "unclear"
+
+    def _release_at_place(self, relation: Any, place: Name) -> None:
+        """To the camera one table is like another, so the one that is named is walked to."""
+        if relation == "beside":
+            raise Unclear(f"the {place.text} is a place", f"go to the {place.text} and put it down")
+        walked_to = [step.place for step in self.steps if isinstance(step, Go)]
+        if not walked_to or Sentence.split(walked_to[-1]).words != place.words:
+            self.steps.append(Go(place.text))
+        is_on_top = relation == "on" or place.noun not in names.FURNITURE
+        self.steps.append(Place("down") if is_on_top else Place(relation, place.text))
 
     def _hand(self, clause: Clause) -> Any:
         return clause.side or self._leading_side or None

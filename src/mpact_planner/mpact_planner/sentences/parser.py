@@ -154,7 +154,7 @@ def _interpret(reading: _Reading, words: Words, known: Known) -> Order:
     clauses = [Clause.from_fields(dict(fields)) for fields in reading.clauses]
     if ("asks", "yes") in reading.tags and ("request", "yes") not in reading.tags:
         raise Unclear("it is a question, not an order")
-    interpreter = Interpreter(known.skills)
+    interpreter = Interpreter(known.skills, known.places)
     for clause in _in_order(clauses, {value for tag, value in reading.tags if tag == "order"}):
         interpreter.add(clause)
     interpreter.finish()
