@@ -11,7 +11,7 @@ from mpact_core.scene import Scene
 from mpact_core.state import RobotState
 from mpact_core.steps import Go, Move, Pick, Place, Step, Touch
 from mpact_ik.planner import ArmPlanner
-from mpact_planner.navigation.carrying import draw_in, raised_sides
+from mpact_planner.navigation.carrying import draw_in, keep_from_swinging, raised_sides
 from mpact_planner.navigation.docking import Errand, Sight, dock, table_edge
 from mpact_planner.navigation.goal import MAP_FRAME, ROBOT_FRAME, PoseGoal
 from mpact_planner.navigation.places import Places, plain_name
@@ -112,6 +112,9 @@ class Navigator:
 
     async def _draw_hands_in(self, body: BodyLink, scene: Scene) -> None:
         sides = raised_sides(body, self._arms)
+        for side in g1.SIDES:
+            if side not in sides:
+                await keep_from_swinging(body, side)
         ends_ns = [await draw_in(body, self._arms, side, scene) for side in sides]
         await body.wait_until(max(ends_ns, default=0))
 
