@@ -29,7 +29,7 @@ Domain = Literal["simulation", "real"]
 Tensors = Mapping[str, NDArray[Any]]
 
 
-class Graph:
+class OnnxGraph:
     """One ONNX graph on one thread, so that it never competes with the control loop."""
 
     def __init__(self, model: Path | bytes, provider: str = "cpu") -> None:
@@ -106,12 +106,12 @@ class Bundle:
         with np.load(self.folder / _ARRAYS) as stored:
             return dict(stored)
 
-    def graph(self, name: str, provider: str = "cpu", rounded: Path | None = None) -> Graph:
+    def graph(self, name: str, provider: str = "cpu", rounded: Path | None = None) -> OnnxGraph:
         """Load a graph and check it on its reference case.
 
         `rounded` stands in for a graph that is stored without its weights, and has them in 8 bits.
         """
-        graph = Graph(rounded or self.folder / f"{name}.onnx", provider)
+        graph = OnnxGraph(rounded or self.folder / f"{name}.onnx", provider)
         with np.load(self.folder / _REFERENCE) as stored:
             actual = graph.case({port: stored[f"{name}/{port}"] for port in graph.inputs})
             for port in graph.outputs:

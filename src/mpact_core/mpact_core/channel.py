@@ -55,7 +55,7 @@ class Channel:
         self.socket.close()
 
 
-class Listener:
+class ChannelServer:
     """Take the name's lock (`processes.claim`) first: this replaces any socket of that name."""
 
     def __init__(self, name: str) -> None:

@@ -66,7 +66,8 @@ class HandState:
 def pinch_point_m(hand: HandState, side: g1.Side) -> Floats:
     """The point between a hand's fingertips, in the frame of its wrist's pose."""
     in_wrist_m = PINCH_IN_WRIST_M if side == "right" else PINCH_IN_WRIST_M * [1, -1, 1]
-    return hand.position_m + hand.rotation @ in_wrist_m
+    point_m: Floats = hand.position_m + hand.rotation @ in_wrist_m
+    return point_m
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from mpact_core import g1
-from mpact_core.channel import Channel, Listener, Message
+from mpact_core.channel import Channel, ChannelServer, Message
 from mpact_core.errors import SetupError
 from mpact_core.processes import claim, claim_real_time, run_reporting_errors
 from mpact_core.state import JointCommand, MotorCommand, RobotState, SensorReading
@@ -52,7 +52,7 @@ class Driver:
         link.require_hands()
         watchdog.await_ready()
         self._settings, self._watchdog = settings, watchdog
-        self._listener = Listener(settings.driver_name)
+        self._listener = ChannelServer(settings.driver_name)
         self._bridge: Channel | None = None
 
     def run(self) -> None:

@@ -16,7 +16,7 @@ _BEYOND_ANY_FINGER_RAD = 2 * np.pi
 _FINGER_NAMES = {side: g1.JOINTS[g1.HAND[side]] for side in g1.SIDES}
 
 
-class Hands:
+class HandDriver:
     """Reads and commands both hands once a tick. Without a port, there are none."""
 
     def __init__(self, port: HandPort | None) -> None:

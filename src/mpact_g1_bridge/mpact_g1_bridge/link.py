@@ -11,7 +11,7 @@ from mpact_core.errors import SetupError
 from mpact_core.state import MotorCommand, SensorReading
 from mpact_g1_bridge import dds
 from mpact_g1_bridge.factory import FactoryController
-from mpact_g1_bridge.hands import Hands
+from mpact_g1_bridge.hands import HandDriver
 from mpact_g1_bridge.low_state import LowStateDecoder
 from mpact_g1_bridge.port import Port
 from mpact_g1_bridge.settings import G1Settings
@@ -35,7 +35,7 @@ class RobotLink:
 
     def __init__(self, port: Port, settings: G1Settings) -> None:
         self.decoder = LowStateDecoder(settings.body)
-        self.hands = Hands(port.hands)
+        self.hands = HandDriver(port.hands)
         self.factory = FactoryController(port, settings)
         self._port, self._settings = port, settings
         self._encoder: CommandEncoder | None = None

@@ -40,7 +40,8 @@ def from_depth_message(message: Image) -> Floats:
     if not (0 < width * pixel.itemsize <= step and 0 < len(message.data) == height * step):
         raise InputError("the depth image's data does not match its size")
     values = np.ndarray((height, width), pixel, message.data, strides=(step, pixel.itemsize))
-    return np.nan_to_num(values * np.float32(unit_m), posinf=0, neginf=0)
+    depth_m: Floats = np.nan_to_num(values * np.float32(unit_m), posinf=0, neginf=0)
+    return depth_m
 
 
 def to_camera_info(intrinsics: Intrinsics, image: Image) -> CameraInfo:

@@ -26,7 +26,7 @@ _SEARCH_M = (0.03, 0.02, 0.015, 0.01, 0.008, 0.006, 0.006, 0.006)  # for each ro
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class ArmSighting:
     """One frame in which the arms showed well."""
 
     fit: ArmFit
@@ -41,7 +41,7 @@ class Sighting:
         return centre_m
 
 
-def find_mount(sightings: Sequence[Sighting], camera_mount: tuple[float, ...]) -> Calibration:
+def find_mount(sightings: Sequence[ArmSighting], camera_mount: tuple[float, ...]) -> Calibration:
     """Correct the mount that was described while the sightings were made."""
     centres_m = np.array([sighting.centre_m for sighting in sightings])
     if len(sightings) < MIN_SIGHTINGS or np.ptp(centres_m, axis=0).max() < _MIN_SPREAD_M:
@@ -82,7 +82,7 @@ def find_mount(sightings: Sequence[Sighting], camera_mount: tuple[float, ...]) -
 
 
 def _hand_equations(
-    sighting: Sighting, tree: KDTree, described_from_real: pin.SE3, search_m: float
+    sighting: ArmSighting, tree: KDTree, described_from_real: pin.SE3, search_m: float
 ) -> tuple[Floats, Floats]:
     """How each point's distance from the skin changes with a twist, and that distance."""
     skin = sighting.fit.skin
@@ -95,7 +95,7 @@ def _hand_equations(
     return slopes / _POINT_ERROR_M, misfits_m / _POINT_ERROR_M
 
 
-def _table_equations(sighting: Sighting, described_from_real: pin.SE3) -> tuple[Floats, Floats]:
+def _table_equations(sighting: ArmSighting, described_from_real: pin.SE3) -> tuple[Floats, Floats]:
     """The same for the table's normal against the vertical."""
     if sighting.table_up is None:
         return np.zeros((0, 6)), np.zeros(0)

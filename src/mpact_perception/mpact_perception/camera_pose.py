@@ -14,7 +14,7 @@ from mpact_core.bodies import RobotSettings
 from mpact_core.camera import CameraFrame, transformed
 from mpact_core.errors import InputError
 from mpact_perception.arms import ArmMask, ArmModel, PosedArms, fit_arms, mask_arms
-from mpact_perception.calibration import Sighting, find_mount
+from mpact_perception.calibration import ArmSighting, find_mount
 from mpact_perception.calibration_file import Calibration
 from mpact_perception.cloud import Cloud
 from mpact_perception.surfaces import Plane, dominant_plane
@@ -53,7 +53,7 @@ class PoseCorrector:
         """Go back to the described mount."""
         # From the real camera's frame to that of the camera in the robot's description.
         self._described_from_real: Floats = np.eye(4)
-        self._sightings: deque[Sighting] = deque(maxlen=_SIGHTINGS_KEPT)
+        self._sightings: deque[ArmSighting] = deque(maxlen=_SIGHTINGS_KEPT)
 
     @property
     def is_aligned(self) -> bool:
@@ -109,7 +109,7 @@ class PoseCorrector:
         if not fit:
             return mask
         self._described_from_real = fit.described_from_real.copy()
-        sighting = Sighting(fit, arms.torso_from_camera, up, plane.up if plane else None)
+        sighting = ArmSighting(fit, arms.torso_from_camera, up, plane.up if plane else None)
         for old in list(self._sightings):
             if np.linalg.norm(old.centre_m - sighting.centre_m) < _SIGHTINGS_APART_M:
                 self._sightings.remove(old)

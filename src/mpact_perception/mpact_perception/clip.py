@@ -6,12 +6,12 @@ import numpy as np
 from PIL import Image
 
 from mpact_core.arrays import Floats, Ints, RgbImage
-from mpact_core.bundle import Bundle, Graph
+from mpact_core.bundle import Bundle, OnnxGraph
 from mpact_core.errors import InputError
 from mpact_core.instruction import checked_instruction
 from mpact_perception.public_model import PublicModel
 from mpact_perception.settings import SHIPPED_CLIP
-from mpact_perception.tokenizer import Tokenizer
+from mpact_perception.tokenizer import TextTokenizer
 
 HUB_MODEL = "timm/vit_base_patch32_clip_224.openai"
 WEIGHTS_FILE, TOKENIZER_FILE = "open_clip_model.safetensors", "tokenizer.json"
@@ -59,23 +59,23 @@ class Clip:
         return features
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.model.file(TOKENIZER_FILE))
+    def _tokenizer(self) -> TextTokenizer:
+        return TextTokenizer(self.model.file(TOKENIZER_FILE))
 
     @cached_property
-    def _text(self) -> Graph:
+    def _text(self) -> OnnxGraph:
         return self.model.graph("text", "blocks")
 
     @cached_property
-    def _tokens(self) -> Graph:
+    def _tokens(self) -> OnnxGraph:
         return self.model.graph("tokens", "blocks")
 
     @cached_property
-    def _pooled(self) -> Graph:
+    def _pooled(self) -> OnnxGraph:
         return self.model.graph("pooled", "blocks")
 
     @cached_property
-    def _quick_halves(self) -> tuple[Graph, Graph]:
+    def _quick_halves(self) -> tuple[OnnxGraph, OnnxGraph]:
         return self.model.graph("tokens", "rows"), self.model.graph("pooled", "rows")
 
 

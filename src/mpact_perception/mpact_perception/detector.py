@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from mpact_core.arrays import Floats, RgbImage
-from mpact_core.bundle import Bundle, Graph
+from mpact_core.bundle import Bundle, OnnxGraph
 from mpact_perception.clip import EMBEDDING_WIDTH, Clip
 from mpact_perception.public_model import PublicModel
 from mpact_perception.settings import SHIPPED_DETECTOR
@@ -76,9 +76,9 @@ class Detector:
         return features
 
     @cached_property
-    def _boxes(self) -> Graph:
+    def _boxes(self) -> OnnxGraph:
         return self.model.graph("boxes", "rows")
 
     @cached_property
-    def _text(self) -> Graph:
+    def _text(self) -> OnnxGraph:
         return self.model.graph("text", "blocks")

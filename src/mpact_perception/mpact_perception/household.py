@@ -27,7 +27,7 @@ _WRONG_FORM = -3.0
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class MeasuredShape:
     """What depth says of a thing."""
 
     sides_m: Floats  # longest first
@@ -37,7 +37,7 @@ class Shape:
     flatness: float  # the share of its outline that its top covers
 
     @classmethod
-    def of(cls, segment: Segment, base_m: float, *, is_whole: bool) -> "Shape":
+    def of(cls, segment: Segment, base_m: float, *, is_whole: bool) -> "MeasuredShape":
         """The shape of a segment that stands at the height `base_m`."""
         width_m, length_m = sides_m(segment.outline_m)
         top_m = segment.base_m + segment.heights_m[1]
@@ -74,7 +74,7 @@ class Household:
         self._log_sides = np.log(np.array(sides_cm) / 100 + _BLUR_M)
         self.kin_of = lru_cache(maxsize=256)(self._kin_of)
 
-    def shape_fits(self, shape: Shape) -> Floats:
+    def shape_fits(self, shape: MeasuredShape) -> Floats:
         """For each name, the log of how likely such a thing is to have this shape; at most 0."""
         excess = np.log(shape.sides_m + _BLUR_M) - self._log_sides
         if not shape.is_whole:

@@ -21,7 +21,7 @@ from mpact_core.files import atomic_path
 from mpact_perception.clip import Clip
 from mpact_perception.cloud import Cloud, box_overlaps, grown, opened
 from mpact_perception.detector import Detections, Detector
-from mpact_perception.household import Household, Shape
+from mpact_perception.household import Household, MeasuredShape
 from mpact_perception.phrases import Phrase, colour_shares
 from mpact_perception.segments import Segment
 
@@ -73,7 +73,7 @@ class Namer:
         cloud: Cloud,
         own: Segment,
         others: list[Ints],
-        shape: Shape,
+        shape: MeasuredShape,
         detections: Detections,
     ) -> Appearance:
         """Look at some pixels of a cloud, with those of other things painted over."""

@@ -16,7 +16,7 @@ from mpact_perception.clip import Clip
 from mpact_perception.cloud import Cloud
 from mpact_perception.containers import with_supports
 from mpact_perception.detector import Detections
-from mpact_perception.household import Shape
+from mpact_perception.household import MeasuredShape
 from mpact_perception.memory import Memory, Viewpoint
 from mpact_perception.naming import Namer
 from mpact_perception.phrases import Phrase
@@ -133,7 +133,7 @@ class Perception:
                 is_whole = (
                     not segment.detected_box_px and cloud.hidden_edge_share(segment.pixels) < 0.12
                 )
-                shape = Shape.of(segment, thing.base_m, is_whole=is_whole)
+                shape = MeasuredShape.of(segment, thing.base_m, is_whole=is_whole)
                 others = [other.pixels for _, other in shown if other is not segment]
                 track.appearance = self._namer.study(
                     frame, cloud, segment, others, shape, detections

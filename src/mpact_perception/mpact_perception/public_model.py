@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import Literal
 
-from mpact_core.bundle import Bundle, Graph
+from mpact_core.bundle import Bundle, OnnxGraph
 from mpact_core.errors import SetupError
 from mpact_core.files import atomic_path, cache_folder, file_digest
 
@@ -35,7 +35,7 @@ class PublicModel:
         self._folder, self._provider = folder, provider
         self.cache = cache_folder() / f"{bundle.kind}-{bundle.id}"
 
-    def graph(self, name: str, rounding: Rounding) -> Graph:
+    def graph(self, name: str, rounding: Rounding) -> OnnxGraph:
         """Load a graph with its weights, and check it."""
         path = self.cache / f"{name}-{rounding}" / "graph.onnx"
         if not path.exists():

@@ -19,7 +19,7 @@ _LETTER_OF_BYTE = {byte: chr(byte) for byte in _PRINTABLE} | {
 }
 
 
-class Tokenizer:
+class TextTokenizer:
     """Turns text into the ids of a `tokenizer.json`."""
 
     def __init__(self, path: Path) -> None:

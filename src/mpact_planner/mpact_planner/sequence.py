@@ -8,7 +8,7 @@ from mpact_core.errors import MotionError, UnreachableError
 from mpact_core.hand import HandGoal, HandState
 from mpact_planner.decoder import Decoder
 from mpact_planner.primitive import Primitive
-from mpact_planner.task import Body
+from mpact_planner.task import TaskBody
 
 MAX_PRIMITIVES = 2000  # twenty minutes of motion
 
@@ -33,7 +33,7 @@ class PrimitiveSequence:
 
 
 async def perform_sequence(
-    sequence: PrimitiveSequence, decoder: Decoder, body: Body, started: Callable[[], None]
+    sequence: PrimitiveSequence, decoder: Decoder, body: TaskBody, started: Callable[[], None]
 ) -> str:
     """How it went. People reach where a robot cannot, so up to half the poses may be skipped."""
     if sequence.decoder != decoder.bundle.id:

@@ -19,7 +19,7 @@ class Abstained(MotionError):
     """The predictor knows the task, but not in the scene that it sees."""
 
 
-class Body(Protocol):
+class TaskBody(Protocol):
     """The robot as the loop sees it: through ROS in the planner node, directly in evaluation."""
 
     async def observe(self, instruction: str, predictor: Predictor) -> Observation:
@@ -36,7 +36,7 @@ class Body(Protocol):
 
 
 async def perform_task(
-    instruction: str, predictor: Predictor, body: Body, max_primitives: int
+    instruction: str, predictor: Predictor, body: TaskBody, max_primitives: int
 ) -> None:
     """Return when the predictor says that the task is done; raise an MpactError otherwise."""
 
@@ -86,7 +86,7 @@ def _is_at_start(observation: Observation, predictor: Predictor) -> bool:
 
 
 async def _take_likeliest_reachable(
-    observation: Observation, decision: Decision, predictor: Predictor, body: Body
+    observation: Observation, decision: Decision, predictor: Predictor, body: TaskBody
 ) -> None:
     refusals = []
     for candidate in decision.candidates:

@@ -16,7 +16,7 @@ from mpact_planner.decoder import Decoder
 from mpact_planner.manipulation.contact import Contact, Stance, reachable
 from mpact_planner.manipulation.grasps import grasps, palm_down
 from mpact_planner.manipulation.placements import Destination, Held, placements
-from mpact_planner.manipulation.predictor import VERBS, GeometryPredictor, Situation
+from mpact_planner.manipulation.predictor import VERBS, GeometryPredictor, PredictorInput
 from mpact_planner.settings import SHIPPED_MODELS
 
 TABLE_M = 0.8
@@ -111,7 +111,7 @@ def test_the_primitives_come_down_on_the_contact_and_only_then_close(seed, side)
     contact = Contact(HandState(end_m, palm_down(side), np.array([0.1])), up_m, up_m)
     hand = HandState(start_m + 1.5 * up_m, palm_down(side), np.array([0.09]))
     for _ in range(12):
-        situation = Situation(np.array(VERBS.index("pick")), np.array(False), hand, contact)
+        situation = PredictorInput(np.array(VERBS.index("pick")), np.array(False), hand, contact)
         decision = PREDICTOR.decide(situation, side).decision
         if decision.done:
             break

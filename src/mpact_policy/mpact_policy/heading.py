@@ -11,7 +11,7 @@ import numpy as np
 from mpact_core.arrays import Floats
 from mpact_core.rotations import upward
 from mpact_core.state import SensorReading
-from mpact_policy.odometry import Stance
+from mpact_policy.odometry import Footing
 
 _LONGEST_GAP_S = 0.1  # the gyro says nothing about a longer one
 _JUMP_RAD, _GYRO_DOUBT = 0.03, 0.5  # a turn that the gyro did not feel, even allowing for impacts
@@ -31,7 +31,7 @@ class SteadyHeading:
         self._last: SensorReading | None = None
         self._planted_yaws_rad: Floats | None = None
 
-    def corrected(self, reading: SensorReading, stance: Stance) -> SensorReading:
+    def corrected(self, reading: SensorReading, stance: Footing) -> SensorReading:
         """The reading in the odom frame. `stance` is that of the last corrected reading."""
         if self._last:
             period_s = (reading.stamp_ns - self._last.stamp_ns) / 1e9
@@ -42,7 +42,7 @@ class SteadyHeading:
         steady_wxyz = turned_about_vertical(reading.pelvis_quat_wxyz, -self._error_rad)
         return replace(reading, pelvis_quat_wxyz=steady_wxyz)
 
-    def _drift_rad(self, stance: Stance, period_s: float) -> float:
+    def _drift_rad(self, stance: Footing, period_s: float) -> float:
         if stance.planted_s < _PLANTED_S or self._planted_yaws_rad is None:
             self._planted_yaws_rad = stance.foot_yaws_rad
             return 0.0

@@ -9,7 +9,7 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.bodies import BODIES, STOCK_MODE_MACHINE
-from mpact_core.bundle import Bundle, Graph
+from mpact_core.bundle import Bundle, OnnxGraph
 from mpact_core.errors import BundleError
 from mpact_core.state import MotorCommand
 from mpact_policy.observation import FRAME_SIZE, WINDOW_FRAMES
@@ -69,7 +69,7 @@ class TrackerModel:
         return skills
 
     @cached_property
-    def _decoder(self) -> Graph:
+    def _decoder(self) -> OnnxGraph:
         if "decoder.onnx" not in self.bundle.files:
             raise BundleError(f"the tracker in {self.bundle.folder} has no skill decoder")
         return self.bundle.graph("decoder")

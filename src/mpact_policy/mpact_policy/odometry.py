@@ -35,7 +35,7 @@ _PLANTED_LOAD, _PLANTED_HEIGHT_M, _PLANTED_WITHIN_M = 0.15, 0.01, 0.015
 
 
 @dataclass(frozen=True)
-class Stance:
+class Footing:
     """How the robot stands at one reading."""
 
     planted_s: float  # how long both feet have borne weight without a break
@@ -72,7 +72,7 @@ class LegOdometry:
         self._velocity_m_s = np.zeros(3)  # of the IMU
         self._variance = _UNKNOWN_VARIANCE
         self._unloaded_s = np.inf
-        self.stance = Stance(0.0, np.zeros(2))
+        self.stance = Footing(0.0, np.zeros(2))
         # How far each planted corner seems to be from where it landed. Feeding this back keeps
         # noise from adding up while the robot stands.
         self._strain_m = np.zeros((2 * len(SOLE_CORNERS_M), 3))
@@ -82,7 +82,7 @@ class LegOdometry:
         now = self._feet(reading)
         before, self._last = self._last or now, now
         planted_s = self.stance.planted_s + g1.TICK_S if now.load.min() > _TOUCHING_LOAD else 0.0
-        self.stance = Stance(planted_s, now.yaws_rad)
+        self.stance = Footing(planted_s, now.yaws_rad)
         lever_m = now.imu_m - before.imu_m
         self._position_m = self._position_m + self._imu_step_m(before, now) - lever_m
         standing_m = -now.corners_m[:, 2].min()

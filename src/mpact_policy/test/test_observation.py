@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mpact_core import g1
-from mpact_core.bundle import Graph
+from mpact_core.bundle import OnnxGraph
 from mpact_policy.observation import anchor, anchored_frames, history_row
 from mpact_policy.tracker import Tracker
 
@@ -43,7 +43,7 @@ def test_a_trace_checks_the_order_of_the_history_and_the_anchors_clamp(real_data
 
     model, trace = TrackerModel(), np.load(real_data("tracker/trace.npz"))
     model._encoder, model._policy = (
-        Graph(real_data(f"tracker/{name}.onnx")) for name in ("encoder", "policy")
+        OnnxGraph(real_data(f"tracker/{name}.onnx")) for name in ("encoder", "policy")
     )
     tracker, last_target = Tracker(model, "odometry"), trace["qpos"][0, 7:]
     for step, (qpos, qvel) in enumerate(zip(trace["qpos"], trace["qvel"], strict=True)):

@@ -10,6 +10,7 @@ from mpact_msgs.msg import SimulatedScene, WorldState
 from rosgraph_msgs.msg import Clock
 from typing_extensions import override
 
+from mpact.backend import MAX_PUSH_M_S
 from mpact_core import g1
 from mpact_core.errors import MpactError
 from mpact_core.processes import claim_real_time
@@ -32,7 +33,6 @@ _REPEAT_S = 0.1  # in lock step, for nodes that start late or missed a message
 # On a busy machine the simulation slows down before it calls the tracker late.
 _PATIENCE_S = 0.25
 _CALLBACKS_A_TICK = 4
-_MAX_PUSH_M_S = 3.0
 _LOADING_NS = 3_000_000_000
 
 
@@ -186,7 +186,7 @@ class SimBridgeNode(BridgeNode):
 
     def _on_push(self, request: Any, response: Any) -> Any:
         velocity_m_s = from_xyz(request.velocity_m_s)
-        response.accepted = bool(np.linalg.norm(velocity_m_s) <= _MAX_PUSH_M_S)
+        response.accepted = bool(np.linalg.norm(velocity_m_s) <= MAX_PUSH_M_S)
         if response.accepted:
             self._world.data.qvel[:3] += velocity_m_s
         return response

@@ -25,7 +25,7 @@ from mpact_training.skills.denoiser import (
     spectral_directions,
 )
 from mpact_training.skills.frames import ClipFrames
-from mpact_training.skills.settings import SkillSettings
+from mpact_training.skills.settings import SkillTrainingSettings
 from mpact_training.skills.train import SkillNetworks
 
 CPU = torch.device("cpu")
@@ -117,7 +117,7 @@ def test_each_eigenvalue_is_the_measured_response_along_its_direction(form):
     ],
 )
 def test_the_settings_decide_which_losses_shape_the_encoder(walk, form, objective, shaping):
-    networks = SkillNetworks(SkillSettings(form=form, objective=objective))
+    networks = SkillNetworks(SkillTrainingSettings(form=form, objective=objective))
     weight = next(networks.codec.encoder.parameters())
     losses = networks.losses(networks.sample(ClipFrames([walk], CPU), 8))
     reaching = {

@@ -16,7 +16,7 @@ from mpact_data.episodes import Episode, MountedCamera
 from mpact_data.hands import timing
 from mpact_data.hands.options import DEFAULT_OPTIONS
 from mpact_data.hands.recording import MIN_TRACK_S, HandRecording
-from mpact_data.hands.robot import Limb, robot_motion
+from mpact_data.hands.robot import SideReadings, robot_motion
 
 MAX_EPISODE_S = 300
 _LEAD_IN_NS = 2 * 10**9  # news of a start arrives after the states that it concerns
@@ -83,7 +83,10 @@ class EpisodeRecorder:
         joints = np.stack([[state.joint_rad for state in states], self._commands(states)], axis=1)
         joint_rad = np.apply_along_axis(lambda one: np.interp(wanted_s, times_s, one), 0, joints)
         measured, commanded = (
-            {side: Limb(one[:, g1.ARM[side]], one[:, g1.HAND[side]], "dex3") for side in g1.SIDES}
+            {
+                side: SideReadings(one[:, g1.ARM[side]], one[:, g1.HAND[side]], "dex3")
+                for side in g1.SIDES
+            }
             for one in joint_rad.swapaxes(0, 1)
         )
         robot = robot_motion(measured, commanded, DEFAULT_OPTIONS, domain)

@@ -7,7 +7,7 @@ from functools import cache
 from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_data.hands.options import HandOptions, HandType
-from mpact_data.hands.robot import Limb, Limbs, unnamed_limb
+from mpact_data.hands.robot import Limbs, SideReadings, unnamed_limb
 
 _FINGERS: dict[HandType, list[str]] = {
     "dex3": [name.removeprefix("left_") for name in g1.JOINTS[g1.HAND["left"]]],
@@ -63,7 +63,7 @@ def named_limbs(names: Sequence[str], values: Floats, options: HandOptions) -> L
             if (found := find([f"{side} {finger}" for finger in fingers])) is not None
         }
         kind = "none" if options.hand_type == "none" else next(iter(hands))
-        limbs[side] = Limb(values[:, arm], values[:, hands[kind]], kind)
+        limbs[side] = SideReadings(values[:, arm], values[:, hands[kind]], kind)
         if (kind, side) == ("dex3", "right") and options.right_dex3:
             # Converters label the motors by one side of the dispute, so the user overrules them.
             motors = values[:, sorted(hands[kind])]

@@ -12,7 +12,7 @@ from mpact_core import g1
 from mpact_core.errors import InputError
 from mpact_core.files import atomic_path
 from mpact_data.hands.recording import HandRecording
-from mpact_data.hands.survey import APERTURE, SPEED, Survey
+from mpact_data.hands.survey import APERTURE, SPEED, DataSetSurvey
 
 _COLOURS = {"left": "tab:orange", "right": "tab:blue"}
 _POINTS = 4000
@@ -26,7 +26,7 @@ def require_plot_path(path: Path) -> None:
         raise InputError(f"a plot is written to a .png, .pdf or .svg file, which {path} is not")
 
 
-def write_plot(path: Path, surveys: Sequence[Survey]) -> None:
+def write_plot(path: Path, surveys: Sequence[DataSetSurvey]) -> None:
     """Draw a row for each data set: where its hands go, how fast, how open, and one example."""
     figure = Figure(figsize=(18, 3.4 * len(surveys)), layout="constrained")
     panels = figure.subplots(len(surveys), 5, squeeze=False, width_ratios=(1, 1, 1, 1, 2))

@@ -28,7 +28,7 @@ _INDEX_FIRST = [0, 1, 2, 5, 6, 3, 4]
 
 
 @dataclass(frozen=True)
-class Limb:
+class SideReadings:
     """One side's readings, a row a frame. NaN marks those that are missing."""
 
     arm_rad: Floats
@@ -36,10 +36,12 @@ class Limb:
     hand_type: HandType
 
 
-Limbs = dict[g1.Side, Limb]
+Limbs = dict[g1.Side, SideReadings]
 
 
-def unnamed_limb(side: g1.Side, arm_rad: Floats, fingers: Floats, options: HandOptions) -> Limb:
+def unnamed_limb(
+    side: g1.Side, arm_rad: Floats, fingers: Floats, options: HandOptions
+) -> SideReadings:
     """A limb of a file that does not name its values: their count tells the hand."""
     if not arm_rad.size:
         arm_rad = np.full((len(fingers), 7), np.nan)
@@ -48,7 +50,7 @@ def unnamed_limb(side: g1.Side, arm_rad: Floats, fingers: Floats, options: HandO
     count = fingers.shape[1]
     fitting = [kind for kind, values in _FINGER_VALUES.items() if values == count]
     if options.hand_type == "none" or not count:
-        return Limb(arm_rad, fingers[:, :0], "none")
+        return SideReadings(arm_rad, fingers[:, :0], "none")
     if not fitting:
         raise InputError(f"its {side} hand has {count} values; --hand-type none leaves them out")
     if options.hand_type not in fitting and (options.hand_type or len(fitting) > 1):
@@ -58,7 +60,7 @@ def unnamed_limb(side: g1.Side, arm_rad: Floats, fingers: Floats, options: HandO
     kind = options.hand_type or fitting[0]
     if (kind, side, options.right_dex3) == ("dex3", "right", "index-first"):
         fingers = fingers[:, _INDEX_FIRST]
-    return Limb(arm_rad, fingers, kind)
+    return SideReadings(arm_rad, fingers, kind)
 
 
 def unnamed_limbs(arms_rad: Floats, fingers: Floats, options: HandOptions) -> Limbs:
@@ -97,7 +99,7 @@ def robot_motion(
     return RobotMotion(states, commands, np.ones(frames, bool), domain)
 
 
-def _limb_rad(limb: Limb, side: g1.Side, options: HandOptions) -> Floats:
+def _limb_rad(limb: SideReadings, side: g1.Side, options: HandOptions) -> Floats:
     """(frames, 14). The stack drives any hand as a Dex3's pinch, so it is read as one too."""
     arm_rad, fingers = (np.where(np.isfinite(v), v, np.nan) for v in (limb.arm_rad, limb.fingers))
     if limb.hand_type == "none":

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import binary_closing, gaussian_filter1d
 
 from mpact_core.arrays import Flags, Floats
-from mpact_core.bundle import Graph
+from mpact_core.bundle import OnnxGraph
 from mpact_core.hand import HandState
 from mpact_data.hands.recording import RATE_HZ
 
@@ -41,7 +41,7 @@ def motion_features(track: HandState) -> tuple[Floats, Flags]:
     return np.column_stack([rates / brisk_m_s, speed_m_s / brisk_m_s, aperture]), gate
 
 
-def segment(track: HandState, segmenter: Graph) -> list[tuple[int, int]]:
+def segment(track: HandState, segmenter: OnnxGraph) -> list[tuple[int, int]]:
     """First and last frames.
 
     Neighbours within a movement share a frame, so their effects add up.

@@ -43,7 +43,7 @@ class FrameSample:
         return np.concatenate(self._parts)
 
 
-class Survey:
+class DataSetSurvey:
     """What a data set holds, gathered in one pass over its recordings."""
 
     def __init__(self, source: HandDataset) -> None:

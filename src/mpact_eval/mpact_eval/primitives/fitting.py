@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from tqdm import trange
 
-from mpact_core.bundle import Graph
+from mpact_core.bundle import OnnxGraph
 from mpact_data.hands.segments import Segments
 from mpact_eval.primitives.corpus import SplitRecordings
 from mpact_training.primitives.adaptation import adapted
@@ -32,7 +32,7 @@ class Fitting:
     steps: int
     seed: int
 
-    def segmenter(self, corpora: Sequence[SplitRecordings]) -> Graph:
+    def segmenter(self, corpora: Sequence[SplitRecordings]) -> OnnxGraph:
         """The vocabulary's segmenter, or a new one if the whole vocabulary is fitted."""
         if self.what != "vocabulary":
             return self.vocabulary.segmenter
@@ -40,7 +40,7 @@ class Fitting:
         steps = segmenter_steps(self.steps)
         learner = SegmenterLearner([corpus.training_tracks() for corpus in corpora], steps, ALONE)
         _train("SkillSeg", learner, steps)
-        return Graph(learner.export()[0])
+        return OnnxGraph(learner.export()[0])
 
     def codecs(self, training: Sequence[Segments]) -> list[Codec]:
         """One for each source. Sources share a vocabulary, but not a refitted decoder."""

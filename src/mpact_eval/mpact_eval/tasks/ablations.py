@@ -10,7 +10,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.camera import CameraFrame
 from mpact_core.hand import HandState, pinch_point_m
-from mpact_eval.tasks.episodes import Episode
+from mpact_eval.tasks.episodes import TaskTrial
 from mpact_planner.decoder import Decoder
 from mpact_planner.primitive import TRANSLATION_CODES, Primitive
 from mpact_sim_bridge.in_process import InProcessSenses, InProcessStack
@@ -26,7 +26,7 @@ _MOVE_M, _REACHING_M = 0.05, 0.2
 _AWAY_AGAIN_M = 0.04  # from the fingertips to the box round it
 
 
-def prepare(ablation: Ablation | None, stack: InProcessStack, episode: Episode) -> Disturbance:
+def prepare(ablation: Ablation | None, stack: InProcessStack, episode: TaskTrial) -> Disturbance:
     """Change the stack for an episode that is about to start."""
     if ablation == "moved":
         return _MoveDuringReach(stack.world, episode)
@@ -67,7 +67,7 @@ class _ShuffledDecoder(Decoder):
 class _MoveDuringReach:
     """Shifts the target by 5 cm when a hand first comes within 20 cm of it from over the table."""
 
-    def __init__(self, world: World, episode: Episode) -> None:
+    def __init__(self, world: World, episode: TaskTrial) -> None:
         self._world, self._episode, self._has_moved = world, episode, False
 
     def __call__(self) -> None:

@@ -56,7 +56,7 @@ _WORDINGS: dict[TaskName, tuple[str, ...]] = {
 
 
 @dataclass(frozen=True)
-class Episode:
+class TaskTrial:
     """The robot gets only the sentence and the places. The steps are for the referee."""
 
     seed: int
@@ -67,25 +67,25 @@ class Episode:
     places: dict[str, FloorPose] = field(default_factory=dict)
 
 
-def block_episode(task: TaskName, seed: int, colours_on: int = 0) -> Episode:
+def block_episode(task: TaskName, seed: int, colours_on: int = 0) -> TaskTrial:
     """The scene `tabletop` and the plainest words. Each seed names the next colour."""
     colour = BLOCK_COLOURS[(seed + colours_on) % len(BLOCK_COLOURS)]
     sentence, steps = _order(task, _WORDINGS[task][0], f"{colour} block", "tray")
-    return Episode(seed, Layout.random(seed).scene(), colour, sentence, steps)
+    return TaskTrial(seed, Layout.random(seed).scene(), colour, sentence, steps)
 
 
 def object_episode(
     task: TaskName, seed: int, catalogue: Catalogue, heights_m: tuple[float, float]
-) -> Episode:
+) -> TaskTrial:
     """A random scene of a catalogue's objects, and any of the wordings."""
     wording = str(np.random.default_rng(seed).choice(_WORDINGS[task]))
     if task == "fetch":
         errand = random_errand(seed, catalogue, heights_m)
         sentence, steps = _order(task, wording, errand.target, errand.container)
-        return Episode(seed, errand.scene, errand.target, sentence, steps, errand.places)
+        return TaskTrial(seed, errand.scene, errand.target, sentence, steps, errand.places)
     drawn = random_scene(seed, catalogue, heights_m=heights_m)
     sentence, steps = _order(task, wording, drawn.target, drawn.container)
-    return Episode(seed, drawn.scene, drawn.target, sentence, steps)
+    return TaskTrial(seed, drawn.scene, drawn.target, sentence, steps)
 
 
 def _order(task: TaskName, wording: str, thing: str, container: str) -> tuple[str, list[Step]]:

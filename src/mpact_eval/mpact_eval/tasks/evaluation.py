@@ -13,7 +13,7 @@ from mpact_core import g1
 from mpact_core.errors import InputError
 from mpact_core.steps import Go, Pick, Place, Step
 from mpact_eval.tasks.ablations import Ablation, Disturbance, prepare
-from mpact_eval.tasks.episodes import Episode
+from mpact_eval.tasks.episodes import TaskTrial
 from mpact_eval.tasks.simulators import ScoredRobot
 from mpact_planner.context import AnnouncedDecision
 from mpact_sim_bridge.backend import InProcessBackend
@@ -44,7 +44,7 @@ class Ending:
 
 
 def evaluate_task(
-    scored: ScoredRobot, episodes: Iterable[Episode], ablation: Ablation | None = None
+    scored: ScoredRobot, episodes: Iterable[TaskTrial], ablation: Ablation | None = None
 ) -> dict[str, Any]:
     """Success is: the robot says done, the referee agrees, and there was no fall.
 
@@ -70,7 +70,7 @@ def evaluate_task(
     return report
 
 
-def evaluate_in_a_row(scored: ScoredRobot, episode: Episode, count: int) -> dict[str, Any]:
+def evaluate_in_a_row(scored: ScoredRobot, episode: TaskTrial, count: int) -> dict[str, Any]:
     """Carry one object from table to table and back, with no reset, until that fails."""
     if not scored.stack:
         raise InputError("--in-a-row runs only without --ros and --emulator")
@@ -90,7 +90,7 @@ def evaluate_in_a_row(scored: ScoredRobot, episode: Episode, count: int) -> dict
     return {"in_a_row": sum(ending.success for ending in endings), **summary(endings)}
 
 
-def begin(scored: ScoredRobot, episode: Episode) -> None:
+def begin(scored: ScoredRobot, episode: TaskTrial) -> None:
     """Load an episode's scene, and give the robot its places."""
     scored.robot.reset(episode.seed, episode.scene)
     scored.make_ready()
@@ -124,7 +124,7 @@ def summary(endings: list[Ending]) -> dict[str, Any]:
 
 
 def _carry_out(
-    scored: ScoredRobot, episode: Episode, disturb: Disturbance, *, is_absent: bool = False
+    scored: ScoredRobot, episode: TaskTrial, disturb: Disturbance, *, is_absent: bool = False
 ) -> Ending:
     robot = scored.robot
     start = robot.state()

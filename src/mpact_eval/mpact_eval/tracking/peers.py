@@ -11,7 +11,7 @@ import yaml
 
 from mpact_core import g1
 from mpact_core.arrays import Floats, finite_array
-from mpact_core.bundle import Graph
+from mpact_core.bundle import OnnxGraph
 from mpact_core.errors import InputError
 from mpact_core.motion import JOINTS, QUAT, MotionClip
 from mpact_core.rotations import matrix_from_quat, quat_from_matrix
@@ -30,7 +30,7 @@ class _Peer:
     def __init__(self, kind: str, path: Path, size: int, kp: Floats, kd: Floats) -> None:
         self.name = f"{kind} {path.name}"
         try:
-            self._graph = Graph(path.read_bytes())
+            self._graph = OnnxGraph(path.read_bytes())
             self._act(np.zeros(size))
         except Exception as error:  # ONNX Runtime's errors have no narrower base class
             raise InputError(

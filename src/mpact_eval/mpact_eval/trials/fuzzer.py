@@ -19,7 +19,7 @@ from mpact_bringup.gestures import GESTURES, gesture_goals
 from mpact_core import g1
 from mpact_core.errors import MotionError
 from mpact_core.hand import HandGoal
-from mpact_eval.trials.rough_simulation import Conditions, RoughSimulation
+from mpact_eval.trials.rough_simulation import Roughness, RoughSimulation
 from mpact_ik.planner import ArmPlanner
 from mpact_ik.settings import IkSettings
 from mpact_policy.heading import turned_about_vertical
@@ -54,7 +54,7 @@ def fuzz(tracker: Path, minutes: float, first_seed: int) -> dict[str, Any]:
     """Run episodes of a minute, on seeds from `first_seed` up. A failure ends its episode."""
     failures, done, seconds = [], Counter[str](), 0.0
     for index in tqdm(range(math.ceil(minutes)), unit="minute", disable=None):
-        episode = Episode(tracker, first_seed + index)
+        episode = FuzzRun(tracker, first_seed + index)
         if failure := episode.run(min(minutes - index, 1.0) * EPISODE_S):
             failures.append(failure)
         done += episode.done
@@ -69,13 +69,13 @@ def fuzz(tracker: Path, minutes: float, first_seed: int) -> dict[str, Any]:
     }
 
 
-class Episode:
+class FuzzRun:
     """One robot, and a careless operator whose every choice comes from the seed."""
 
     def __init__(self, tracker: Path, seed: int) -> None:
         self._rng = rng = np.random.default_rng(seed)
         is_laden = rng.random() < _LADEN_SHARE
-        self.conditions = Conditions(
+        self.conditions = Roughness(
             seed,
             slope_deg=_SLOPE_DEG if rng.random() < _SLOPED_SHARE else 0.0,
             load_kg=_LOAD_KG if is_laden else 0.0,

@@ -13,7 +13,7 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.state import SensorReading
-from mpact_eval.trials.rough_simulation import Conditions, RoughSimulation
+from mpact_eval.trials.rough_simulation import Roughness, RoughSimulation
 from mpact_eval.trials.site import Mishandled
 from mpact_policy.heading import turned_about_vertical
 from mpact_policy.skills.choreography import Choreography, Cue
@@ -37,7 +37,7 @@ class MotionTrial:
     name: str
     act: Callable[[RoughSimulation, int], None]
     cases: Sequence[int] = range(1)
-    conditions: Conditions = field(default_factory=Conditions)
+    conditions: Roughness = field(default_factory=Roughness)
 
     @property
     def title(self) -> str:
@@ -144,8 +144,8 @@ def motion_trials() -> Iterator[MotionTrial]:
         yield MotionTrial(f"stop_{name}", partial(_stops, cue), _PHASES)
     fastest = partial(_stops, _FASTEST["jog_forward_faster"])
     yield MotionTrial("stop_and_clear", partial(fastest, is_cleared=True), _PHASES)
-    yield MotionTrial("stop_downhill", fastest, _PHASES, Conditions(slope_deg=-3))
-    yield MotionTrial("stop_without_odometry", fastest, _PHASES, Conditions(odometry=False))
+    yield MotionTrial("stop_downhill", fastest, _PHASES, Roughness(slope_deg=-3))
+    yield MotionTrial("stop_without_odometry", fastest, _PHASES, Roughness(odometry=False))
     for before, after in (("jog_backward", "jog_left"), ("jog_right", "jog_left")):
         yield MotionTrial(f"{before}_to_{after}", partial(_switches, before, after), _PHASES)
     yield MotionTrial("forty_switches", _switches_forty_times, range(20))
@@ -153,5 +153,5 @@ def motion_trials() -> Iterator[MotionTrial]:
     yield MotionTrial("yaw_jumps", partial(_keeps_heading, lambda _: 1.0), range(2))
     yield MotionTrial("yaw_drifts", partial(_keeps_heading, math.radians), range(2))  # each second
     yield MotionTrial(
-        "stand_without_odometry", _stays_where_it_is_shoved, conditions=Conditions(odometry=False)
+        "stand_without_odometry", _stays_where_it_is_shoved, conditions=Roughness(odometry=False)
     )

@@ -32,7 +32,7 @@ _LOAD_IN_WRIST_M = np.array([0.13, 0.0, 0.0])  # between the fingertips
 
 
 @dataclass(frozen=True)
-class Conditions:
+class Roughness:
     """What stays the same through one simulation."""
 
     seed: int = 0  # of the sensors' errors
@@ -58,7 +58,7 @@ class RoughSimulation:
         is_tracker_silent: while set, no command reaches the supervisor.
     """
 
-    def __init__(self, tracker: Path, conditions: Conditions) -> None:
+    def __init__(self, tracker: Path, conditions: Roughness) -> None:
         model, library = _load(tracker)
         self.world = _world(conditions.slope_deg, conditions.load_kg, conditions.loaded_side)
         self.world.reset()

@@ -32,8 +32,8 @@ from mpact_planner.manipulation.contact import (
     with_aperture,
 )
 from mpact_planner.manipulation.grasps import fingertips_m, hand_at, palm_down
-from mpact_planner.manipulation.predictor import VERBS, GeometryPredictor, Situation, Verb
-from mpact_planner.manipulation.senses import Senses
+from mpact_planner.manipulation.predictor import VERBS, GeometryPredictor, PredictorInput, Verb
+from mpact_planner.manipulation.senses import StepSenses
 from mpact_planner.predictor import Candidate, Decision, Observation
 from mpact_policy.link import BodyLink
 
@@ -65,7 +65,7 @@ class HandMotion:
         self,
         side: g1.Side,
         link: BodyLink,
-        senses: Senses,
+        senses: StepSenses,
         reference_rad: Floats,
         tools: HandTools,
         imagined: RobotState | None = None,
@@ -250,7 +250,9 @@ class HandMotion:
         is_behind = False  # whether the path has fallen behind the primitives
         has_gone_round = False
         for _ in range(self._max_primitives):
-            situation = Situation(np.array(VERBS.index(verb)), np.array(has_acted), hand, contact)
+            situation = PredictorInput(
+                np.array(VERBS.index(verb)), np.array(has_acted), hand, contact
+            )
             choice = self._predictor.decide(situation, self.side)
             if choice.decision.done or (until_look and choice.wants_look):
                 break

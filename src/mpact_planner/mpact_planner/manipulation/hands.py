@@ -16,7 +16,7 @@ from mpact_core.state import RobotState
 from mpact_ik.collision import Surroundings, is_body_clear
 from mpact_planner.manipulation.contact import Approach, lengths
 from mpact_planner.manipulation.hand_motion import HandMotion, HandTools
-from mpact_planner.manipulation.senses import Senses
+from mpact_planner.manipulation.senses import StepSenses
 from mpact_policy.link import BodyLink
 
 # Least first. Without a waist that bends, only the knees' angles count.
@@ -34,7 +34,7 @@ class Hands:
     """Both hands, and the stance that they work from, during one step."""
 
     def __init__(
-        self, link: BodyLink, senses: Senses, tools: HandTools, bends: Sequence[Bend]
+        self, link: BodyLink, senses: StepSenses, tools: HandTools, bends: Sequence[Bend]
     ) -> None:
         self.link, self.senses = link, senses
         self._tools, self._bends, self._bend = tools, bends, UPRIGHT

@@ -28,7 +28,7 @@ from mpact_planner.manipulation.hand_motion import HandMotion, HandTools
 from mpact_planner.manipulation.hands import BENDS, Hands
 from mpact_planner.manipulation.placements import Destination, Held
 from mpact_planner.manipulation.predictor import GeometryPredictor
-from mpact_planner.manipulation.senses import Senses
+from mpact_planner.manipulation.senses import StepSenses
 from mpact_planner.sentences import is_called
 from mpact_planner.settings import SHIPPED_MODELS, PlannerSettings
 from mpact_planner.task import Abstained
@@ -97,7 +97,7 @@ class Manipulator:
         self._held[sides[-1]] = self._held.pop(sides[-1])
         return sides[-1]
 
-    async def touch(self, link: BodyLink, senses: Senses, step: Touch) -> str:
+    async def touch(self, link: BodyLink, senses: StepSenses, step: Touch) -> str:
         """Press on an object's top until that is felt, and come away."""
         with _declining(f"touch the {step.object}"):
             hands, sides = await self._hands(link, senses), self._free_sides(link, step.hand)
@@ -117,7 +117,7 @@ class Manipulator:
         return f"touched the {step.object} with the {hand.side} hand"
 
     async def pick(
-        self, link: BodyLink, senses: Senses, step: Pick, then: Place | None = None
+        self, link: BodyLink, senses: StepSenses, step: Pick, then: Place | None = None
     ) -> str:
         """Pick an object up. If it is `then` to be placed, the grasp and the hand suit that too."""
         self._under_way = None
@@ -143,7 +143,7 @@ class Manipulator:
             await hands.straighten()
         return f"picked up the {step.object} with the {carrying.hand.side} hand"
 
-    async def place(self, link: BodyLink, senses: Senses, step: Place) -> str:
+    async def place(self, link: BodyLink, senses: StepSenses, step: Place) -> str:
         """Put what was picked up last in, on or beside something, or just down."""
         under_way, self._under_way = self._under_way, None
         if under_way and under_way[0] == step and under_way[2].hands.link is link:
@@ -266,7 +266,7 @@ class Manipulator:
         torso_from_odom = self._arms.kinematics.torso_from_odom(link.state)
         return Destination("down", near_m=torso_from_odom.actInv(_BETWEEN_THE_HANDS_M))
 
-    async def _hands(self, link: BodyLink, senses: Senses) -> Hands:
+    async def _hands(self, link: BodyLink, senses: StepSenses) -> Hands:
         settings, locked = self._settings, BODIES[self._settings.body].locked_joints
         if settings.hands == "none":
             raise UnreachableError("this robot has no fingers")

@@ -25,7 +25,7 @@ _SHORT_BY_M = (0.003, 0.007, 0.015)
 
 
 @dataclass(frozen=True)
-class Situation:
+class PredictorInput:
     """All that the predictor reads, in the torso's frame, over any leading dimensions."""
 
     verb: Ints  # an index into VERBS
@@ -51,7 +51,7 @@ class Inputs(NamedTuple):
     cues: Floats
 
     @classmethod
-    def of(cls, situation: Situation, embodiment: Embodiment, side: g1.Side) -> "Inputs":
+    def of(cls, situation: PredictorInput, embodiment: Embodiment, side: g1.Side) -> "Inputs":
         """Left hands are mirrored, so one network serves both."""
         contact, hand = situation.contact, embodiment.shared_state(situation.hand, side)
         poses = contact.before, contact.hand, contact.after
@@ -93,7 +93,7 @@ class GeometryPredictor:
         self.bundle.require("decoder", decoder.bundle.id)
         self._graph = self.bundle.graph("predictor")
 
-    def decide(self, situation: Situation, side: g1.Side) -> Choice:
+    def decide(self, situation: PredictorInput, side: g1.Side) -> Choice:
         """The calibrated set of candidates, likeliest first; then the likeliest, stopping short."""
         decoder, embodiment = self.decoder, self.decoder.embodiment
         inputs = Inputs.of(situation, embodiment, side)

@@ -9,7 +9,7 @@ from mpact_core.scene import Look
 from mpact_planner.predictor import Candidate, Decision, Observation
 
 
-class Senses(Protocol):
+class StepSenses(Protocol):
     """How a hand step sees, and shows what it is doing."""
 
     async def look(self, names: Sequence[str]) -> Look:

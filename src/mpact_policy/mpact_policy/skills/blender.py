@@ -20,7 +20,7 @@ from mpact_policy.observation import WINDOW_FRAMES
 from mpact_policy.skills.crossfade import Crossfade
 from mpact_policy.skills.foreign import ForeignSource
 from mpact_policy.skills.library import STAND
-from mpact_policy.skills.sources import Held, Source
+from mpact_policy.skills.sources import Constant, Source
 from mpact_policy.skills.steering import Steering
 
 _SHORTEST_FADE_S, _MOST_FADES = 0.2, 2
@@ -49,7 +49,7 @@ class SkillBlender:
         self._model, self._controller, self._steering = model, controller, steering
         self._crossfade: Crossfade | None = None  # None while the reference alone counts
         self._waiting: _Switch | None = None
-        self._on_reference = Held(controller.skill)
+        self._on_reference = Constant(controller.skill)
         self._arm_shares = [0.0, 0.0]
         self._was_foreign, self._hand_over_ns = False, -_HAND_OVER_NS
 
@@ -75,7 +75,7 @@ class SkillBlender:
         a source waits, and gives up its turn to any newer one. A stand does not wait for them.
         """
         if not self._crossfade:
-            self._crossfade = Crossfade(Held(self.unsteered))
+            self._crossfade = Crossfade(Constant(self.unsteered))
         if not self.source:
             self._arm_shares = _placed_arms(self._controller.window)
         self.source, self._waiting = source, _Switch(source, seconds)
@@ -84,7 +84,7 @@ class SkillBlender:
     def return_to_reference(self, state: RobotState) -> None:
         """For a robot that is standing still again, wherever it has got to."""
         self._controller.reference.move_to(state)
-        self.source, self._crossfade = None, Crossfade(Held(self.skill))
+        self.source, self._crossfade = None, Crossfade(Constant(self.skill))
         self._crossfade.add(self._on_reference, _SHORTEST_FADE_S)
 
     def drop(self) -> None:

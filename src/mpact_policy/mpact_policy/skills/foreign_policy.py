@@ -9,7 +9,7 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.bundle import Graph
+from mpact_core.bundle import OnnxGraph
 from mpact_core.errors import BundleError, InputError, require_choice
 from mpact_core.kinematics import Kinematics
 from mpact_core.rotations import heading_quat, matrix_from_quat, quat_from_matrix
@@ -35,7 +35,7 @@ class ForeignPolicy:
     def __init__(self, path: Path) -> None:
         path = path / "exported" / "policy.onnx" if path.is_dir() else path
         try:
-            self._graph = Graph(path)
+            self._graph = OnnxGraph(path)
         except Exception as error:  # ONNX Runtime's errors share no base
             raise BundleError(
                 f"{path} is not a readable ONNX file: {str(error).splitlines()[0]}"

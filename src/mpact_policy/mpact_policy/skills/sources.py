@@ -38,7 +38,7 @@ class Source(ABC):
         self.gait_phase = gait_phase
 
 
-class Held(Source):
+class Constant(Source):
     """One skill, for ever."""
 
     def __init__(self, skill: Floats) -> None:

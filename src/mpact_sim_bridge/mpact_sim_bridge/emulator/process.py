@@ -9,7 +9,7 @@ from contextlib import suppress
 import msgspec
 
 from mpact_core import g1
-from mpact_core.channel import Channel, Listener, Message
+from mpact_core.channel import Channel, ChannelServer, Message
 from mpact_core.errors import InputError, SetupError
 from mpact_core.processes import claim, claim_real_time, interrupt_on_signals, run_reporting_errors
 from mpact_g1_bridge import dds
@@ -35,7 +35,7 @@ class Emulator:
         self._chatter = {c: bus.writer(dds.COMMAND[c], bus.hg.LowCmd_) for c in g1.CONTROLS}
         self._idle_command = LOW_COMMAND.encode(LOW_COMMAND.new())
         self._peripherals = Peripherals(bus, self._robot)
-        self._listener = Listener(settings.emulator_name)
+        self._listener = ChannelServer(settings.emulator_name)
         self._operators: list[Channel] = []
 
     def run(self) -> None:

@@ -47,11 +47,11 @@ class Reset(_Order, tag="reset", frozen=True):
     """Stand the simulated robot in a fresh scene."""
 
 
-class Name(_Order, tag="name", frozen=True):
+class NameObject(_Order, tag="name", frozen=True):
     """Find words that mean this object and no other."""
 
     object_id: int
 
 
-Order = Instruct | Play | Steer | Cancel | Push | Resume | Reset | Name
-SLOW_ORDERS = (Resume, Reset, Name)  # these keep their caller for a second or more
+Order = Instruct | Play | Steer | Cancel | Push | Resume | Reset | NameObject
+SLOW_ORDERS = (Resume, Reset, NameObject)  # these keep their caller for a second or more

@@ -227,7 +227,7 @@ class Station:
                 robot.reset()
                 self._history.clear()
                 self._looked_s = -math.inf
-            case orders.Name(object_id):
+            case orders.NameObject(object_id):
                 tab.replies.append({"words": self._drawing.words_for(robot, object_id)})
 
     def _cancel(self, number: int, tab: Tab, robot: Robot) -> None:

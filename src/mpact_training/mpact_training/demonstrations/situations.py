@@ -20,7 +20,7 @@ from mpact_planner.manipulation.contact import (
     lengths,
 )
 from mpact_planner.manipulation.grasps import POINTING_M, approach_axis, palm_down
-from mpact_planner.manipulation.predictor import VERBS, Situation
+from mpact_planner.manipulation.predictor import VERBS, PredictorInput
 
 BEFORE, AT, AFTER = range(3)  # the contact: the order of the predictor's ways
 TO_OPEN, TO_CLOSE = range(2)  # and of its grips
@@ -39,7 +39,7 @@ class Demonstrated(NamedTuple):
     wants_look: Flags
 
 
-def random_situations(count: int, rng: np.random.Generator) -> Situation:
+def random_situations(count: int, rng: np.random.Generator) -> PredictorInput:
     """Situations of a right hand, at every stage of each verb."""
     verb, has_acted = rng.integers(len(VERBS), size=count), rng.random(count) < 0.25
     contact = _random_contacts(verb, rng)
@@ -61,10 +61,10 @@ def random_situations(count: int, rng: np.random.Generator) -> Situation:
     anyhow_m = rng.uniform(CLOSED_M, OPEN_M, (count, 1))
     aperture_m = one_of(contact.hand.aperture_m, np.full((count, 1), CLOSED_M), anyhow_m)
     aperture_m = (aperture_m + rng.normal(0, 0.008, (count, 1))).clip(CLOSED_M, OPEN_M)
-    return Situation(verb, has_acted, HandState(position_m, rotation, aperture_m), contact)
+    return PredictorInput(verb, has_acted, HandState(position_m, rotation, aperture_m), contact)
 
 
-def demonstrate(situation: Situation) -> Demonstrated:
+def demonstrate(situation: PredictorInput) -> Demonstrated:
     """Come to before the contact, close in along the line, act, and depart."""
     hand, contact, has_acted = situation.hand, situation.contact, situation.has_acted
     picks, places = (situation.verb == VERBS.index(verb) for verb in ("pick", "place"))

@@ -11,7 +11,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from mpact_core import g1
-from mpact_core.bundle import Graph, require_bundle_destination, write_bundle
+from mpact_core.bundle import OnnxGraph, require_bundle_destination, write_bundle
 from mpact_core.embodiment import Embodiment
 from mpact_core.errors import InputError
 from mpact_data.hands.dataset import HandDataset
@@ -111,7 +111,7 @@ def _embodiment(robots: Sequence[HandDataset]) -> Embodiment:
     return embodiments[0]
 
 
-def _split(sources: Sequence[HandDataset], segmenter: Graph) -> tuple[Segments, Segments]:
+def _split(sources: Sequence[HandDataset], segmenter: OnnxGraph) -> tuple[Segments, Segments]:
     def read(source: HandDataset, indices: Sequence[int]) -> Segments:
         chosen = tqdm(at_most(_MAX_RECORDINGS, indices), desc=source.name, disable=None)
         return segments_of(source, chosen, segmenter)

@@ -38,7 +38,7 @@ _NEARBY_M = 0.05
 _BUT_POSE = [*range(_MEANING_WIDTH), _MEANING_WIDTH + STATE_SIZE]  # of a query
 
 
-class Choice(NamedTuple):
+class TrunkOutput(NamedTuple):
     """The trunk's outputs."""
 
     translation_logits: Tensor
@@ -47,7 +47,7 @@ class Choice(NamedTuple):
     features: Tensor
 
 
-class Goal(NamedTuple):
+class FingertipGoal(NamedTuple):
     """Where the fingertips will next grip, let go or come to rest."""
 
     sighting: Sighting
@@ -101,13 +101,15 @@ class ContextPredictor(nn.Module):
         along_m, across_m, _ = self._pinch_m
         return state[:, TRANSLATION] + state[:, 3:6].mul(along_m) + state[:, 6:9].mul(across_m)
 
-    def locate(self, seen: Tensor, text: Tensor, felt: Tensor) -> Goal:
+    def locate(self, seen: Tensor, text: Tensor, felt: Tensor) -> FingertipGoal:
         """Here and in `choose`, `seen` has been through `images`, and `text` through `texts`."""
         query = self._query(text, felt)
         sighting, height_m = self.locator(seen, query), self.heights.undo(self.height(query))
-        return Goal(sighting, height_m, self.camera.place_at(sighting.point(), height_m))
+        return FingertipGoal(sighting, height_m, self.camera.place_at(sighting.point(), height_m))
 
-    def choose(self, seen: Tensor, text: Tensor, felt: Tensor, goal: Goal | None) -> Choice:
+    def choose(
+        self, seen: Tensor, text: Tensor, felt: Tensor, goal: FingertipGoal | None
+    ) -> TrunkOutput:
         """Run the trunk on the blocks of context that this predictor reads."""
         context, meaning, state = self.context, self._meaning(text), self.states(felt)
         blocks = (
@@ -123,7 +125,7 @@ class ContextPredictor(nn.Module):
         features = self.trunk(torch.cat(given + nearness, 1))
         translation, done = self.choice(features).split([TRANSLATION_CODES, 1], 1)
         possible = self.possibility(torch.cat([*sight, self._query(text, felt)[:, _BUT_POSE]], 1))
-        return Choice(translation, done[:, 0], possible[:, 0], features)
+        return TrunkOutput(translation, done[:, 0], possible[:, 0], features)
 
     def known_logit(self, text: Tensor, words: Tensor) -> Tensor:
         """Whether an instruction is like those of the demonstrations."""

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from mpact_core.arrays import Floats, Ints
-from mpact_core.bundle import Graph
+from mpact_core.bundle import OnnxGraph
 from mpact_data.hands.segments import FACTORS, Segments
 from mpact_planner.primitive import Residuals
 from mpact_training.primitives.epmt import EffectDecoder
@@ -17,7 +17,7 @@ from mpact_training.primitives.residuals import fit_residuals
 from mpact_training.primitives.scores import error_ratios
 
 
-def tokenize(tokenizer: Graph, segments: Segments) -> list[Tensor]:
+def tokenize(tokenizer: OnnxGraph, segments: Segments) -> list[Tensor]:
     """Translation codes, aperture codes and rotation latents."""
     factors = {name: segments.part(name) for name in FACTORS}
     return [torch.as_tensor(token) for token in tokenizer(**factors)]
@@ -27,13 +27,13 @@ def tokenize(tokenizer: Graph, segments: Segments) -> list[Tensor]:
 class Codec:
     """A tokenizer, with the decoder and the residual codes that undo it."""
 
-    tokenizer: Graph
+    tokenizer: OnnxGraph
     decoder: EffectDecoder
     residuals: Residuals
 
     @classmethod
     def with_residuals(
-        cls, tokenizer: Graph, decoder: EffectDecoder, training: Segments
+        cls, tokenizer: OnnxGraph, decoder: EffectDecoder, training: Segments
     ) -> "Codec":
         """A codec whose residual codebooks are fitted to what the decoder misses."""
         (translation, aperture), centres = _decoded(tokenizer, decoder, training)
@@ -55,6 +55,8 @@ class Codec:
 
 
 @torch.no_grad()
-def _decoded(tokenizer: Graph, decoder: EffectDecoder, segments: Segments) -> tuple[Ints, Floats]:
+def _decoded(
+    tokenizer: OnnxGraph, decoder: EffectDecoder, segments: Segments
+) -> tuple[Ints, Floats]:
     tokens = tokenize(tokenizer, segments)
     return np.stack(tokens[:2]), decoder(tensor(segments.state), *tokens).numpy()

@@ -11,7 +11,7 @@ from mpact_core.hand import APERTURE, ROTATION, STATE_SIZE, TRANSLATION
 from mpact_planner.language import word_features
 from mpact_planner.primitive import APERTURE_CODES, TRANSLATION_CODES
 from mpact_training.primitives.candidates import calibrated_threshold, coverage_and_size
-from mpact_training.primitives.cc_epmt import Choice, ContextPredictor
+from mpact_training.primitives.cc_epmt import ContextPredictor, TrunkOutput
 from mpact_training.primitives.context_loss import context_loss
 from mpact_training.primitives.decisions import Decisions
 from mpact_training.primitives.epmt import EffectDecoder
@@ -96,7 +96,7 @@ class Imitation:
         familiarity = _binary(known_logit, sentences < len(data.instructions))
         return torch.stack(terms).sum(0).mean() + familiarity.mean()
 
-    def _motion_loss(self, choice: Choice, rows: Tensor) -> Tensor:
+    def _motion_loss(self, choice: TrunkOutput, rows: Tensor) -> Tensor:
         network, decoder = self._network, self._decoder
         tokens = translation, aperture, _ = [token[rows] for token in self._tokens]
         state, effect = self._state[rows], self._data.effect[rows]

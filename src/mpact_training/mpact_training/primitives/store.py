@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from mpact_core.arrays import Floats
-from mpact_core.bundle import Graph
+from mpact_core.bundle import OnnxGraph
 from mpact_core.files import atomic_path
 from mpact_data.hands.dataset import HandDataset
 from mpact_data.hands.segmentation import segment
@@ -22,7 +22,7 @@ _LANES = 64
 _ROW_BYTES = 4 * ROW_WIDTH
 
 
-def segments_of(source: HandDataset, indices: Iterable[int], segmenter: Graph) -> Segments:
+def segments_of(source: HandDataset, indices: Iterable[int], segmenter: OnnxGraph) -> Segments:
     """The segments of some of the recordings of a data set."""
     return Segments.joined(
         usable_segments(track, segment(track, segmenter))[0]
@@ -45,7 +45,7 @@ class SegmentStore:
         return self._done["rows"]
 
     def fill(
-        self, source: HandDataset, indices: Sequence[int], segmenter: Graph, shown: bool
+        self, source: HandDataset, indices: Sequence[int], segmenter: OnnxGraph, shown: bool
     ) -> None:
         """Goes on from the last whole block, if an earlier fill was cut short."""
         begun, source.skipped = self._done["recordings"], self._done["skipped"]

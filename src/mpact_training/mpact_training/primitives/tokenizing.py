@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from mpact_core.bundle import Graph
+from mpact_core.bundle import OnnxGraph
 from mpact_data.hands.segments import COLUMNS, FACTORS, Segments
 from mpact_training.primitives.codec import Codec
 from mpact_training.primitives.epmt import EffectDecoder, Tokenizer
@@ -56,7 +56,7 @@ class EpmtLearner(Descent):
         decoder.aperture_entries = tokenizer.aperture_codes.entries
         # Small sources repeat in a round, and a repeated row would seem to have a close neighbour.
         sample = Segments(np.unique(self._round(0).rows.view(np.uint32), axis=0).view(np.float32))
-        return Codec.with_residuals(Graph(tokenizer.export()[0]), decoder, sample)
+        return Codec.with_residuals(OnnxGraph(tokenizer.export()[0]), decoder, sample)
 
     def _round(self, turn: int) -> Segments:
         count = math.ceil(_ROUND_STEPS * BATCH / len(self._sources))

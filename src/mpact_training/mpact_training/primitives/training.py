@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from mpact_core.arrays import Floats, Ints
-from mpact_core.bundle import Graph, Tensors, require_bundle_destination, write_bundle
+from mpact_core.bundle import OnnxGraph, Tensors, require_bundle_destination, write_bundle
 from mpact_core.errors import InputError
 from mpact_core.hand import HandState
 from mpact_data.hands.dataset import HandDataset
@@ -61,7 +61,7 @@ def train_vocabulary(
         budget = Budget(segmenter_steps(steps), None, _CHECKPOINT_MINUTES)
         run = TrainingRun(work / "skillseg", recipe, budget, seed, ranks)
         segmenter = _train_segmenter(sources, shares, run, segmenter_steps(steps))
-        graph = Graph(segmenter[0])
+        graph = OnnxGraph(segmenter[0])
 
     with _timed(seconds, "segmenting"):
         own = work / f"segments-{ranks.rank}-{hashlib.sha256(segmenter[0]).hexdigest()[:8]}"
@@ -163,7 +163,7 @@ def _sample_tracks(source: HandDataset, indices: Sequence[int]) -> list[HandStat
     return tracks
 
 
-def _code_uses(tokenizer: Graph, stores: Sequence[SegmentStore]) -> Ints:
+def _code_uses(tokenizer: OnnxGraph, stores: Sequence[SegmentStore]) -> Ints:
     uses = np.zeros(TRANSLATION_CODES, int)
     for store in stores:
         for chunk in store.chunks():

@@ -7,7 +7,7 @@ from mpact_core.settings import Settings, setting
 
 
 @dataclass(frozen=True)
-class SkillSettings(Settings):
+class SkillTrainingSettings(Settings):
     """The settings of `mpact train skills`."""
 
     form: str = setting(
@@ -25,7 +25,7 @@ class SkillSettings(Settings):
     learning_rate: float = setting(2e-3, "before it decays", within=(0, 1))
 
     @classmethod
-    def suited(cls, changes: Mapping[str, object], *, gpu: bool) -> "SkillSettings":
+    def suited(cls, changes: Mapping[str, object], *, gpu: bool) -> "SkillTrainingSettings":
         """The defaults for this form and this machine, with the user's changes."""
         batch = {"batch": 8192 if changes.get("form") == "paper" else 4096} if gpu else {}
         return cls.parse({**batch, **changes})

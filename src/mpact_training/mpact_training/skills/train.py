@@ -26,7 +26,7 @@ from mpact_training.skills.denoiser import (
 from mpact_training.skills.frames import ClipFrames
 from mpact_training.skills.observation import anchored_frames, heading
 from mpact_training.skills.plot import write_skill_map
-from mpact_training.skills.settings import SkillSettings
+from mpact_training.skills.settings import SkillTrainingSettings
 
 _ENCODER_WIDTHS = {"compact": (256, 256), "paper": (2048, 1024, 512, 512)}
 _ANCHOR_JITTER_M, _ANCHOR_JITTER_RAD = 0.1, 0.2
@@ -48,7 +48,7 @@ class Sample(NamedTuple):
 class SkillNetworks(nn.Module):
     """The encoder, the decoder and the denoiser, which are trained together."""
 
-    def __init__(self, settings: SkillSettings) -> None:
+    def __init__(self, settings: SkillTrainingSettings) -> None:
         super().__init__()
         compact = settings.form == "compact"
         self.codec = SkillCodec(_ENCODER_WIDTHS[settings.form], decodes=compact)
@@ -115,7 +115,11 @@ def _sigreg(skill: Tensor) -> Tensor:
 
 class _Learner:
     def __init__(
-        self, networks: SkillNetworks, frames: ClipFrames, settings: SkillSettings, ranks: Ranks
+        self,
+        networks: SkillNetworks,
+        frames: ClipFrames,
+        settings: SkillTrainingSettings,
+        ranks: Ranks,
     ) -> None:
         self._networks, self._frames, self._settings = networks, frames, settings
         self._mean = networks.codec.frame_scale.mean
@@ -143,7 +147,7 @@ class _Learner:
 def train_skills(
     corpus: MotionCorpus,
     out: Path,
-    settings: SkillSettings,
+    settings: SkillTrainingSettings,
     budget: Budget,
     seed: int,
     ranks: Ranks,

@@ -20,14 +20,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> dict[str, Any]:
     from mpact_data.hands.formats import open_dataset
-    from mpact_data.hands.survey import Survey
+    from mpact_data.hands.survey import DataSetSurvey
 
     if options.plot:
         from mpact_data.hands.plot import require_plot_path, write_plot
 
         require_plot_path(options.plot)
     sources = [open_dataset(path, arguments.hand_options(options)) for path in options.paths]
-    surveys = list(map(Survey, sources))
+    surveys = list(map(DataSetSurvey, sources))
     if options.plot:
         write_plot(options.plot, surveys)
     return {

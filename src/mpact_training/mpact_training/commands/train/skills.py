@@ -19,7 +19,7 @@ from mpact_bringup.arguments import (
     seed,
 )
 from mpact_core.settings import Settings
-from mpact_training.skills.settings import SkillSettings
+from mpact_training.skills.settings import SkillTrainingSettings
 
 if TYPE_CHECKING:
     from mpact_training.runs.ranks import Ranks
@@ -31,7 +31,7 @@ _GENERATED_MINUTES = 20.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_run_arguments(parser, SkillSettings, _STEPS)
+    add_run_arguments(parser, SkillTrainingSettings, _STEPS)
 
 
 def add_run_arguments(parser: argparse.ArgumentParser, kind: type[Settings], steps: int) -> None:
@@ -106,7 +106,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     from mpact_training.skills.train import train_skills
 
     with joined(arguments) as ranks:
-        changes = given_settings(arguments, SkillSettings.names())
-        settings = SkillSettings.suited(changes, gpu=ranks.device.type == "cuda")
+        changes = given_settings(arguments, SkillTrainingSettings.names())
+        settings = SkillTrainingSettings.suited(changes, gpu=ranks.device.type == "cuda")
         corpus, budget = corpus_and_budget(arguments)
         return train_skills(corpus, arguments.out, settings, budget, arguments.seed, ranks)
