@@ -106,8 +106,10 @@ def start_stack():
     from mpact_sim_bridge.graph_backend import GraphBackend
 
     @contextmanager
-    def start(values, viewers=()):
-        backend = GraphBackend(sim_graph(values, viewers=viewers))
+    def start(values, viewers=(), without=None):
+        graph = sim_graph(values, viewers=viewers)
+        graph.settings.pop(without, None)
+        backend = GraphBackend(graph)
         with Robot(backend) as robot, pytest.MonkeyPatch.context() as patch:
             for name, value in network.ros_environment(backend.domain).items():
                 patch.setenv(name, value)

@@ -76,7 +76,7 @@ def test_a_stack_is_recorded_exported_and_inspected(
     settings = {"lock_step": True, "run_until_s": paused_s, "frame_rate_hz": 2.0}
     settings |= dict.fromkeys(("predictor", "state_predictor", "language"), "")
     with (
-        start_stack(settings) as stack,
+        start_stack(settings, without="planner") as stack,
         recorder(mpact_command, tasks, "--episodes", 1, "--lerobot", out) as by_task,
         recorder(mpact_command, keyed, "--instruction", "press it", "--declined") as by_key,
     ):

@@ -61,7 +61,9 @@ class SimulationClient(StackClient):
         self.wait(lambda: self.count_publishers(interface.IMAGE.name), "the camera")
         self.wait(lambda: self.scene.description, "the scene")
         self.wait(lambda: self.status.mode == "tracking" or self.status.faults, "the tracker")
-        if not self._lock_step:  # for the tracker to hear that it is in control
+        if not graph.settings[
+            "sim_bridge"
+        ].lock_step:  # for the tracker to hear that it is in control
             self.run_until(self.stamp_ns + 2 * WORLD_PERIOD_NS)
 
     def _on_world(self, world: WorldState) -> None:
