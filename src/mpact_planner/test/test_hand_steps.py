@@ -1,5 +1,6 @@
 """Touching, picking and placing in simulation, from the camera alone, judged by the referee."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -51,6 +52,12 @@ def test_a_shorter_name_means_what_is_held_and_not_its_like_on_the_table(robot):
     result = robot.do("put the block in the tray")
     assert result.success and ("block", "in", "tray") in relations(stack), result.reason
     assert not result.holding
+
+
+def test_the_grip_is_kept_on_a_way_round_by_the_waiting_pose(run_mpact):
+    # With this seed the wrist has to turn far while it carries the block.
+    run = run_mpact("eval", "tasks", "--task", "place", "--seed", 5008, "--episodes", 1, "--json")
+    assert json.loads(run.stdout)["success_rate"] == 1
 
 
 def test_a_low_table_is_reached_by_crouching_and_the_robot_stands_up_again(robot):

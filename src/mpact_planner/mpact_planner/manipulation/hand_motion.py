@@ -209,11 +209,11 @@ class HandMotion:
         forward, left, _ = stance.torso_from_odom.rotation
         rotation = about_vertical(np.arctan2(forward[1], forward[0])) @ palm_down(self.side)
         aperture_m = np.nan if self.felt.is_gripping else _READY_APERTURE_M
-        near_rad = [draft.end_rad, *postures_over_a_table(self.side)]
-        if approach:
-            near_rad[0] = approach.before_rad
-        for limb_rad in near_rad[1:]:
-            limb_rad[FINGERS] = draft.end_rad[FINGERS]
+        first_rad = approach.before_rad if approach else draft.end_rad
+        near_rad = [
+            _with_fingers_of(draft, limb_rad)
+            for limb_rad in (first_rad, *postures_over_a_table(self.side))
+        ]
         for ahead_m, out_m, up_m in _READY_M:
             tips_m = stance.shoulder_m + ahead_m * forward - stance.inward * out_m * left
             tips_m[2] = table_m + up_m
@@ -272,6 +272,8 @@ class HandMotion:
         else:
             raise MotionError(f"{self._max_primitives} primitives did not bring the hand there")
         if is_behind:
+            if verb == "place":  # an approach's own fingers do not squeeze
+                goal_rad = _with_fingers_of(draft, goal_rad)
             draft.go_through(draft.limb.way_to_poses(draft.end_rad, [goal_rad]))
 
     async def _send(self, draft: PathDraft) -> None:
@@ -297,11 +299,16 @@ class HandMotion:
             self._end_ns, self._sent = await self.link.follow_arm_path(path, start_ns), path
 
 
+def _with_fingers_of(draft: PathDraft, limb_rad: Floats) -> Floats:
+    """An arm's pose with the fingers as the draft leaves them, so that what they hold stays."""
+    return np.concatenate([limb_rad[ARM], draft.end_rad[FINGERS]])
+
+
 def _go_round(draft: PathDraft, approach: Approach, goal: HandState) -> None:
     """Go to a pose at or near the contact by IK alone: directly, or by way of the approach."""
     limb, start_rad = draft.limb, draft.end_rad
     near_rad, before_rad = (
-        np.concatenate([limb_rad[ARM], start_rad[FINGERS]])
+        _with_fingers_of(draft, limb_rad)
         for limb_rad in (approach.contact_rad, approach.before_rad)
     )
     end_rad = limb.pose_for(with_aperture(goal, np.nan), [near_rad])
