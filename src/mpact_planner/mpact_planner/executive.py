@@ -136,13 +136,17 @@ class Executive:
     async def _run_steps(self, task: TaskContext, steps: Sequence[Step]) -> None:
         self._take_over(task)
         task.result.steps = list(steps)
+        senses = HandSenses(task)
         for step, following in zip(steps, [*steps[1:], None], strict=True):
             self._note_what_is_held(task)
             task.report()
-            await self._run_step(task, step, following)
+            await self._run_step(task, senses, step, following)
             task.result.steps_done += 1
+        senses.announce_done()
 
-    async def _run_step(self, task: TaskContext, step: Step, following: Step | None) -> None:
+    async def _run_step(
+        self, task: TaskContext, senses: HandSenses, step: Step, following: Step | None
+    ) -> None:
         body = task.body
         match step:
             case Move():
@@ -155,15 +159,15 @@ class Executive:
                 await self._skills.perform(task, step)
             case Touch():
                 await _stand_for_hand_step(body)
-                await self.manipulator.touch(body, HandSenses(task), step)
+                await self.manipulator.touch(body, senses, step)
             case Pick():
                 await _stand_for_hand_step(body)
                 then = following if isinstance(following, Place) else None
-                await self.manipulator.pick(body, HandSenses(task), step, then)
+                await self.manipulator.pick(body, senses, step, then)
             case Place():
                 if not _follows_a_pick(task):  # whose hand is still rising, and must not be braked
                     await _stand_for_hand_step(body)
-                await self.manipulator.place(body, HandSenses(task), step)
+                await self.manipulator.place(body, senses, step)
             case Arm():
                 await move_arms(task, self.arms, step)
             case Task():

@@ -15,6 +15,7 @@ class HandSenses:
 
     def __init__(self, task: TaskContext) -> None:
         self._task = task
+        self._last: AnnouncedDecision | None = None
 
     async def look(self, names: Sequence[str]) -> Look:
         """A fresh look."""
@@ -27,7 +28,14 @@ class HandSenses:
         self._task.result.primitives += not decision.done
         observation = replace(observation, instruction=self._task.request.instruction)
         now_ns = self._task.body.state.stamp_ns
-        self._task.announce(AnnouncedDecision(now_ns, 0, side, observation, decision, chosen))
+        self._last = AnnouncedDecision(now_ns, 0, side, observation, decision, chosen)
+        self._task.announce(self._last)
+
+    def announce_done(self) -> None:
+        """Close the task's decisions, if it had any, with one that says that it is done."""
+        if last := self._last:
+            done = replace(last.decision, done_probability=1.0)
+            self.announce(last.observation, done, last.chosen, last.side)
 
     def show_grasp(self, side: g1.Side, hand_in_odom: HandState) -> None:
         """Pass on the wrist pose at which the hand is going to act."""
