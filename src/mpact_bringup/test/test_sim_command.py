@@ -11,8 +11,10 @@ from pathlib import Path
 import imageio_ffmpeg
 import pytest
 
+from mpact_node import interface
 from mpact_planner.settings import SHIPPED_MODELS
 from mpact_policy.settings import SHIPPED_TRACKER
+from mpact_tools.reading import read_messages
 
 TASK = ("sim", "--task", "touch the red block")
 DEMO = ("sim", "--task", "put the red block in the tray")
@@ -31,11 +33,9 @@ def test_the_demo_succeeds_in_real_time_and_leaves_a_video_and_a_replayable_reco
 
     (recording,) = tmp_path.glob("mpact/recordings/*.mcap")
     replay = json.loads(run_mpact("replay", recording, "--json").stdout)
-    assert (
-        replay["success"]
-        and replay["ticks"] > 50
-        and replay["decisions"] == report["primitives"] + 1
-    )
+    assert replay["success"] and replay["ticks"] > 50
+    decisions = [message for *_, message in read_messages(recording, interface.DECISION)]
+    assert len(decisions) == report["primitives"] + 1 and decisions[-1].done
 
 
 def test_lock_step_repeats_exactly(run_mpact):
@@ -100,8 +100,9 @@ def test_a_mismatched_bundle(run_mpact):
     )
 
 
-def test_a_missing_clip_download(run_mpact, tmp_path):
-    finished = run_mpact(
-        *TASK, XDG_CACHE_HOME=tmp_path, HF_HOME=tmp_path, HF_HUB_CACHE=tmp_path, HF_HUB_OFFLINE=1
-    )
-    assert_one_message(finished, "CLIP could not be downloaded", "--clip")
+def test_offline_the_robot_stands_and_a_task_says_what_is_missing(run_mpact, tmp_path):
+    empty_caches = dict.fromkeys(("XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE"), tmp_path)
+    finished = run_mpact(*TASK, "--headless", "--json", HF_HUB_OFFLINE=1, **empty_caches)
+    report = json.loads(finished.stdout)
+    assert (finished.returncode, report["success"], report["fell"]) == (1, False, False)
+    assert "could not be downloaded" in report["outcome"] and "--clip" in report["outcome"]
