@@ -105,4 +105,5 @@ def test_offline_the_robot_stands_and_a_task_says_what_is_missing(run_mpact, tmp
     finished = run_mpact(*TASK, "--headless", "--json", HF_HUB_OFFLINE=1, **empty_caches)
     report = json.loads(finished.stdout)
     assert (finished.returncode, report["success"], report["fell"]) == (1, False, False)
+    assert not report["faults"]
     assert "could not be downloaded" in report["outcome"] and "--clip" in report["outcome"]

@@ -13,11 +13,13 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TransformStamped, Twist, TwistStamped, Vector3
 from mpact_msgs.msg import (
     ArbiterStatus,
+    Hazards,
     JointCommand,
     PrimitiveDecision,
     Reference,
     Repertoire,
     Scene,
+    SimulatedScene,
     SupervisorStatus,
     WorldState,
 )
@@ -154,6 +156,8 @@ def rubbish(stack):
     )
     commands = [(now, [1.0] * 5), (now, [nan] * 43), (long_ago, [1.0] * 43)]
     held = [0, 0, 0, 0, 1]
+    map_link = TransformStamped(header=Header(frame_id="map"), child_frame_id="odom")
+    map_link.transform.translation.x = nan
     return {
         "robot_state": list(map(to_state_message, states)),
         "reference": [Reference(frames=np.full(550, value)) for value in (nan, 1e300)],
@@ -172,6 +176,10 @@ def rubbish(stack):
         "camera/aligned_depth_to_color/image_raw": [Image(width=3, encoding="16UC1")],
         "scene": [Scene(obstacles_m=[nan] * 3), Scene(obstacles_m=[1.0])],
         "tf_static": [TFMessage(transforms=[TransformStamped(child_frame_id="camera_link")])],
+        "tf": [TFMessage(transforms=[map_link])],
+        "hazards": [Hazards(obstacles_m=[nan] * 3), Hazards(drops_m=[1.0])],
+        "sim/scene": [SimulatedScene(description=text) for text in ("", "[", '{"tables": 1}')],
+        "robot_restarted": [long_ago],
         "context/image": [Image(width=3)],
         "client_heartbeat": [String(), String(data="x" * 10_000)],
         "arbiter/status": [ArbiterStatus(ended_owners=["a", ""], playing="x")],
@@ -208,7 +216,7 @@ def test_floods_of_rubbish_on_every_topic_move_nothing_and_stop_no_node(stack):
         topic: stack.create_publisher(type(messages[0]), topic, interface.LATCHED)
         for topic, messages in topics.items()
     }
-    stack.wait(lambda: all(p.get_subscription_count() for p in publishers.values()), "subscribers")
+    stack.wait(lambda: all(publishers[t].get_subscription_count() for t in subscribed), "them")
     stack.run_until(stack.stamp_ns + 10**9 // 2)
     for topic, messages in topics.items():
         for message in messages * 50:

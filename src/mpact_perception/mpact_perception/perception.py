@@ -42,8 +42,8 @@ class Perception:
 
     def load(self) -> None:
         """Download and load the models now, so that the first look does not wait for them."""
+        self._corrector.load()  # first, since it needs no download that could fail
         self._namer.load()
-        self._corrector.load()
 
     def forget(self) -> None:
         """Start afresh, as after the robot or the scene was reset."""

@@ -70,7 +70,7 @@ def from_task_goal(goal: PerformTask.Goal) -> TaskRequest:
     """What a goal asks for, checked."""
     steps = read_steps(goal.steps) if goal.steps else []
     recording = from_sequence_message(goal.recording) if goal.recording.primitives else None
-    return TaskRequest(goal.instruction, steps, recording, goal.state_only, goal.seconds)
+    return TaskRequest(goal.instruction, steps, recording, goal.state_only, seconds=goal.seconds)
 
 
 def to_progress_message(result: TaskResult) -> msg.TaskProgress:

@@ -7,6 +7,7 @@ import numpy as np
 from mpact_msgs.msg import SimulatedScene, WorldState
 
 from mpact_core.bodies import RobotSettings
+from mpact_core.errors import InputError
 from mpact_node import interface
 from mpact_node.node import StackNode
 from mpact_sim_bridge.scene_file import scene_from_json
@@ -32,7 +33,10 @@ class SceneNode(StackNode, ABC):
         """Draw one state of it."""
 
     def _on_scene(self, scene: SimulatedScene) -> None:
-        description = scene_from_json(scene.description)
+        try:
+            description = scene_from_json(scene.description)
+        except InputError:  # it is not the simulator's, so the last scene still holds
+            return
         model = compile_scene(description, *self._robot.build, detailed=self._is_detailed)
         self._scene_number, self._qpos_size = scene.number, model.nq
         self.load(model, scene)
