@@ -2,7 +2,10 @@
 SHELL := bash
 RUN := source scripts/env.sh &&
 
-.PHONY: demo test format setup
+# These packages' tests start no stack, so they can use whatever CPU the others leave.
+WITHOUT_STACKS := $(addprefix src/mpact_,core data ik perception planner policy safety training)
+
+.PHONY: demo test test-with-stacks test-without-stacks format setup
 
 # At a terminal the demo stays up afterwards, for its web page.
 demo: setup
@@ -13,7 +16,14 @@ setup:
 
 test:
 	scripts/setup.sh --test
-	$(RUN) ruff check && ruff format --check && mypy && pytest
+	$(RUN) ruff check && ruff format --check && mypy
+	$(MAKE) --jobs=2 --output-sync --keep-going test-with-stacks test-without-stacks
+
+test-with-stacks:
+	$(RUN) pytest $(addprefix --ignore=,$(WITHOUT_STACKS))
+
+test-without-stacks:
+	$(RUN) nice -n 19 pytest $(WITHOUT_STACKS)
 
 format:
 	$(RUN) ruff check --fix && ruff format

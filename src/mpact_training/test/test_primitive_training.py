@@ -104,7 +104,7 @@ def test_the_geometry_predictor_learns_without_data(tmp_path):
 def test_a_damaged_episode_is_named(demos, tmp_path):
     original = min(demos.glob("touch*"))
     episode = Episode.load(original)
-    assert episode.image(max(episode.pngs)).shape == (224, 400, 3)
+    assert episode.image(max(episode.pngs)).shape == (360, 640, 3)
     (damaged := tmp_path / "cut.npz").write_bytes(original.read_bytes()[:5000])
     with pytest.raises(InputError, match=r"cut\.npz is not a readable episode"):
         Episode.load(damaged)
