@@ -1,5 +1,6 @@
 """Runs a graph's processes where there is no `ros2 launch`, and leaves none behind."""
 
+import atexit
 import os
 import signal
 import subprocess
@@ -36,6 +37,7 @@ class Launcher:
         self._errors: dict[str, str] = {}
 
     def __enter__(self) -> Self:
+        atexit.register(self.stop)  # a Ctrl-C may come while it passes from one owner to the next
         try:
             self.start_all()
         except BaseException:
@@ -45,6 +47,7 @@ class Launcher:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+        atexit.unregister(self.stop)
 
     def start_all(self) -> None:
         """Start every process."""

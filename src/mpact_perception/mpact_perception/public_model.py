@@ -39,10 +39,11 @@ class PublicModel:
         """Load a graph with its weights, and check it."""
         path = self.cache / f"{name}-{rounding}" / "graph.onnx"
         if not path.exists():
-            from mpact_perception.filling import fill_graph  # only the first use pays for onnx
+            weights = self._source(self._weights_file)
+            # Importing onnx stops a node's heartbeat for half a second, so only filling does it.
+            from mpact_perception.filling import fill_graph
 
-            hollow = self._bundle.folder / f"{name}.onnx"
-            fill_graph(hollow, self._source(self._weights_file), path, rounding)
+            fill_graph(self._bundle.folder / f"{name}.onnx", weights, path, rounding)
         return self._bundle.graph(name, self._provider, rounded=path)
 
     def file(self, name: str) -> Path:
