@@ -7,6 +7,7 @@ with mpact.simulate(seed=3) as robot:      # or mpact.connect()
     print(result.success, result.reason)
 """
 
+from mpact.episode_recorder import EpisodeRecorder
 from mpact.opening import connect, simulate
 from mpact.robot import Robot
 from mpact.status import RobotStatus
@@ -18,6 +19,7 @@ from mpact_core.scene import Look
 
 __all__ = [
     "Abilities",
+    "EpisodeRecorder",
     "HandDecision",
     "HandResult",
     "Listener",

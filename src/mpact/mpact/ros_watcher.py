@@ -33,7 +33,7 @@ from mpact_g1_bridge.settings import LOOPBACK
 from mpact_node import interface
 from mpact_node.client import StackClient
 from mpact_node.messages import from_image_message, from_reference_message, from_xyz, to_ns
-from mpact_node.scene_messages import from_scene_message
+from mpact_node.scene_messages import from_depth_message, from_scene_message
 from mpact_planner.messages import copy_progress
 
 G1_PARAMETERS = interface.Service("g1_bridge/get_parameters", GetParameters)
@@ -42,6 +42,7 @@ _TASK_STATUS = interface.Topic(
 )
 # RealSense's driver puts its topics under its namespace, or again under its node's name.
 _IMAGES = (interface.IMAGE, replace(interface.IMAGE, name=f"camera/{interface.IMAGE.name}"))
+_DEPTHS = (interface.DEPTH, replace(interface.DEPTH, name=f"camera/{interface.DEPTH.name}"))
 # Deep, so that nothing is lost while a listener is busy; best effort never delays a sender.
 _PATIENT = QoSProfile(depth=250, reliability=ReliabilityPolicy.BEST_EFFORT)
 _PHASES: dict[int, TaskPhase] = {
@@ -138,6 +139,7 @@ class RosWatcher:
         for topic, qos, pass_on, function in (
             (interface.REFERENCE, _PATIENT, _pass_on_reference, listener.on_reference),
             *((topic, interface.RECENT, _pass_on_image, listener.on_image) for topic in _IMAGES),
+            *((topic, interface.RECENT, _pass_on_depth, listener.on_depth) for topic in _DEPTHS),
             (interface.DECISION, None, _pass_on_decision, listener.on_decision),
             (_TASK_STATUS, None, _pass_on_tasks, listener.on_tasks),
         ):
@@ -204,6 +206,15 @@ def _usable_image(message: Any) -> RgbImage | None:
 def _pass_on_image(function: Callable[..., None], message: Any) -> None:
     if (image := _usable_image(message)) is not None:
         function(to_ns(message.header.stamp), image)
+
+
+def _pass_on_depth(function: Callable[..., None], message: Any) -> None:
+    try:
+        depth_m = from_depth_message(message)
+    except InputError as error:
+        warn_once(f"Depth is left out: {error}")
+        return
+    function(to_ns(message.header.stamp), depth_m)
 
 
 def _pass_on_reference(function: Callable[..., None], message: Any) -> None:

@@ -49,6 +49,9 @@ class Listener:
     on_image: Callable[[int, RgbImage], None] | None = None
     on_decision: Callable[[HandDecision], None] | None = None
     on_tasks: Callable[[dict[str, TaskPhase]], None] | None = None  # the recent ones, by their ids
+    on_depth: Callable[[int, Floats], None] | None = None  # in metres, aligned to an image
+    # In one process an image is drawn only for a listener, and only if this agrees to its time.
+    wants_image: Callable[[int], bool] = lambda stamp_ns: True
 
 
 class Watcher(Protocol):

@@ -111,4 +111,4 @@ def test_a_stack_is_recorded_exported_and_inspected(
     assert own["skipped_names"] == ["stack_000001.npz"] and "stack_000001.npz" in finished.stderr
     for key in ("of", "minutes", "image_size", "commonest_tasks"):
         assert own[key] == exported[key]
-    assert own["hands"][0] == exported["hands"][1] and plot.stat().st_size > 10_000
+    assert own["hands"][1] == exported["hands"][1] and plot.stat().st_size > 10_000

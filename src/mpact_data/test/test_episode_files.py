@@ -18,8 +18,9 @@ from robot_samples import (
 )
 
 from mpact_core import g1
+from mpact_core.bodies import RobotSettings
 from mpact_core.errors import InputError
-from mpact_data.hands.episode_recorder import EpisodeRecorder
+from mpact_data.hands.episode_buffer import EpisodeBuffer
 from mpact_data.hands.formats import open_dataset
 from mpact_data.hands.lerobot_writer import write_lerobot
 
@@ -55,22 +56,22 @@ def test_a_refused_export_leaves_nothing_and_overwrites_nothing(tmp_path):
 
 
 def test_the_recorder_matches_messages_by_stamp_and_refuses_a_hole(standing_state):
-    take, tick_ns = EpisodeRecorder(), g1.TICK_NS
+    buffer, tick_ns = EpisodeBuffer(RobotSettings()), g1.TICK_NS
 
     def publish(ticks):
         for tick in ticks:
             stamp_ns, joints = tick * tick_ns, MEASURED[0] + tick / 1000
-            take.add_state(
+            buffer.add_state(
                 replace(standing_state, stamp_ns=stamp_ns, joint_rad=joints, following=True)
             )
-            take.add_reference(stamp_ns, joints + 0.1)
+            buffer.add_reference(stamp_ns, joints + 0.1)
             if tick % 10 == 2:
-                take.add_image(stamp_ns - 4 * tick_ns, picture(tick // 10))
+                buffer.add_image(stamp_ns - 4 * tick_ns, picture(tick // 10))
 
     publish(range(1, 201))
-    take.start_ns = take.now_ns
+    buffer.start_ns = buffer.now_ns
     publish([*range(201, 220), 3, *range(223, 251)])  # one stale state, and three lost
-    episode = take.finish("wave", "real")
+    episode = buffer.finish("wave", "real")
     assert episode.joint_rad[:, 0] == pytest.approx(
         MEASURED[0] + np.arange(200, 251)[:, None] / 1000
     )
@@ -78,7 +79,7 @@ def test_the_recorder_matches_messages_by_stamp_and_refuses_a_hole(standing_stat
     shown = {frame: shown_frame(episode.image(frame)) for frame in episode.image_frames}
     assert shown == {0: 20, 8: 21, 28: 23, 38: 24}
 
-    take.start_ns = take.now_ns
+    buffer.start_ns = buffer.now_ns
     publish(range(290, 320))
     with pytest.raises(InputError, match=r"no state arrived for 0\.80 s"):
-        take.finish("wave", "real")
+        buffer.finish("wave", "real")

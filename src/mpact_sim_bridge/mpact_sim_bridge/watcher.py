@@ -67,11 +67,20 @@ class InProcessWatcher:
                 listener.on_reference(state.stamp_ns, reference.joint_rad(state.stamp_ns))
             if listener.on_state:
                 listener.on_state(state)
-            if listener.on_image and state.stamp_ns % _FRAME_PERIOD_NS == 0:
-                listener.on_image(state.stamp_ns, self.image())
+            if state.stamp_ns % _FRAME_PERIOD_NS == 0 and listener.wants_image(state.stamp_ns):
+                self._tell_of_frame(listener)
             if listener.on_tasks:
                 numbered = enumerate(self._tasks, self._task_count - len(self._tasks))
                 listener.on_tasks({str(number): _phase(task) for number, task in numbered})
+
+    def _tell_of_frame(self, listener: Listener) -> None:
+        if not (listener.on_image or listener.on_depth):
+            return
+        frame, stamp_ns = self._stack.senses.frame(), self._stack.state.stamp_ns
+        if listener.on_image:
+            listener.on_image(stamp_ns, frame.colour)
+        if listener.on_depth and frame.depth_m is not None:
+            listener.on_depth(stamp_ns, frame.depth_m)
 
     def tell_of_decision(self, announced: AnnouncedDecision) -> None:
         """Give the listeners a predictor's decision."""

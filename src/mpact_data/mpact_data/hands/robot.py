@@ -99,6 +99,15 @@ def robot_motion(
     return RobotMotion(states, commands, np.ones(frames, bool), domain)
 
 
+def motion_of_joints(joint_rad: Floats, domain: Domain) -> RobotMotion:
+    """Both hands, from (frames, 2, 43) measured and commanded joints of a running stack."""
+    measured, commanded = (
+        {side: hand_in_torso(one[:, g1.limb_indices(side)], side) for side in g1.SIDES}
+        for one in joint_rad.swapaxes(0, 1)
+    )
+    return RobotMotion(measured, commanded, np.ones(len(joint_rad), bool), domain)
+
+
 def _limb_rad(limb: SideReadings, side: g1.Side, options: HandOptions) -> Floats:
     """(frames, 14). The stack drives any hand as a Dex3's pinch, so it is read as one too."""
     arm_rad, fingers = (np.where(np.isfinite(v), v, np.nan) for v in (limb.arm_rad, limb.fingers))

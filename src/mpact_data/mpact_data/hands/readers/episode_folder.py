@@ -1,6 +1,7 @@
 """mpact's own episodes, as `mpact data record` writes them."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from mpact_core.files import NPZ_ERRORS
 from mpact_data.episodes import Episode
 from mpact_data.hands.dataset import FolderDataset, npz_keys
 from mpact_data.hands.recording import HandRecording
+from mpact_data.hands.robot import motion_of_joints
 from mpact_data.limits import require_size
 
 
@@ -47,4 +49,16 @@ class EpisodeFolder(FolderDataset):
         return Episode.load(self._place(index))
 
     def _read(self, index: int) -> HandRecording:
-        return HandRecording.of_episode(self.names[index], self.stored(index))
+        episode = self.stored(index)
+        recording = HandRecording.of_episode(self.names[index], episode)
+        if episode.joint_rad is None:
+            return recording
+        robot = replace(
+            motion_of_joints(episode.joint_rad, episode.domain),
+            imitate=episode.imitate,
+            declined=episode.declined,
+            camera=episode.camera,
+        )
+        return HandRecording.of_robot(
+            recording.name, recording.task, recording.times_s, robot, episode.pngs
+        )

@@ -74,21 +74,19 @@ def _record_expert(options: Namespace) -> dict[str, Any]:
 def _record_stack(options: Namespace) -> dict[str, Any]:
     import mpact
     from mpact_core.instruction import checked_instruction
-    from mpact_data.hands.episode_recorder import MAX_EPISODE_S
+    from mpact_data.hands.episode_buffer import MAX_EPISODE_S
     from mpact_data.hands.recording import MIN_TRACK_S
-    from mpact_tools.demonstrations import DemonstrationRecorder
+    from mpact_tools.demonstrations import RecordingSession
 
     if options.seconds and not MIN_TRACK_S <= options.seconds <= MAX_EPISODE_S:
         raise InputError(f"--seconds must be from {MIN_TRACK_S} to {MAX_EPISODE_S}")
     instruction = checked_instruction(options.instruction) if options.instruction else ""
     with mpact.connect() as robot:
-        recorder = DemonstrationRecorder(robot)
+        session = RecordingSession(robot, options.folder)
         if options.seconds:
-            next_episode = partial(recorder.next_timed, instruction, options.seconds)
+            next_episode = partial(session.next_timed, instruction, options.seconds)
         elif options.instruction is not None:
-            next_episode = partial(recorder.next_keyed, instruction)
+            next_episode = partial(session.next_keyed, instruction)
         else:
-            next_episode = partial(recorder.next_task)
-        return recorder.record(
-            options.folder, options.episodes, next_episode, declined=options.declined
-        )
+            next_episode = partial(session.next_task)
+        return session.record(options.episodes, next_episode, declined=options.declined)
