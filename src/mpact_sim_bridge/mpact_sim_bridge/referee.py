@@ -8,6 +8,7 @@ import numpy as np
 from mpact_core import g1
 from mpact_core.rotations import tilt_rad
 from mpact_sim_bridge.random_scenes import are_apart
+from mpact_sim_bridge.scene_description import Condition
 from mpact_sim_bridge.scene_model import floor_geoms
 from mpact_sim_bridge.world import World
 
@@ -16,6 +17,7 @@ _FALLEN_TILT_RAD = 1.0
 _HELD_M, _LIFTED_M = 0.05, 0.01  # over the table or the floor
 _BESIDE_M = 0.15
 _RESTING_M_S = 0.1
+_UPRIGHT_RAD = np.radians(15)
 # What a shape belongs to, if not to an object, whose number it then has.
 _ROBOT, _FURNITURE, _FLOOR = -1, -2, -3
 
@@ -40,6 +42,7 @@ class Outcome(msgspec.Struct, frozen=True):
     placed: tuple[str, ...] = ()
     dropped: tuple[str, ...] = ()  # on the floor, where they did not start
     relations: tuple[Relation, ...] = ()  # of the objects that were lifted and let go
+    unmet: tuple[str, ...] = ()  # what the scene's `success` asks for, and is not so
 
 
 class Referee:
@@ -106,7 +109,34 @@ class Referee:
             placed=tuple(sorted(self.placed)),
             dropped=tuple(sorted(set(dropped) - self.held)),
             relations=tuple(self.relations()),
+            unmet=tuple(
+                f"the {condition.object} is not {wish}"
+                for condition in self._world.description.success
+                for wish, is_so in self._judged(condition).items()
+                if not is_so
+            ),
         )
+
+    def _judged(self, condition: Condition) -> dict[str, bool]:
+        """Each thing that a condition asks of its object, and whether it is so."""
+        world, name = self._world, condition.object
+        number = self._names.index(name)
+        judged = {"at rest": self._is_at_rest(number)}
+        if condition.held:
+            judged = {"held": name in self.held}
+        found = {(one.relation, one.target) for one in self._relations_of(number)}
+        for relation, target in (("on", condition.rests_on), ("in", condition.rests_in)):
+            if target:
+                judged[f"{relation} the {target}"] = (relation, target) in found
+        if near := condition.near:
+            marks_m = {mark.name: mark.position_m for mark in world.description.marks}
+            goal_m = marks_m[near] if near in marks_m else world.object_position_m(near)[:2]
+            apart_m = float(np.linalg.norm(world.object_position_m(name)[:2] - goal_m))
+            wish = f"within {condition.within_m:g} m of the {near}"
+            judged[wish] = apart_m <= condition.within_m
+        if condition.upright:
+            judged["upright"] = tilt_rad(world.data.xquat[world.object_bodies[name]]) < _UPRIGHT_RAD
+        return judged
 
     def _relations_of(self, number: int) -> list[Relation]:
         name, neighbours = self._names[number], self._in_contact_with(number)

@@ -23,6 +23,7 @@ _Length = Annotated[float, Meta(ge=0.002, le=10)]
 _Angle = Annotated[float, Meta(ge=-360, le=360)]
 _Slope = Annotated[float, Meta(ge=-15, le=15)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
+_Leeway = Annotated[float, Meta(ge=0, le=1)]
 _Offset = Annotated[float, Meta(ge=-3.2, le=3.2)]
 
 Rgb = tuple[_Share, _Share, _Share]
@@ -42,6 +43,7 @@ class Table(_Entry, frozen=True):
     yaw_deg: _Angle = 0.0
     colour: Colour = (0.76, 0.66, 0.52)
     grain: _Share = 0.0  # how strongly the top is streaked, as wood is
+    rise_m: _Leeway = 0.0  # each seed raises or lowers it by up to this
 
     def covers(self, point_m: Floats | tuple[float, ...]) -> bool:
         """Whether a point lies over or under the top."""
@@ -65,6 +67,31 @@ class SceneObject(_Entry, frozen=True):
     mass_kg: Annotated[float, Meta(ge=0.001, le=1000)] | None = None
     hollow: bool = False  # a mesh that things can be put in, whose inside must collide exactly
     fixed: bool = False
+    # Each seed moves it by up to this along x and y, and turns it by up to this, either way.
+    shift_m: tuple[_Leeway, _Leeway] = (0.0, 0.0)
+    turn_deg: Annotated[float, Meta(ge=0, le=180)] = 0.0
+
+
+class Mark(_Entry, frozen=True):
+    """A disc that is painted on a table, or on the floor."""
+
+    name: _Name
+    position_m: tuple[_Coordinate, _Coordinate]
+    diameter_m: _Length = 0.1
+    colour: Colour = "yellow"
+    shift_m: tuple[_Leeway, _Leeway] = (0.0, 0.0)
+
+
+class Condition(_Entry, frozen=True):
+    """How one object has to stand for a taught task to have succeeded. All that is given counts."""
+
+    object: _Name
+    rests_on: _Name | None = None
+    rests_in: _Name | None = None
+    near: _Name | None = None  # an object or a mark
+    within_m: _Length = 0.03  # from middle to middle, as seen from above
+    upright: bool = False
+    held: bool = False  # otherwise it has to be at rest, and clear of the robot
 
 
 class Floor(_Entry, frozen=True):
@@ -98,6 +125,8 @@ class SceneDescription(_Entry, frozen=True):
     # Where the head camera really is, if not where the parameter of this name says.
     camera_mount: tuple[_Offset, _Offset, _Offset, _Offset, _Offset, _Offset] | None = None
     right_arm: Literal["hanging", "raised"] = "hanging"
+    marks: Annotated[tuple[Mark, ...], Meta(max_length=MAX_OBJECTS)] = ()
+    success: Annotated[tuple[Condition, ...], Meta(max_length=MAX_OBJECTS)] = ()
 
     @property
     def is_empty(self) -> bool:

@@ -6,12 +6,12 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from mpact_core.errors import InputError
+from mpact_core.errors import InputError, require_choice
 from mpact_core.yaml_file import reading_yaml
 from mpact_sim_bridge.objects.catalogue import shape_of
 from mpact_sim_bridge.objects.generated import KINDS
 from mpact_sim_bridge.objects.shape import PAINTS, rgb_of
-from mpact_sim_bridge.scene_description import SceneDescription, SceneObject
+from mpact_sim_bridge.scene_description import Condition, SceneDescription, SceneObject
 
 MAX_JSON_CHARACTERS = 40_000
 
@@ -51,17 +51,37 @@ def checked_scene(document: object, folder: Path) -> SceneDescription:
         objects=tuple(_completed(thing, folder) for thing in scene.objects),
         mjcf=scene.mjcf and _beside(folder, scene.mjcf),
     )
-    names = Counter(thing.name for thing in scene.objects)
+    names = Counter(thing.name for thing in (*scene.objects, *scene.marks))
     if repeated := [name for name, count in names.items() if count > 1]:
         raise InputError(f"two objects are called {repeated[0]}; give each its own name")
     if max(map(abs, scene.light.direction)) < 0.01:
         raise InputError("the light's direction cannot be zero")
-    for colour in (scene.floor.colour, scene.light.colour, *(top.colour for top in scene.tables)):
+    painted = (scene.floor, scene.light, *scene.tables, *scene.marks)
+    for colour in (part.colour for part in painted):
         if colour is not None:
             rgb_of(colour)
     for thing in scene.objects:
         shape_of(thing)
+    for condition in scene.success:
+        _check_condition(condition, scene)
     return scene
+
+
+def _check_condition(condition: Condition, scene: SceneDescription) -> None:
+    objects = [thing.name for thing in scene.objects]
+    for name in filter(None, (condition.object, condition.rests_on, condition.rests_in)):
+        require_choice("object in `success`", name, objects)
+    if condition.near:
+        places = [*objects, *(mark.name for mark in scene.marks)]
+        require_choice("object or mark in `success`", condition.near, places)
+    others = (condition.rests_on, condition.rests_in, condition.near)
+    if condition.object in others:
+        raise InputError(f"`success` relates the {condition.object} to itself")
+    if not (any(others) or condition.upright or condition.held):
+        raise InputError(
+            f"`success` says nothing of the {condition.object}; "
+            "give rests_on, rests_in, near, upright or held"
+        )
 
 
 def _completed(thing: SceneObject, folder: Path) -> SceneObject:

@@ -25,6 +25,7 @@ from mpact_sim_bridge.scene_description import (
     TABLE_THICKNESS_M,
     Floor,
     Light,
+    Mark,
     Rgb,
     SceneDescription,
     SceneObject,
@@ -34,7 +35,7 @@ from mpact_sim_bridge.scene_description import (
 from mpact_sim_bridge.user_mjcf import attach_mjcf
 
 OBJECT_PREFIX, TABLE_PREFIX = "object/", "table/"  # of their bodies' names
-_LEG_M = 0.04
+_LEG_M, _PAINT_M = 0.04, 0.0003
 _PLATFORM_M = 0.18  # as high as a stair
 _MAX_HULL_CORNERS = 128
 
@@ -57,6 +58,8 @@ def describe_to_mujoco(
         _add_table(spec, f"{TABLE_PREFIX}{number}", table, scene.floor)
     for thing in scene.objects:
         _add_object(spec, thing, object_qpos(scene, thing))
+    for mark in scene.marks:
+        _add_mark(spec, mark, scene.surface_height_m(mark.position_m))
     if scene.mjcf:
         attach_mjcf(spec, Path(scene.mjcf), OBJECT_PREFIX)
     # The near plane is a share of the extent, which would otherwise grow with the scene.
@@ -184,6 +187,18 @@ def _add_table(spec: mujoco.MjSpec, name: str, table: Table, floor: Floor) -> No
             if foot_m < underside_m:
                 corners_m = np.array([[x_m, y_m, foot_m], [x_m, y_m, underside_m]])
                 _add_cuboid(body, corners_m + np.outer([-0.5, 0.5], [_LEG_M, _LEG_M, 0]), colour)
+
+
+def _add_mark(spec: mujoco.MjSpec, mark: Mark, height_m: float) -> None:
+    spec.worldbody.add_geom(
+        type=mujoco.mjtGeom.mjGEOM_CYLINDER,
+        size=[mark.diameter_m / 2, _PAINT_M, 0],
+        pos=[*mark.position_m, height_m],
+        rgba=[*rgb_of(mark.colour), 1],
+        group=DRAWN_GROUP,
+        contype=0,
+        conaffinity=0,
+    )
 
 
 def _add_object(spec: mujoco.MjSpec, thing: SceneObject, qpos: Floats) -> None:

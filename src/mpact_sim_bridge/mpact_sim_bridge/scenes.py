@@ -19,6 +19,7 @@ from mpact_sim_bridge.random_scenes import random_scene, scene_rng
 from mpact_sim_bridge.scene_description import SceneDescription, SceneObject, Table
 from mpact_sim_bridge.scene_file import read_scene_file, scene_from_json
 from mpact_sim_bridge.scene_model import describe_to_mujoco
+from mpact_sim_bridge.scene_variation import varied
 from mpact_sim_bridge.settings import ERRAND_PLACES, SCENES
 
 BLOCK_COLOURS = ("red", "green", "blue")
@@ -129,14 +130,14 @@ def open_scene(scene: str, seed: int = 0) -> SceneDescription:
     if scene == "flat":
         return SceneDescription()
     if scene.startswith("{"):
-        return scene_from_json(scene)
+        return varied(scene_from_json(scene), seed)
     if scene and os.path.isdir(scene):  # noqa: PTH112  Path raises on a name that is too long
         return random_scene(seed, ScannedObjects(Path(scene))).scene
     if not os.path.isfile(scene):  # noqa: PTH113
         raise InputError(
             f"unknown scene {scene[:300]!r}; give a file, or one of: {', '.join(SCENES)}"
         )
-    return read_scene_file(Path(scene))
+    return varied(read_scene_file(Path(scene)), seed)
 
 
 def standing_qpos(scene: str | SceneDescription) -> Floats:

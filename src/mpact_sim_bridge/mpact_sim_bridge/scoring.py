@@ -37,6 +37,8 @@ def scene_for(steps: Sequence[Step]) -> str:
 
 def is_achieved(steps: Sequence[Step], outcome: Outcome, scene: SceneDescription) -> bool:
     """Whether the steps that handle objects came true, and no other object was handled."""
+    if scene.success and any(isinstance(step, Task) for step in steps):
+        return not outcome.unmet
     steps = [part for step in steps for part in _spelled_out(step)]
     wishes = _last_wishes(steps, words_by_object(outcome, scene))
     are_met = all(_is_met(step, names, targets, outcome) for step, names, targets in wishes)
@@ -80,7 +82,7 @@ def objects_meant(phrase: str, known: Mapping[str, Collection[str]]) -> set[str]
 
 
 def _spelled_out(step: Step) -> Sequence[Step]:
-    """A taught task can be judged only if its name is a sentence, as "pick up the red block" is."""
+    """Without a scene's `success`, a taught task is judged only if its name is a sentence."""
     with suppress(Declined):
         return parse(step.name, Known()).steps if isinstance(step, Task) else [step]
     return []
