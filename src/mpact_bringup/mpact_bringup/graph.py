@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import Field, asdict, dataclass, field, fields
 from functools import cache
 from importlib.metadata import entry_points
@@ -13,6 +14,7 @@ from typing import Any
 
 from mpact_bringup.parameters import EVERY_NODE, read_parameter_file
 from mpact_core.bodies import RobotSettings
+from mpact_core.channel import Channel
 from mpact_core.errors import InputError, require_choice
 from mpact_core.processes import USER_ERROR_STATUS
 from mpact_core.settings import Settings
@@ -30,6 +32,8 @@ from mpact_perception.settings import PerceptionSettings
 from mpact_planner.settings import PlannerSettings
 from mpact_policy.settings import TrackerSettings
 from mpact_tools.settings import PageSettings, RecorderSettings
+
+_EMULATOR_ANSWER_S = 10.0
 
 
 @dataclass(frozen=True)
@@ -121,7 +125,7 @@ def robot_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> 
     shared.setdefault("calibration", str(calibration_path(is_real=is_real)))
     if calibration := read_calibration(Path(shared["calibration"])):
         shared.setdefault("camera_mount", calibration.camera_mount)
-    has_tabletop = not is_real and shared.get("scene", "tabletop") == "tabletop"
+    has_tabletop = not is_real and (shared.get("scene") or _emulated_scene(bridge)) == "tabletop"
     shared = fitted_to_scene(shared, hands=bridge.hands, has_tabletop=has_tabletop)
     shared |= {"control": bridge.control, "real_robot": is_real}
     shared.setdefault("arm_speed", 0.5)
@@ -131,6 +135,16 @@ def robot_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> 
     if is_real and camera == EMULATED_CAMERA:
         raise InputError("the emulator's camera must not steer a real robot")
     return shared
+
+
+def _emulated_scene(bridge: G1Settings) -> str:
+    """What the emulator says that it stands in. Until one runs, its default is assumed."""
+    if emulator := Channel.connect(bridge.emulator_name):
+        with closing(emulator):
+            emulator.send({})
+            for snapshot in emulator.receive(_EMULATOR_ANSWER_S):
+                return str(snapshot["scene"])
+    return "tabletop"
 
 
 def robot_graph(

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -107,3 +108,14 @@ def test_offline_the_robot_stands_and_a_task_says_what_is_missing(run_mpact, tmp
     assert (finished.returncode, report["success"], report["fell"]) == (1, False, False)
     assert not report["faults"]
     assert "could not be downloaded" in report["outcome"] and "--clip" in report["outcome"]
+
+
+def test_a_home_that_cannot_be_written_only_keeps_the_models_from_being_cached():
+    program = (
+        "import mpact; mpact.connect(95).close(); "
+        "print(mpact.simulate().do('touch the red block').reason)"
+    )
+    folders = dict.fromkeys(("XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), "")
+    environment = os.environ | folders | {"HOME": os.devnull}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert "set XDG_CACHE_HOME" in printed

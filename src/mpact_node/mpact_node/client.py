@@ -39,7 +39,10 @@ class StackClient(StackNode):
         """A client with a ROS context of its own. Call it within `network.joining`."""
         context = rclpy.Context()
         no_signals = SignalHandlerOptions.NO
-        rclpy.init(args=[], context=context, domain_id=domain, signal_handler_options=no_signals)
+        no_log_file = ["--ros-args", "--disable-external-lib-logs"]  # the home may be read-only
+        rclpy.init(
+            args=no_log_file, context=context, domain_id=domain, signal_handler_options=no_signals
+        )
         return cls(context=context, **options)
 
     def wait(

@@ -56,6 +56,13 @@ class PublicModel:
         return path
 
     def _source(self, name: str) -> Path:
+        try:
+            self.cache.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise SetupError(
+                f"{self._title} cannot be kept in {self.cache.parent} ({error.strerror}); "
+                "set XDG_CACHE_HOME to a folder that you can write to"
+            ) from error
         path = Path(self._folder) / name if self._folder else self._download(name)
         if not path.is_file() or file_digest(path) != self._bundle["sources"][name]:
             raise SetupError(

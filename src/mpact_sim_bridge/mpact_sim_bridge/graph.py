@@ -16,7 +16,8 @@ from mpact_bringup.graph import (
     module_process,
     settings_of,
 )
-from mpact_core.files import atomic_path, cache_folder
+from mpact_core.files import atomic_path
+from mpact_core.processes import runtime_folder
 from mpact_sim_bridge.settings import (
     ERRAND_PLACES,
     BridgeSettings,
@@ -40,7 +41,7 @@ def sim_parameters(values: Mapping[str, Any], parameter_file: Path | None = None
     shared = merged_parameters(values, parameter_file) | {"control": "whole-body"}
     bridge = settings_of("sim_bridge", shared)
     if bridge.scene == "errand" and "places" not in shared:
-        with atomic_path(copy := cache_folder() / ERRAND_PLACES.name) as draft:  # teaching writes
+        with atomic_path(copy := runtime_folder() / ERRAND_PLACES.name) as draft:  # teaching writes
             draft.write_bytes(ERRAND_PLACES.read_bytes())
         shared["places"] = str(copy)
     return fitted_to_scene(shared, hands=bridge.hands, has_tabletop=bridge.scene == "tabletop")

@@ -1,6 +1,7 @@
 """Coarse copies of the robot's meshes, whose 460,000 triangles are slow to compile and to draw."""
 
 import hashlib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -36,15 +37,15 @@ def _light_copy(binary_stl: Path, cell_m: float) -> tuple[Floats, Ints, Floats]:
     """The coarse vertices and faces, and the hull's corners."""
     identity = f"{binary_stl.name} {binary_stl.stat().st_size} {cell_m}"
     path = cache_folder() / "meshes" / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.npz"
-    if not path.exists():
-        triangles = np.fromfile(binary_stl, _STL_TRIANGLE, offset=_STL_HEADER_BYTES)
-        corners_m = triangles["corners"].reshape(-1, 3).astype(np.float64)
-        vertices_m, faces = _merged_in_cells(corners_m, cell_m)
-        hull_m = corners_m[ConvexHull(corners_m).vertices]
-        with atomic_path(path) as draft:
-            np.savez(draft, vertices_m=vertices_m, faces=faces, hull_m=hull_m)
-    with np.load(path) as saved:
+    with suppress(OSError), np.load(path) as saved:
         return saved["vertices_m"], saved["faces"], saved["hull_m"]
+    triangles = np.fromfile(binary_stl, _STL_TRIANGLE, offset=_STL_HEADER_BYTES)
+    corners_m = triangles["corners"].reshape(-1, 3).astype(np.float64)
+    vertices_m, faces = _merged_in_cells(corners_m, cell_m)
+    hull_m = corners_m[ConvexHull(corners_m).vertices]
+    with suppress(OSError), atomic_path(path) as draft:  # the home may be read-only
+        np.savez(draft, vertices_m=vertices_m, faces=faces, hull_m=hull_m)
+    return vertices_m, faces, hull_m
 
 
 def _merged_in_cells(corners_m: Floats, cell_m: float) -> tuple[Floats, Ints]:

@@ -23,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> dict[str, Any]:
     from mpact_bringup.launcher import Launcher
+    from mpact_core.channel import Channel
     from mpact_sim_bridge.emulator.console import Console
     from mpact_sim_bridge.emulator.injection import INJECTIONS
     from mpact_sim_bridge.graph import emulator_processes
@@ -36,6 +37,10 @@ def run(options: Namespace) -> dict[str, Any]:
             return console.operate(options.send)
 
     with suppress(KeyboardInterrupt), Launcher(emulator_processes(settings), {}) as launcher:
+        while not (control := Channel.connect(settings.emulator_name)):
+            launcher.check()
+            time.sleep(0.1)
+        control.close()
         logging.getLogger("mpact").info("Emulating a G1. Connect with: mpact robot --interface lo")
         while True:
             launcher.check()
