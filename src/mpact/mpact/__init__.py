@@ -14,14 +14,16 @@ from mpact.status import RobotStatus
 from mpact.watching import Abilities, HandDecision, Listener
 from mpact_core import steps
 from mpact_core.errors import MpactError
-from mpact_core.results import HandResult, PlayResult, Result, TaskResult
+from mpact_core.results import HandResult, PlayResult, Result, StreamResult, TaskResult
 from mpact_core.scene import Look
+from mpact_core.targets import HandTarget, Targets
 
 __all__ = [
     "Abilities",
     "EpisodeRecorder",
     "HandDecision",
     "HandResult",
+    "HandTarget",
     "Listener",
     "Look",
     "MpactError",
@@ -29,6 +31,8 @@ __all__ = [
     "Result",
     "Robot",
     "RobotStatus",
+    "StreamResult",
+    "Targets",
     "TaskResult",
     "connect",
     "simulate",

@@ -10,8 +10,9 @@ from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
 from mpact_core.floor_pose import FloorPose
 from mpact_core.hand import HandGoal
-from mpact_core.results import HandResult, Result, TaskResult
+from mpact_core.results import HandResult, Result, StreamResult, TaskResult
 from mpact_core.scene import Look
+from mpact_core.targets import TargetChunk
 from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
 from mpact_policy.settings import TrackerSettings
@@ -40,6 +41,15 @@ class Backend(Protocol):
 
     def start_playing(self, choreography: Choreography, result: Result) -> Cancel:
         """Play a choreography."""
+
+    def stream(self, chunk: TargetChunk) -> StreamResult:
+        """Send targets, and return the result of the stream that they belong to."""
+
+    def end_stream(self) -> None:
+        """End this program's stream, if it has one."""
+
+    def reference_rad(self) -> Floats:
+        """Where all of g1.JOINTS were last told to be."""
 
     def look(self, names: Sequence[str], *, name_all: bool) -> Look:
         """Look at a frame that is no older than this call."""

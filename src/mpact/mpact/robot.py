@@ -23,12 +23,13 @@ from mpact_core import g1
 from mpact_core.arrays import RgbImage, finite_array
 from mpact_core.errors import InputError, MotionError, require_choice
 from mpact_core.floor_pose import FloorPose
-from mpact_core.hand import HandGoal, HandState
+from mpact_core.hand import MAX_APERTURE_M, HandGoal, HandState, checked_rotation
 from mpact_core.kinematics import Kinematics
-from mpact_core.results import HandResult, PlayResult, Result, TaskResult
+from mpact_core.results import HandResult, PlayResult, Result, StreamResult, TaskResult
 from mpact_core.scene import Look, Scene
 from mpact_core.settings import checked_number
 from mpact_core.steps import Go, Step, read_steps, write_steps
+from mpact_core.targets import MAX_CHUNK_S, TargetChunk, Targets
 from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import TaskRequest
 from mpact_planner.navigation.goal import MAP_FRAME, PoseGoal
@@ -37,7 +38,7 @@ from mpact_policy.skills.choreography import MAX_SECONDS, Choreography, skill_na
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 _DRIVE_PERIOD_S = 0.1
-_MAX_APERTURE_M = 0.2  # beyond what a hand can open or squeeze; more is a mistake of units
+_LATEST_TIME_S = 2**31 - 1  # that a ROS stamp can hold
 
 
 class Robot:
@@ -151,16 +152,47 @@ class Robot:
         least `seconds`.
         """
         require_choice("side", side, g1.SIDES)
-        turn = np.eye(3) if rotation is None else finite_array("rotation", rotation, (3, 3))
-        if not (np.allclose(turn @ turn.T, np.eye(3), atol=1e-3) and np.linalg.det(turn) > 0):
-            raise InputError("rotation is not a rotation matrix")
+        turn = np.eye(3) if rotation is None else checked_rotation(rotation)
         _require_duration(seconds)
         aperture = np.nan
         if aperture_m is not None:
-            aperture = checked_number("aperture_m", aperture_m, -_MAX_APERTURE_M, _MAX_APERTURE_M)
+            aperture = checked_number("aperture_m", aperture_m, -MAX_APERTURE_M, MAX_APERTURE_M)
         hand = HandState(finite_array("position_m", position_m, (3,)), turn, np.array([aperture]))
         goal, result = HandGoal(side, hand, frame, relative, seconds), HandResult("move_hand")
         return self._run(result, self.backend.start_hand_move(goal, result), wait=wait)
+
+    def stream(
+        self,
+        targets: Targets | Sequence[Targets],
+        *,
+        period_s: float | None = None,
+        start_s: float | None = None,
+    ) -> StreamResult:
+        """Send the newest targets, and return at once. Call this 10 to 200 times a second.
+
+        A list is a chunk: its targets are `period_s` apart, from now or from the time `start_s` of
+        the robot's clock, and fade in over those before them.
+
+        All calls of one stream return the same result, which fills in as it runs. Half a second
+        of silence ends a stream. If a stop or another command ends it, further targets are ignored
+        until such a silence, or until `end_stream`.
+        """
+        if isinstance(targets, Targets):
+            targets = [targets]
+        elif not isinstance(targets, Sequence):
+            raise InputError("stream takes an mpact.Targets, or a list of them")
+        if len(targets) > 1 and period_s is None:
+            raise InputError("a list of targets needs period_s, the time from each to the next")
+        period_s = checked_number("period_s", period_s or 0, 0, MAX_CHUNK_S)
+        start_ns = round(checked_number("start_s", start_s or 0, 0, _LATEST_TIME_S) * 1e9)
+        result = self.backend.stream(TargetChunk.of(targets, period_s, start_ns))
+        if not any(other is result for other, _ in self._under_way):
+            self._run(result, self.backend.end_stream, wait=False)
+        return result
+
+    def end_stream(self) -> None:
+        """Bring what this program streams to rest now. Its next targets begin a new stream."""
+        self.backend.end_stream()
 
     def play(
         self,
@@ -294,9 +326,14 @@ class Robot:
         """The robot's mode, faults and pose, and who has each part of it."""
         return self.backend.status()
 
-    def hand(self, side: g1.Side) -> HandState:
-        """A wrist's pose in `torso_link` and its hand's aperture, by the encoders."""
+    def hand(self, side: g1.Side, *, commanded: bool = False) -> HandState:
+        """A wrist's pose in `torso_link` and its hand's aperture, by the encoders.
+
+        With `commanded`, where they were last told to be: what to start a stream from.
+        """
         require_choice("side", side, g1.SIDES)
+        if commanded:
+            return self._kinematics.hand_in_torso(self.backend.reference_rad(), side)
         return self._kinematics.hand_in_torso(np.array([*self.state().joint_rad.values()]), side)
 
     def sleep(self, seconds: float) -> None:

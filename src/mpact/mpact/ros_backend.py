@@ -23,9 +23,10 @@ from mpact_core.channel import Channel
 from mpact_core.errors import InputError, MotionError, SetupError
 from mpact_core.floor_pose import FloorPose
 from mpact_core.hand import HandGoal
-from mpact_core.results import HandResult, Result, TaskResult
+from mpact_core.results import HandResult, Result, StreamResult, TaskResult
 from mpact_core.scene import Look
 from mpact_core.state import RobotState
+from mpact_core.targets import TargetChunk
 from mpact_g1_bridge.settings import LOOPBACK, LoopbackSettings
 from mpact_node import interface
 from mpact_node.client import StackClient
@@ -130,6 +131,18 @@ class RosBackend:
 
         goal = to_perform_goal(choreography)
         return self._start(interface.PERFORM, goal, result, on_feedback, on_end)
+
+    def stream(self, chunk: TargetChunk) -> StreamResult:
+        """Streams run in one process only."""
+        raise SetupError("this stack takes no streams over ROS")
+
+    def end_stream(self) -> None:
+        """There is none."""
+
+    def reference_rad(self) -> Floats:
+        """Where all of g1.JOINTS were last told to be."""
+        stamp = to_time(self._fresh_state().stamp_ns)
+        return np.array(self.client.call(interface.GET_REFERENCE, stamp=stamp).joint_rad)
 
     def look(self, names: Sequence[str], *, name_all: bool) -> Look:
         """Look at a frame that is no older than this call."""

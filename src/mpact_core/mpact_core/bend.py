@@ -55,3 +55,9 @@ def bent(pose: Floats, knee_rad: Floats, waist_rad: Floats) -> Floats:
     turned_wxyz = quat_from_matrix(matrix_from_quat(pose[3:7]) @ pitch)
     poses[:, 3:7] = turned_wxyz * np.sign(turned_wxyz @ pose[3:7])[:, None]
     return poses
+
+
+def knee_rad_to_sink(pose: Floats, sink_m: float) -> float:
+    """How much further the knees must bend for a pose's pelvis to sink so far, if they can."""
+    cosine = np.clip(np.cos(pose[_KNEE_COLUMN] / 2) - sink_m / _LEG_M, -1, 1)
+    return float(np.clip(2 * np.arccos(cosine) - pose[_KNEE_COLUMN], 0, MAX_KNEE_RAD))

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mpact_core import g1
-from mpact_core.arrays import Floats
+from mpact_core.arrays import Floats, finite_array
+from mpact_core.errors import InputError
 from mpact_core.rotations import first_two_columns, matrix_from_rotvec, rotvec_from_matrix
 
 # Parts of an effect vector.
@@ -16,6 +18,11 @@ APERTURE = slice(6, 7)  # metres
 EFFECT_SIZE = 7
 STATE_SIZE = 10
 PINCH_IN_WRIST_M = np.array([0.127, 0.072, 0.0])  # between the right Dex3's fingertips
+MAX_APERTURE_M = 0.2  # beyond what a hand can open or squeeze; more is a mistake of units
+# Those in which a hand's goal may be given.
+GOAL_FRAMES = (
+    g1.ODOM_FRAME, g1.PELVIS_FRAME, g1.TORSO_FRAME, g1.CAMERA_FRAME, g1.CAMERA_OPTICAL_FRAME,
+)  # fmt: skip
 
 _GRIP_SQUEEZE_M = 0.03
 
@@ -61,6 +68,16 @@ class HandState:
             self.rotation @ matrix_from_rotvec(effect[..., ROTATION]),
             self.aperture_m + effect[..., APERTURE],
         )
+
+
+def checked_rotation(rotation: ArrayLike) -> Floats:
+    """A 3 x 3 rotation matrix as an array, or an InputError if it is none."""
+    matrix = finite_array("rotation", rotation, (3, 3))
+    if np.abs(matrix).max() > 2 or not (
+        np.abs(matrix @ matrix.T - np.eye(3)).max() < 1e-3 and np.linalg.det(matrix) > 0
+    ):
+        raise InputError("rotation is not a rotation matrix")
+    return matrix
 
 
 def pinch_point_m(hand: HandState, side: g1.Side) -> Floats:

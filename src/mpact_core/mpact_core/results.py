@@ -33,6 +33,14 @@ class HandResult(Result):
 
 
 @dataclass
+class StreamResult(Result):
+    """The result of a stream of targets. It succeeds if it ends because its targets ceased."""
+
+    # Why `left_arm`, `right_arm` or `base` stays short of its target, or `targets` are dropped.
+    hindrances: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
 class PlayResult(Result):
     """The result of playing whole-body motion, with what its rehearsal made of it."""
 

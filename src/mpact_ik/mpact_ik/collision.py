@@ -20,7 +20,7 @@ from mpact_ik.shapes import Solid, box_solid, object_solids, obstacle_solids, su
 
 _HELD = "held object"
 _FOREARM = ("elbow", "wrist", "hand", "rubber_hand")
-_FINGERTIPS = ("thumb_2_link", "index_1_link", "middle_1_link")
+FINGERTIPS = ("thumb_2_link", "index_1_link", "middle_1_link")
 _SLACK_M, _BODY_GAP_M = 0.001, 0.01
 _NEARBY_M = 0.85  # from the shoulder: an outstretched arm, and what it may hold
 
@@ -61,7 +61,7 @@ class Obstacles:
             _Pair(first, second, settings.body_clearance_m)
             for first, moving in enumerate(self._links)
             for second, other in enumerate(self._links)
-            if _can_meet(side, moving, other)
+            if can_meet(side, moving, other)
         ]
         self._moving = sorted({pair.moving for pair in self._body_pairs})
         self._narrowed: list[int] = []
@@ -127,7 +127,7 @@ class Obstacles:
             wrist = self._kinematics.model.getJointId(f"{self._side}_wrist_yaw_joint")
             held = self._add(Solid.around(_HELD, surroundings.held_in_wrist_m), wrist)
             palm = f"{self._side}_hand_palm_link"
-            others = [i for i, link in enumerate(self._links) if _can_meet(self._side, palm, link)]
+            others = [i for i, link in enumerate(self._links) if can_meet(self._side, palm, link)]
             pairs += [_Pair(held, other, self._settings.body_clearance_m) for other in others]
             moving.append(held)
         # The scene comes first, since it is what most poses that are not clear would hit.
@@ -146,7 +146,7 @@ class Obstacles:
             if thing.id not in surroundings.exempt_ids:
                 seen += object_solids(thing)
         # Fingertips are soft, and have to come right down to what a flat thing lies on.
-        may_graze = {i for i in moving if self._names[i].endswith((*_FINGERTIPS, _HELD))}
+        may_graze = {i for i in moving if self._names[i].endswith((*FINGERTIPS, _HELD))}
         pairs = []
         for solid in seen:
             if np.linalg.norm(solid.centre_m - self._shoulder_m) - solid.radius_m < _NEARBY_M:
@@ -189,16 +189,23 @@ class Obstacles:
 
 def is_body_clear(kinematics: Kinematics, state: RobotState, scene: Scene) -> bool:
     """Whether the robot, but for its forearms and its feet, keeps clear of what was seen."""
-    torso_from_odom = kinematics.torso_from_odom(state)
-    odom_from_pelvis = (kinematics.pelvis_from(g1.TORSO_FRAME) * torso_from_odom).inverse()
-    is_near = np.linalg.norm(scene.obstacles_m - state.pelvis_position_m, axis=1) < _NEARBY_M
-    solids = [
-        surface_solid(surface, is_snug=True) for surface in scene.surfaces if not surface.is_floor
-    ]
-    solids += [
+    return is_body_clear_of(kinematics, state, solids_round_body(scene, state.pelvis_position_m))
+
+
+def solids_round_body(scene: Scene, pelvis_m: Floats) -> list[Solid]:
+    """What a body that bends on the spot must not touch."""
+    is_near = np.linalg.norm(scene.obstacles_m - pelvis_m, axis=1) < _NEARBY_M
+    return [
+        *(surface_solid(each, is_snug=True) for each in scene.surfaces if not each.is_floor),
         *obstacle_solids(scene.obstacles_m[is_near]),
         *chain(*map(object_solids, scene.objects)),
     ]
+
+
+def is_body_clear_of(kinematics: Kinematics, state: RobotState, solids: list[Solid]) -> bool:
+    """As `is_body_clear`, for solids that are tested many times."""
+    torso_from_odom = kinematics.torso_from_odom(state)
+    odom_from_pelvis = (kinematics.pelvis_from(g1.TORSO_FRAME) * torso_from_odom).inverse()
     request = coal.CollisionRequest()
     request.security_margin = _BODY_GAP_M
     for shape in convex_shapes(kinematics.urdf).geometryObjects:
@@ -215,7 +222,8 @@ def is_body_clear(kinematics: Kinematics, state: RobotState, scene: Scene) -> bo
     return True
 
 
-def _can_meet(side: g1.Side, moving: str, other: str) -> bool:
+def can_meet(side: g1.Side, moving: str, other: str) -> bool:
+    """Whether a link of one arm could run into another link of the robot."""
     part, other_part = moving.removeprefix(f"{side}_"), other.removeprefix(f"{side}_")
     if part == moving or not part.startswith(("shoulder_yaw", *_FOREARM)):
         return False

@@ -10,7 +10,7 @@ import pinocchio as pin
 from mpact_core import g1
 from mpact_core.arrays import Floats, finite_array
 from mpact_core.errors import InputError, require_choice
-from mpact_core.hand import HandGoal, HandState, pinch_point_m
+from mpact_core.hand import GOAL_FRAMES, HandGoal, HandState, pinch_point_m
 from mpact_core.kinematics import Kinematics
 from mpact_core.paths import MAX_PATH_S, ArmPath
 from mpact_core.scene import Scene
@@ -19,10 +19,6 @@ from mpact_ik.collision import Surroundings
 from mpact_ik.limb import Limb
 from mpact_ik.settings import IkSettings
 from mpact_ik.timing import ARM, Timing
-
-GOAL_FRAMES = (
-    g1.ODOM_FRAME, g1.PELVIS_FRAME, g1.TORSO_FRAME, g1.CAMERA_FRAME, g1.CAMERA_OPTICAL_FRAME,
-)  # fmt: skip
 
 _AT_AN_OBJECT_M = 0.05  # from the point between the fingertips
 _OCTAHEDRON = np.concatenate([np.eye(3), -np.eye(3)])

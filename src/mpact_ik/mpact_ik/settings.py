@@ -22,6 +22,9 @@ class IkSettings(RobotSettings, TableSettings):
     joint_acceleration_rad_s2: float = setting(
         22.0, "The top acceleration of an arm joint.", within=(0.5, 30)
     )
+    joint_jerk_rad_s3: float = setting(
+        400.0, "The top jerk of an arm joint that follows a stream.", within=(100, 1000)
+    )
     hand_speed_m_s: float = setting(0.9, "The top speed of the wrist.", within=(0.02, 1.5))
     arm_speed: float = setting(
         1.0, "The share of these speeds to use; on a robot, half unless told.", within=(0.1, 1)

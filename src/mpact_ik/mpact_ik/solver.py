@@ -59,7 +59,7 @@ class ArmSolver:
         self._weights[4:] *= not self._roll_only
         self._jacobian_weights = np.outer(self._weights, np.ones(len(arm)))
         self._cholesky = eigenpy.LLT(_IDENTITY)
-        self._rest_rad = for_side(_LEFT_ELBOW_OUT_RAD, side)
+        self.rest_rad = for_side(_LEFT_ELBOW_OUT_RAD, side)
         self.shoulder_m: Floats = model.jointPlacements[1].translation.copy()
         # Where the shoulder's three axes nearly meet.
         roll_m = (model.jointPlacements[1] * model.jointPlacements[2]).translation
@@ -77,6 +77,14 @@ class ArmSolver:
         pin.forwardKinematics(self.model, self._data, arm_rad)
         return self._data.oMi[self._wrist].copy()
 
+    def wrist_and_jacobian(self, arm_rad: Floats) -> tuple[pin.SE3, Floats]:
+        """The wrist's pose, and (6, 7): how each joint moves and turns it, in the torso's axes."""
+        pin.computeJointJacobians(self.model, self._data, arm_rad)
+        jacobian = pin.getJointJacobian(
+            self.model, self._data, self._wrist, pin.LOCAL_WORLD_ALIGNED
+        )
+        return self._data.oMi[self._wrist].copy(), jacobian
+
     def solve(
         self, target: pin.SE3, start_rad: Floats, relax: float = 0.0, iterations: int = ITERATIONS
     ) -> Floats | None:
@@ -85,7 +93,7 @@ class ArmSolver:
         `relax` first moves that share of the way to the rest posture. Solving restores the wrist,
         so only the elbow's swivel keeps the change.
         """
-        arm_rad = start_rad + relax * (self._rest_rad - start_rad) if relax else start_rad
+        arm_rad = start_rad + relax * (self.rest_rad - start_rad) if relax else start_rad
         arm_rad, error = self._inside_limits(arm_rad), np.empty(6)
         for _ in range(iterations):
             pin.forwardKinematics(self.model, self._data, arm_rad)
@@ -103,7 +111,7 @@ class ArmSolver:
         random_rad = np.random.default_rng(0).uniform(
             self.lower_rad, self.upper_rad, (_RESTARTS, len(present_rad))
         )
-        return [present_rad, self._rest_rad, *(0.7 * random_rad + 0.3 * self._rest_rad)]
+        return [present_rad, self.rest_rad, *(0.7 * random_rad + 0.3 * self.rest_rad)]
 
     def solutions(self, target: pin.SE3, present_rad: Floats) -> Iterator[Floats]:
         """The solution that each of `starts` leads to, if it leads to one."""

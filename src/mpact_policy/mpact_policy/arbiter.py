@@ -1,6 +1,6 @@
 """The arbiter: every command to the body passes here, and each state gets one answer."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -42,6 +42,24 @@ class ArbiterStatus:
     refusal: str  # why velocity commands are being ignored, while they are
 
 
+@dataclass(frozen=True, eq=False)
+class StreamStep:
+    """What a stream of targets wants of the body at one tick."""
+
+    start_ns: int  # of the paths, each of which replaces what its arm had from then on
+    paths: Sequence[ArmPath]
+    velocity: Floats | None = None
+    height_m: float | None = None  # of the pelvis
+
+
+@dataclass(frozen=True)
+class StreamAnswer:
+    """What became of a `StreamStep`."""
+
+    is_in_time: bool  # if not, the arms keep to their earlier paths
+    base_hindrance: str = ""  # why the velocity or the height is not followed
+
+
 class Arbiter:
     """Gives the base and each arm to one command at a time.
 
@@ -65,6 +83,7 @@ class Arbiter:
         self._refusal, self._refused_ns = "", 0
         self._deaf_until_ns = 0
         self._bender: tuple[Claim, float] | None = None  # who last bent the body, and at what pace
+        self._croucher: Claim | None = None  # the stream that last set the height
 
     @property
     def player(self) -> SkillPlayer:
@@ -148,8 +167,24 @@ class Arbiter:
         if self.playing:
             raise MotionError("the robot can bend only while it stands still")
         self.ownership.take(claim, "base")
-        self._bender = claim, pace
+        self._bender, self._croucher = (claim, pace), None
         return self.controller.reference.bend(bend, now_ns, pace)
+
+    def stream(self, claim: Claim, step: StreamStep) -> StreamAnswer:
+        """Take one tick of a stream. A base that may not move does not hold up the arms."""
+        state = self._state_for(claim)
+        # The tick after this state's has been answered with already.
+        is_in_time = step.start_ns > state.stamp_ns + g1.TICK_NS // 2
+        for path in step.paths if is_in_time else ():
+            self.follow_arm_path(claim, path, step.start_ns)
+        try:
+            if step.velocity is not None:
+                self._drive(claim, step.velocity, STREAMED_MARGIN_M)
+            if step.height_m is not None:
+                self._crouch(claim, step.height_m, state)
+        except MotionError as error:
+            return StreamAnswer(is_in_time, str(error))
+        return StreamAnswer(is_in_time)
 
     def brake_arms(self) -> None:
         """Bring both arms to rest, and end the claims on them."""
@@ -178,17 +213,7 @@ class Arbiter:
 
     def drive(self, claim: Claim, velocity: Floats) -> None:
         """Walk for half a second: forward and left in m/s, and turning in rad/s."""
-        state, velocity = self._state_for(claim), finite_array("the velocity", velocity, (3,))
-        if velocity.any() or self._movers.get("base") is claim:
-            try:
-                margin_m = STREAMED_MARGIN_M if claim.ends_with_motion else 0.0
-                velocity = self.clearance.safe_velocity(velocity, state, margin_m)
-            except MotionError:
-                if self._movers.get("base") is claim:  # or its last velocity would run on
-                    self._command_walk(np.zeros(3), state)
-                raise
-            self._command_walk(velocity, state)
-            self._begin_motion(claim, "base")
+        self._drive(claim, velocity, STREAMED_MARGIN_M if claim.ends_with_motion else 0.0)
 
     def teleoperate(self, source: str, velocity: Floats) -> None:
         """Drive for something that streams velocities and makes no claim, such as `cmd_vel`."""
@@ -248,6 +273,27 @@ class Arbiter:
             self._deaf_until_ns = now_ns + COMMAND_LIFETIME_NS
             raise MotionError(_STILL_COMMANDED)
 
+    def _drive(self, claim: Claim, velocity: Floats, margin_m: float) -> None:
+        state, velocity = self._state_for(claim), finite_array("the velocity", velocity, (3,))
+        if velocity.any() or self._movers.get("base") is claim:
+            try:
+                velocity = self.clearance.safe_velocity(velocity, state, margin_m)
+            except MotionError:
+                if self._movers.get("base") is claim:  # or its last velocity would run on
+                    self._command_walk(np.zeros(3), state)
+                raise
+            self._command_walk(velocity, state)
+            self._begin_motion(claim, "base")
+
+    def _crouch(self, claim: Claim, height_m: float, state: RobotState) -> None:
+        if self._control == "arms":
+            raise MotionError("a height needs whole-body mode, and this is arms mode")
+        if self.playing:
+            raise MotionError("the height applies once the robot stands still")
+        self.ownership.take(claim, "base")
+        self._bender, self._croucher = None, claim
+        self.controller.reference.crouch_to(height_m, state.stamp_ns)
+
     def _begin_motion(self, claim: Claim, part: Part) -> None:
         self.ownership.take(claim, part)
         self._movers[part] = claim
@@ -260,6 +306,11 @@ class Arbiter:
         if self._bender and self.ownership.owners.get("base") is not self._bender[0]:
             self.controller.reference.bend(UPRIGHT, state.stamp_ns, self._bender[1])
             self._bender = None
+        # A stream's crouch outlasts it, since rising would carry the hands away from their work.
+        croucher = self._croucher
+        if croucher and self.ownership.owners.get("base", croucher).name != croucher.name:
+            self.controller.reference.bend(UPRIGHT, state.stamp_ns)
+            self._croucher = None
         for side, part in ARM_PART.items():
             if mover := self._movers.get(part):
                 self._advance_arm(side, mover, state.stamp_ns)

@@ -12,7 +12,7 @@ from mpact_core.errors import MotionError, MpactError
 from mpact_core.paths import ArmPath
 from mpact_core.results import CANCELLED, Result
 from mpact_core.state import RobotState
-from mpact_policy.arbiter import Arbiter, ArbiterStatus
+from mpact_policy.arbiter import Arbiter, ArbiterStatus, StreamAnswer, StreamStep
 from mpact_policy.link import REMEMBERED_STATES, BodyLink
 from mpact_policy.ownership import FINISHED, Claim, Part
 from mpact_policy.skills.choreography import Choreography
@@ -55,6 +55,10 @@ class DirectLink(BodyLink):
     @override
     async def follow_arm_path(self, path: ArmPath, start_ns: int = 0) -> int:
         return self._arbiter.follow_arm_path(self._claim, path, start_ns or self.state.stamp_ns)
+
+    @override
+    async def stream(self, step: StreamStep) -> StreamAnswer:
+        return self._arbiter.stream(self._claim, step)
 
     @override
     async def bend(self, bend: Bend, pace: float = 1.0) -> int:

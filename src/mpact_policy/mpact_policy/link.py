@@ -12,7 +12,7 @@ from mpact_core.bend import Bend
 from mpact_core.errors import MotionError
 from mpact_core.paths import ArmPath
 from mpact_core.state import RobotState
-from mpact_policy.arbiter import SUPERVISOR_TOOK_OVER, ArbiterStatus
+from mpact_policy.arbiter import SUPERVISOR_TOOK_OVER, ArbiterStatus, StreamAnswer, StreamStep
 from mpact_policy.ownership import Part
 from mpact_policy.skills.choreography import Choreography
 
@@ -97,6 +97,10 @@ class BodyLink(ABC):
     @abstractmethod
     async def follow_arm_path(self, path: ArmPath, start_ns: int = 0) -> int:
         """Take an arm and start it on a path, as `ReferenceStream.follow` does. Returns its end."""
+
+    @abstractmethod
+    async def stream(self, step: StreamStep) -> StreamAnswer:
+        """Move the parts that are held as one tick of a stream wants."""
 
     @abstractmethod
     async def bend(self, bend: Bend, pace: float = 1.0) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats, Ints, finite_array
-from mpact_core.bend import UPRIGHT, Bend, bent
+from mpact_core.bend import UPRIGHT, Bend, bent, knee_rad_to_sink
 from mpact_core.description import joint_limits
 from mpact_core.errors import MotionError
 from mpact_core.paths import (
@@ -29,6 +29,7 @@ _MAX_STEP_RAD = np.repeat([MAX_ARM_SPEED_RAD_S, MAX_FINGER_SPEED_RAD_S], 7) * g1
 _WINDOW_TICKS = np.arange(WINDOW_FRAMES + 1)
 _ROUNDING_RAD = 1e-4
 _LEAST_BENDING_S, _BENDING_RAD_S = 0.4, 1.2
+_CROUCHING_TICKS, _SAME_KNEE_RAD = 65, 0.005
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,7 @@ class ReferenceStream:
             # What has passed is dropped, so that paths joined end to end do not pile up.
             first_ns = max(running.start_ns, min(start_ns, now_ns) - g1.TICK_NS)
             before = running.at(np.arange(running.tick(first_ns), running.tick(start_ns)))
+            first_ns = start_ns - len(before) * g1.TICK_NS  # stamps jitter, and ticks must not
             new = _RunningPath(first_ns, np.concatenate([before, frames]))
             jump_rad = np.abs(new.at(new.tick(now_ns)) - running.at(running.tick(now_ns)))
             if (jump_rad > _MAX_STEP_RAD).any():
@@ -145,6 +147,22 @@ class ReferenceStream:
             running = _RunningPath(now_ns, bent(self._pose, *angles_rad.T) - self._pose)
             self._bend, self._bending, self._bend_angles_rad = bend, running, angles_rad
         return max(running.end_ns, now_ns) if running else now_ns
+
+    def crouch_to(self, height_m: float, now_ns: int) -> None:
+        """Bring the pelvis near a height. Each call adds to the motion of those before."""
+        knee_rad = knee_rad_to_sink(self._pose, self._standing_height_m - height_m)
+        change_rad = np.array([knee_rad - self._bend.knee_rad, -self._bend.waist_rad])
+        if np.abs(change_rad).max() < _SAME_KNEE_RAD:
+            return
+        angles_rad = np.outer(minimum_jerk(_CROUCHING_TICKS), change_rad)
+        if running := self._bending:
+            ticks = max(running.tick(now_ns), 0) + np.arange(_CROUCHING_TICKS + 1)
+            angles_rad += self._bend_angles_rad.take(ticks, axis=0, mode="clip")
+        # A tick early, since a path shows only after its start.
+        angles_rad = np.concatenate([angles_rad[:1], angles_rad])
+        changes = bent(self._pose, *angles_rad.T) - self._pose
+        self._bending = _RunningPath(now_ns - g1.TICK_NS, changes)
+        self._bend, self._bend_angles_rad = Bend(knee_rad), angles_rad
 
     def lower_arm(self, side: g1.Side, stamp_ns: int, mean_speed_rad_s: float) -> None:
         """Take an arm straight to hanging, keeping the grip."""

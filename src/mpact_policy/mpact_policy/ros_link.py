@@ -20,7 +20,7 @@ from mpact_node import interface
 from mpact_node.goals import Goal
 from mpact_node.messages import to_floats32, to_ns, to_time, to_trajectory
 from mpact_node.node import StackNode
-from mpact_policy.arbiter import NOT_FOLLOWING, ArbiterStatus
+from mpact_policy.arbiter import NOT_FOLLOWING, ArbiterStatus, StreamAnswer, StreamStep
 from mpact_policy.link import REMEMBERED_STATES, BodyLink
 from mpact_policy.messages import from_arbiter_message, to_perform_goal, to_steering
 from mpact_policy.ownership import Part
@@ -117,6 +117,10 @@ class RosLink(BodyLink):
         trajectory = to_trajectory(path, start_ns or self.state.stamp_ns)
         reply = await self._ask(interface.FOLLOW_ARM_PATH, owner=self._owner, path=trajectory)
         return to_ns(reply.end)
+
+    @override
+    async def stream(self, step: StreamStep) -> StreamAnswer:
+        raise MotionError("this stack takes no streams over ROS")
 
     @override
     async def bend(self, bend: Bend, pace: float = 1.0) -> int:

@@ -12,8 +12,9 @@ from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
 from mpact_core.floor_pose import FloorPose
 from mpact_core.hand import HandGoal
-from mpact_core.results import CANCELLED, HandResult, Result, TaskResult
+from mpact_core.results import CANCELLED, HandResult, Result, StreamResult, TaskResult
 from mpact_core.scene import Look
+from mpact_core.targets import TargetChunk
 from mpact_ik.motion import REACHED, move_hand
 from mpact_perception.calibration_file import Calibration
 from mpact_planner.context import AnnouncedDecision, TaskContext, TaskRequest
@@ -23,6 +24,8 @@ from mpact_policy.settings import TrackerSettings
 from mpact_policy.skills.choreography import Choreography
 from mpact_sim_bridge.in_process import InProcessStack
 from mpact_sim_bridge.watcher import InProcessWatcher
+
+_SENDER = "this program"
 
 
 def open_backend(values: Mapping[str, Any], parameter_file: Path | None, *, ros: bool) -> Backend:
@@ -74,6 +77,18 @@ class InProcessBackend:
             return FINISHED
 
         return self._start(result.command, play, result)
+
+    def stream(self, chunk: TargetChunk) -> StreamResult:
+        """Send targets, and return the result of the stream that they belong to."""
+        return self.stack.senders.receive(_SENDER, chunk, self.stack.state.stamp_ns / 1e9).result
+
+    def end_stream(self) -> None:
+        """End this program's stream, if it has one."""
+        self.stack.senders.end(_SENDER)
+
+    def reference_rad(self) -> Floats:
+        """Where all of g1.JOINTS were last told to be."""
+        return self.stack.arbiter.controller.reference.joint_rad(self.stack.state.stamp_ns)
 
     def look(self, names: Sequence[str], *, name_all: bool) -> Look:
         """Look at a frame that is no older than this call."""

@@ -16,6 +16,8 @@ from mpact_core.results import WAS_RESET
 from mpact_core.scene import Look, Scene
 from mpact_core.state import RobotState
 from mpact_ik.planner import ArmPlanner
+from mpact_ik.streaming.senders import Senders
+from mpact_ik.streaming.stream import Stream
 from mpact_perception.calibration_file import Calibration
 from mpact_perception.clip import Clip
 from mpact_perception.lookout import LOOKOUT_PERIOD_NS, Lookout
@@ -80,6 +82,15 @@ class InProcessStack:
         """What the IK node holds."""
         return ArmPlanner(settings_of("ik", self.parameters))
 
+    @cached_property
+    def senders(self) -> Senders:
+        """What the IK node holds for streams."""
+
+        def start(_: str, stream: Stream) -> None:
+            self.commands.start(stream.result.command, stream.follow, stream.result)
+
+        return Senders(settings_of("ik", self.parameters), self.senses, start)
+
     def reset(
         self,
         seed: int = 0,
@@ -100,6 +111,7 @@ class InProcessStack:
         self.arbiter = Arbiter(self.model, self.tracker_settings, self.library)
         self.commands = CommandScheduler(self.arbiter)
         self.senses.forget(seed)
+        vars(self).pop("senders", None)
         self._loop = ControlLoop(self.plant, self.supervisor, lambda s: [self.arbiter.step(s)])
         self._lookout, self._lookout_due_ns = Lookout(settings), 0
         if "executive" in vars(self):
@@ -203,6 +215,14 @@ class InProcessSenses:
         """The same for a caller that is no coroutine."""
         joint_rad = self._stack.state.joint_rad
         return self.perception.look(self.frame(), joint_rad, names, name_all=name_all)
+
+    def start_look(self, not_before_ns: int) -> None:
+        """Update the scene for a stream. On an empty floor, drawing would be in vain."""
+        if not self._stack.world.description.is_empty:
+            self.look_now([], name_all=False)
+
+    async def finish_look(self) -> None:
+        """Nothing is left to wait for, since a look takes none of the robot's time."""
 
     async def forget_scene(self) -> None:
         """Make the next look start afresh."""

@@ -1,0 +1,157 @@
+"""The plans of the arms that a stream has, renewed at each tick."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pinocchio as pin
+
+from mpact_core import g1
+from mpact_core.arrays import Floats
+from mpact_core.description import joint_limits
+from mpact_core.hand import GOAL_FRAMES
+from mpact_core.kinematics import Kinematics
+from mpact_core.paths import ArmPath
+from mpact_core.rotations import matrix_from_quat
+from mpact_core.state import RobotState
+from mpact_ik.aperture import Pinch
+from mpact_ik.settings import IkSettings
+from mpact_ik.solver import ArmSolver
+from mpact_ik.streaming.follower import AIMED_TICKS, GUARDED_TICKS, Follower, Room, WristAim
+from mpact_ik.streaming.gaps import Gaps, NearPairs
+from mpact_ik.streaming.wishes import Wishes
+from mpact_ik.timing import ARM, FINGERS
+
+_SHORT_OF_TARGET_M, _SHORT_OF_TARGET_RAD = 0.02, 0.1
+_PRESSING_M = 0.003
+_STILL_RAD = 0.02  # over the whole plan
+_LIMB = {side: g1.limb_indices(side) for side in g1.SIDES}
+
+
+@dataclass(frozen=True, eq=False)
+class ArmPlan:
+    """One arm's joints and fingers at each tick round a time, as `Follower` lays them out."""
+
+    tick_0_ns: int
+    rows_rad: Floats
+    wrist: pin.SE3  # what a target that gives only a position or only a rotation keeps
+    hindrance: str = ""  # why the arm has come to rest short of its target
+
+    def at(self, tick_0_ns: int) -> "ArmPlan":
+        """The same motion, counted from a later tick."""
+        ticks = round((tick_0_ns - self.tick_0_ns) / g1.TICK_NS)
+        rows_rad = self.rows_rad.take(np.arange(Follower.ROWS) + ticks, axis=0, mode="clip")
+        return replace(self, tick_0_ns=tick_0_ns, rows_rad=rows_rad)
+
+    def path(self, side: g1.Side) -> ArmPath:
+        """From tick 0 on."""
+        return ArmPath(side, self.rows_rad[Follower.TICK_0 :])
+
+
+class StreamedArms:
+    """Turns wishes into plans that keep the limits, and slide along whatever is in the way."""
+
+    def __init__(self, kinematics: Kinematics, settings: IkSettings, gaps: Gaps) -> None:
+        self.kinematics, self._gaps = kinematics, gaps
+        self._solvers = {side: ArmSolver(kinematics, side) for side in g1.SIDES}
+        self._followers = {side: Follower(self._solvers[side], settings) for side in g1.SIDES}
+        self._pinches = {side: Pinch(kinematics, side) for side in g1.SIDES}
+
+    def at_rest(self, side: g1.Side, reference_rad: Floats, stamp_ns: int) -> ArmPlan:
+        """The plan of an arm that stays where the reference has it."""
+        limb_rad = reference_rad[_LIMB[side]]
+        wrist = self._solvers[side].wrist(limb_rad[ARM])
+        return ArmPlan(stamp_ns, np.tile(limb_rad, (Follower.ROWS, 1)), wrist)
+
+    def renewed(
+        self, plans: dict[g1.Side, ArmPlan], wishes: Wishes, state: RobotState, tick_0_ns: int
+    ) -> dict[g1.Side, ArmPlan]:
+        """Plans that are the same up to `tick_0_ns`, and from then on follow the wishes."""
+        now_s = state.stamp_ns / 1e9
+        times_s = tick_0_ns / 1e9 + AIMED_TICKS * g1.TICK_S
+        plans = {
+            side: self._with_fingers(side, plan.at(tick_0_ns), wishes, now_s)
+            for side, plan in plans.items()
+        }
+        torso_from = {g1.ODOM_FRAME: self.kinematics.torso_from_odom(state)}
+        torso_from |= {frame: self.kinematics.torso_from(frame) for frame in GOAL_FRAMES[1:]}
+        near = self._near_pairs(plans, state)
+        renewed = dict(plans)
+        for side, plan in plans.items():
+            aim = None
+            if wishes.aims(side, now_s, times_s[0]):
+                aim = wishes.values(f"{side}_joints_rad", times_s, now_s)
+                if aim is None:
+                    aim = _wrist_aim(plan, *wishes.wrist_poses(side, times_s, now_s, torso_from))
+            rooms = {tick: _room(side, tick, near[tick], plans, renewed) for tick in near}
+            rows_rad = self._followers[side].corrected(plan.rows_rad, aim, rooms)
+            end = self._solvers[side].wrist(rows_rad[-1, ARM])
+            hindrance = self._hindrance(side, rows_rad, end, aim, near[max(near)])
+            wrist = plan.wrist if isinstance(aim, WristAim) else end
+            renewed[side] = ArmPlan(tick_0_ns, rows_rad, wrist, hindrance)
+        return renewed
+
+    def _with_fingers(self, side: g1.Side, plan: ArmPlan, wishes: Wishes, now_s: float) -> ArmPlan:
+        """Without a target the fingers end their motion and stay, so a grip outlasts silence."""
+        if (aperture_m := wishes.value_now(f"{side}_aperture_m", now_s)) is not None:
+            wanted_rad = self._pinches[side].fingers_rad(aperture_m[0])
+        elif (fingers_rad := wishes.value_now(f"{side}_fingers_rad", now_s)) is not None:
+            limits, hand = joint_limits(), g1.HAND[side]
+            wanted_rad = fingers_rad.clip(limits.lower_rad[hand], limits.upper_rad[hand])
+        else:
+            wanted_rad = plan.rows_rad[-1, FINGERS]
+        return replace(plan, rows_rad=self._followers[side].with_fingers(plan.rows_rad, wanted_rad))
+
+    def _near_pairs(self, plans: dict[g1.Side, ArmPlan], state: RobotState) -> dict[int, NearPairs]:
+        """With the planned limbs on a body that stays as it is measured."""
+        pelvis = pin.SE3(matrix_from_quat(state.pelvis_quat_wxyz), state.pelvis_position_m)
+        joint_rad, near = state.joint_rad.copy(), {}
+        for tick in GUARDED_TICKS:
+            for side, plan in plans.items():
+                joint_rad[_LIMB[side]] = plan.rows_rad[Follower.TICK_0 + tick]
+            near[tick] = self._gaps.near_pairs(tick, joint_rad, pelvis.homogeneous)
+        return near
+
+    def _hindrance(
+        self,
+        side: g1.Side,
+        rows_rad: Floats,
+        end: pin.SE3,
+        aim: WristAim | Floats | None,
+        near: NearPairs,
+    ) -> str:
+        if aim is None or np.abs(rows_rad[-1] - rows_rad[0])[ARM].max() > _STILL_RAD:
+            return ""
+        if isinstance(aim, WristAim):
+            is_short = np.linalg.norm(aim.positions_m[0] - end.translation) > _SHORT_OF_TARGET_M
+        else:
+            is_short = np.abs(aim[0] - rows_rad[-1, ARM]).max() > _SHORT_OF_TARGET_RAD
+        if not is_short:
+            return ""
+        room_m = np.where(near.slopes_m_rad[side].any(axis=1), near.room_m, np.inf)
+        if room_m.min(initial=np.inf) < _PRESSING_M:
+            return f"the {self._gaps.names[near.others[room_m.argmin()]]} is in the way"
+        return "the target is out of reach"
+
+
+def _wrist_aim(plan: ArmPlan, positions_m: Floats | None, rotations: Floats | None) -> WristAim:
+    if positions_m is None:
+        positions_m = np.tile(plan.wrist.translation, (len(AIMED_TICKS), 1))
+    if rotations is None:
+        rotations = np.tile(plan.wrist.rotation, (len(AIMED_TICKS), 1, 1))
+    return WristAim(positions_m, rotations)
+
+
+def _room(
+    side: g1.Side,
+    tick: int,
+    near: NearPairs,
+    measured: dict[g1.Side, ArmPlan],
+    renewed: dict[g1.Side, ArmPlan],
+) -> Room:
+    """One arm's share of the near pairs, less the room that the other's new plan has taken."""
+    row, room_m = Follower.TICK_0 + tick, near.room_m
+    for other, plan in measured.items():
+        moved_rad = renewed[other].rows_rad[row, ARM] - plan.rows_rad[row, ARM]
+        room_m = room_m + near.slopes_m_rad[other] @ moved_rad
+    is_own = near.slopes_m_rad[side].any(axis=1)
+    return Room(room_m[is_own], near.slopes_m_rad[side][is_own], measured[side].rows_rad[row, ARM])

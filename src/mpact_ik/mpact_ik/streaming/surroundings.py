@@ -1,0 +1,98 @@
+"""What streams keep clear of: when to look again, and how low the body may crouch there."""
+
+import math
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from mpact_core.bend import bent, knee_rad_to_sink
+from mpact_core.floor_pose import FloorPose
+from mpact_core.kinematics import Kinematics
+from mpact_core.scene import Scene
+from mpact_core.state import RobotState
+from mpact_core.table import NO_TABLE
+from mpact_ik.collision import is_body_clear_of, solids_round_body
+from mpact_ik.settings import IkSettings
+from mpact_ik.shapes import Solid, box_solid
+from mpact_ik.streaming.gaps import Gaps
+
+_LOOK_AFTER_M, _LOOK_AFTER_RAD, _STALE_NS = 0.2, 0.35, 5_000_000_000
+_HEIGHT_STEP_M, _MOST_SINK_M = 0.02, 0.3
+
+
+class Sight(Protocol):
+    """What a stream needs of perception."""
+
+    @property
+    def scene(self) -> Scene:
+        """What the last look found."""
+
+    def start_look(self, not_before_ns: int) -> None:
+        """Ask for a look, whose result `scene` will have."""
+
+    async def finish_look(self) -> None:
+        """Return when the last look that was asked for is over, or has failed."""
+
+
+class StreamSurroundings:
+    """Keeps `gaps` up to date with the scene, and looks again when the robot has moved."""
+
+    def __init__(self, kinematics: Kinematics, settings: IkSettings, sight: Sight) -> None:
+        self.gaps = Gaps(kinematics, settings)
+        self._kinematics, self._table_m, self._sight = kinematics, settings.table_m, sight
+        self._scene = Scene()
+        self._looked_from: FloorPose | None = None
+        self._body_solids: list[Solid] | None = None
+        self._is_clear_at: dict[int, bool] = {}  # by the height, in steps
+
+    async def prepare(self, state: RobotState) -> None:
+        """Before a stream begins. It waits only if the robot has not seen this place."""
+        scene = self._sight.scene
+        is_unseen = not scene.stamp_ns or self._has_moved(state)
+        if is_unseen or state.stamp_ns - scene.stamp_ns > _STALE_NS:
+            self._look(state)
+        if is_unseen:
+            await self._sight.finish_look()
+
+    def update(self, state: RobotState) -> None:
+        """At each tick on which an arm is streamed."""
+        if self._has_moved(state):
+            self._look(state)
+        if self._sight.scene is not self._scene:
+            self._scene, self._body_solids, self._is_clear_at = self._sight.scene, None, {}
+            self.gaps.see(self._scene, state.pelvis_position_m)
+
+    def lowest_clear_m(self, height_m: float, state: RobotState) -> float:
+        """A height of the pelvis, or the lowest above it at which the body touches nothing."""
+        now_m = state.pelvis_position_m[2]
+        lowest_step = math.floor(max(height_m, now_m - _MOST_SINK_M) / _HEIGHT_STEP_M)
+        for step in range(math.floor(now_m / _HEIGHT_STEP_M), lowest_step - 1, -1):
+            if step not in self._is_clear_at:
+                self._is_clear_at[step] = self._is_body_clear(now_m - step * _HEIGHT_STEP_M, state)
+            if not self._is_clear_at[step]:
+                return max(height_m, (step + 1) * _HEIGHT_STEP_M)
+        return height_m
+
+    def _is_body_clear(self, sink_m: float, state: RobotState) -> bool:
+        if self._body_solids is None:
+            self._body_solids = solids_round_body(self._scene, state.pelvis_position_m)
+            if self._table_m != NO_TABLE:
+                self._body_solids.append(box_solid("table", *np.reshape(self._table_m, (2, 3))))
+        pose = np.concatenate([state.pelvis_position_m, state.pelvis_quat_wxyz, state.joint_rad])
+        lower = bent(pose, np.array([knee_rad_to_sink(pose, sink_m)]), np.zeros(1))[0]
+        position_m, quat_wxyz, joint_rad = np.split(lower, [3, 7])
+        crouched = replace(
+            state, pelvis_position_m=position_m, pelvis_quat_wxyz=quat_wxyz, joint_rad=joint_rad
+        )
+        return is_body_clear_of(self._kinematics, crouched, self._body_solids)
+
+    def _look(self, state: RobotState) -> None:
+        self._looked_from = FloorPose.of_robot(state)
+        self._sight.start_look(state.stamp_ns)
+
+    def _has_moved(self, state: RobotState) -> bool:
+        if not self._looked_from:
+            return True
+        step = self._looked_from.step_to(FloorPose.of_robot(state))
+        return math.hypot(step.x_m, step.y_m) > _LOOK_AFTER_M or abs(step.yaw_rad) > _LOOK_AFTER_RAD
