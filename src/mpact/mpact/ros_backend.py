@@ -15,6 +15,7 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
 
 from mpact.backend import HANDOVER_NS, Cancel
+from mpact.ros_stream import RosStream
 from mpact.ros_watcher import G1_PARAMETERS, RosWatcher
 from mpact.status import RobotStatus
 from mpact_core.arrays import Floats
@@ -62,6 +63,7 @@ class RosBackend:
         self._heard_s = -math.inf
         self._arbiter = msg.ArbiterStatus()
         self._under_way: list[tuple[Result, Any]] = []  # each with its action's client
+        self._stream: RosStream | None = None
         client.on_robot_state(self._on_state)
         interface.ARBITER_STATUS.subscribe(client, lambda status: setattr(self, "_arbiter", status))
         client.start_heartbeat(interface.CLIENT_HEARTBEAT, self._name)
@@ -133,11 +135,18 @@ class RosBackend:
         return self._start(interface.PERFORM, goal, result, on_feedback, on_end)
 
     def stream(self, chunk: TargetChunk) -> StreamResult:
-        """Streams run in one process only."""
-        raise SetupError("this stack takes no streams over ROS")
+        """Send targets, and return the result of the stream that they belong to."""
+        self._stream = self._stream or RosStream(self.client, self._name)
+        # A program that paces itself by the wall clock may never wait for the robot.
+        if time.monotonic() - self._heard_s > _FRESH_S:
+            self._fresh_state()
+        assert self._state is not None
+        return self._stream.send(chunk, self._state.stamp_ns / 1e9)
 
     def end_stream(self) -> None:
-        """There is none."""
+        """End this program's stream, if it has one."""
+        if self._stream:
+            self._stream.end()
 
     def reference_rad(self) -> Floats:
         """Where all of g1.JOINTS were last told to be."""
@@ -173,6 +182,8 @@ class RosBackend:
             for result, server in self._under_way:
                 if not server.server_is_ready():
                     result.end(_SERVER_GONE, success=False)
+            if self._stream:
+                self._stream.check()
             return condition()
 
         self.client.wait(holds, "the command", math.inf)

@@ -49,6 +49,43 @@ def test_both_arms_move_at_once(robot):
     assert robot.hand("right").position_m == pytest.approx(RIGHT_M, abs=0.015)
 
 
+def stream_for(robot, seconds, targets):
+    for _ in range(round(seconds / 0.04)):
+        result = robot.stream(targets)
+        robot.sleep(0.04)
+    return result
+
+
+def test_a_stream_moves_both_hands_and_ends_in_silence(robot):
+    left = mpact.HandTarget([0.27, 0.15, 0.12], np.eye(3), 0.08)
+    right_rad = [-0.3, -0.4, 0.1, 0.4, 0.2, -0.1, 0.3]
+    result = stream_for(robot, 1.6, mpact.Targets(left=left, right_joints_rad=right_rad))
+    assert robot.state().owners == {"left_arm": "stream", "right_arm": "stream"}
+    assert (result.is_over, result.hindrances) == (False, {})
+    assert robot.hand("left", commanded=True).position_m == pytest.approx(left.position_m, abs=2e-3)
+    robot.sleep(1.2)
+    assert robot.wait(result).success and not robot.state().owners
+    assert robot.hand("left").position_m == pytest.approx(left.position_m, abs=0.01)
+    assert robot.hand("left").aperture_m == pytest.approx([0.08], abs=0.01)
+    assert list(robot.state().joint_rad.values())[22:29] == pytest.approx(right_rad, abs=0.08)
+
+
+def test_a_stream_that_was_stopped_stays_so_until_it_pauses(robot):
+    targets = mpact.Targets(left=mpact.HandTarget(LEFT_M), velocity=[0.3, 0, 0])
+    result = stream_for(robot, 0.6, targets)
+    assert robot.state().playing == "driving"
+    stop = robot.do([{"do": "stop"}], wait=False)
+    assert stream_for(robot, 0.8, targets) is result
+    assert result.reason == "it was told to stop" and "stream" not in robot.state().owners.values()
+    robot.wait(stop)
+    robot.sleep(0.6)
+    again = stream_for(robot, 0.4, mpact.Targets(left=mpact.HandTarget(LEFT_M)))
+    assert not again.is_over
+    robot.move_hand("left", [0.25, 0.2, 0.15])
+    assert robot.wait(again).reason == "move_hand took over the left arm"
+    robot.end_stream()
+
+
 def test_a_refused_command_disturbs_nobody(robot):
     march = robot.play("march", seconds=3, wait=False)
     assert "unknown skill 'moonwalk'" in robot.play("moonwalk").reason

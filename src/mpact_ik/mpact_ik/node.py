@@ -1,4 +1,4 @@
-"""The IK node: the `move_hand` action."""
+"""The IK node: the `move_hand` action, and streamed targets."""
 
 from contextlib import suppress
 
@@ -12,6 +12,7 @@ from mpact_core.scene import Scene
 from mpact_ik.motion import REACHED, move_hand
 from mpact_ik.planner import ArmPlanner
 from mpact_ik.settings import IkSettings
+from mpact_ik.streaming.topics import StreamTopics
 from mpact_node import interface
 from mpact_node.goals import Goal, GoalServer
 from mpact_node.messages import from_goal_message, to_time
@@ -24,27 +25,50 @@ _FEEDBACK_S = 0.2
 _OUTCOMES = {InputError: MoveHand.Result.INVALID, UnreachableError: MoveHand.Result.UNREACHABLE}
 
 
-class IkNode(CommandingNode):
-    """Moves each arm to its newest goal, clear of what was last seen. Both can move at once."""
+class _RosSight:
+    """The last scene that perception has published, and looks that it is asked for."""
 
-    def __init__(self) -> None:
-        super().__init__("ik", interface.LOOK)
-        self._planner = ArmPlanner(self.declare_settings(IkSettings))
-        self._scene = Scene()
-        interface.SCENE.subscribe(self, self._on_scene)
-        GoalServer(self, interface.MOVE_HAND, self._execute)
-        self.start_heartbeat()
+    def __init__(self, node: CommandingNode) -> None:
+        self.scene = Scene()
+        self._node, self._is_looking = node, False
+        interface.SCENE.subscribe(node, self._on_scene)
+
+    def start_look(self, not_before_ns: int) -> None:
+        """A robot without a depth camera can still move its arms."""
+        if self._node.count_publishers(interface.DEPTH.name) and not self._is_looking:
+            self._is_looking = True
+            self._node.start_task(self._look(not_before_ns))
+
+    async def finish_look(self) -> None:
+        await self._node.until(lambda: not self._is_looking)
+
+    async def _look(self, not_before_ns: int) -> None:
+        with suppress(MpactError):
+            reply = await self._node.call(interface.LOOK, not_before=to_time(not_before_ns))
+            self.scene = from_look_response(reply).scene
+        self._is_looking = False
+        self._node.wake()
 
     def _on_scene(self, message: msg.Scene) -> None:
         with suppress(InputError):  # not one of perception's
-            self._scene = from_scene_message(message)
+            self.scene = from_scene_message(message)
+
+
+class IkNode(CommandingNode):
+    """Moves each arm to its newest goal or target, clear of what was last seen."""
+
+    def __init__(self) -> None:
+        super().__init__("ik", interface.LOOK, interface.STREAM_STEP)
+        settings = self.declare_settings(IkSettings)
+        self._planner, self._sight = ArmPlanner(settings), _RosSight(self)
+        GoalServer(self, interface.MOVE_HAND, self._execute)
+        StreamTopics(self, settings, self._sight)
+        self.start_heartbeat()
 
     async def _look_if_never(self, link: BodyLink) -> None:
-        """A robot without a depth camera can still move its arms."""
-        if not self._scene.stamp_ns and self.count_publishers(interface.DEPTH.name):
-            with suppress(MpactError):
-                reply = await self.call(interface.LOOK, not_before=to_time(link.state.stamp_ns))
-                self._scene = from_look_response(reply).scene
+        if not self._sight.scene.stamp_ns:
+            self._sight.start_look(link.state.stamp_ns)
+            await self._sight.finish_look()
 
     async def _execute(self, goal: Goal) -> MoveHand.Result:
         result = HandResult("move_hand")
@@ -56,7 +80,7 @@ class IkNode(CommandingNode):
                 timer = self.every(_FEEDBACK_S, _Feedback(goal, link).publish)
                 try:
                     await move_hand(
-                        link, self._planner, hand_goal, scene=self._scene, result=result
+                        link, self._planner, hand_goal, scene=self._sight.scene, result=result
                     )
                 finally:
                     self.destroy_timer(timer)

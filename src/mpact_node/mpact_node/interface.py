@@ -6,14 +6,17 @@ from typing import Any
 
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped, TwistStamped
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from mpact_msgs import action, msg, srv
 from rclpy.action import ActionClient
 from rclpy.node import Client, Node, Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import Float64, String
 from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory
+
+from mpact_core import g1
 
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # late data is useless
 RECENT = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -91,6 +94,14 @@ DECISION = Topic("primitive_decision", msg.PrimitiveDecision, EVERY)
 REPERTOIRE = Topic("repertoire", msg.Repertoire, LATCHED)
 HAZARDS = Topic("hazards", msg.Hazards, LATCHED)
 RESTARTED = Topic("robot_restarted", Time, EVERY)  # odom begins anew at this time
+TARGETS = Topic("stream/targets", msg.Targets, EVERY)
+STREAM_STATUS = Topic("stream/status", msg.StreamStatus, KEPT)
+STREAMED_WRIST = {side: Topic(f"stream/{side}_wrist", PoseStamped, NEWEST) for side in g1.SIDES}
+STREAMED_APERTURE = {side: Topic(f"stream/{side}_aperture", Float64, NEWEST) for side in g1.SIDES}
+STREAMED_JOINTS = Topic("stream/joints", JointState, RECENT)  # each arm may have its own message
+STREAMED_TRAJECTORY = Topic("stream/joint_trajectory", JointTrajectory, RECENT)
+STREAMED_VELOCITY = Topic("stream/velocity", Twist, NEWEST)
+STREAMED_HEIGHT = Topic("stream/height", Float64, NEWEST)
 SIMULATED_SCENE = Topic("sim/scene", msg.SimulatedScene, LATCHED)
 WORLD_STATE = Topic("sim/world_state", msg.WorldState, EVERY)
 
@@ -99,6 +110,7 @@ CLEAR_FAULTS = Service("supervisor/clear_faults", Trigger)
 CLAIM = Service("arbiter/claim", srv.Claim)
 BEND = Service("arbiter/bend", srv.Bend)
 DRIVE = Service("arbiter/drive", srv.Drive)
+STREAM_STEP = Service("arbiter/stream_step", srv.StreamStep)
 HALT = Service("arbiter/halt", Trigger)
 GET_REFERENCE = Service("reference/get", srv.GetReference)
 FOLLOW_ARM_PATH = Service("reference/follow_arm_path", srv.FollowArmPath)

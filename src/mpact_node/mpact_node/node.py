@@ -7,7 +7,7 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -115,6 +115,10 @@ class StackNode(Node):
 
         self._hearts.append(threading.Thread(target=beat, daemon=True))
         self._hearts[-1].start()
+
+    def start_task(self, coroutine: Coroutine[Any, Any, None]) -> None:
+        """Run a coroutine beside the callbacks."""
+        self._spinner.create_task(coroutine)
 
     async def until(
         self, condition: Callable[[], object], complaint: str = "", timeout_s: float = math.inf

@@ -1,15 +1,19 @@
 """Choreographies, steering and the arbiter's status as ROS messages, and back."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from mpact_msgs import msg
 from mpact_msgs.action import Perform
 
+from mpact_core import g1
+from mpact_core.arrays import finite_array
 from mpact_core.errors import InputError
 from mpact_core.motion import QPOS_SIZE, RATE_HZ, MotionClip
-from mpact_node.messages import to_sequence
-from mpact_policy.arbiter import ArbiterStatus
+from mpact_core.paths import ArmPath
+from mpact_node.messages import to_ns, to_sequence, to_time
+from mpact_policy.arbiter import ArbiterStatus, StreamStep
 from mpact_policy.ownership import PARTS, Claim
 from mpact_policy.skills.choreography import MAX_CUES, Choreography, Cue
 from mpact_policy.skills.clips import MAX_SENT_S
@@ -55,6 +59,30 @@ def from_perform_goal(goal: Perform.Goal) -> Choreography:
     qpos = np.reshape(goal.clip_qpos, (-1, QPOS_SIZE))
     clips = {goal.clip_name: MotionClip(goal.clip_name, "", qpos)} if goal.clip_name else {}
     return Choreography(cues, goal.seconds, clips)
+
+
+def to_stream_request(step: StreamStep) -> dict[str, Any]:
+    """The fields of the request that carries one tick of a stream."""
+    fields = {f"{path.side}_rad": to_sequence(path.joint_rad) for path in step.paths}
+    return fields | {
+        "start": to_time(step.start_ns),
+        "velocity": [] if step.velocity is None else step.velocity.tolist(),
+        "height_m": [] if step.height_m is None else [float(step.height_m)],
+    }
+
+
+def from_stream_request(request: Any) -> StreamStep:
+    """A request's tick of a stream."""
+    paths = []
+    for side in g1.SIDES:
+        numbers, columns = getattr(request, f"{side}_rad"), len(g1.limb_indices(side))
+        if len(numbers) % columns:
+            raise InputError(f"{side}_rad must hold rows of {columns} numbers")
+        if len(numbers):
+            paths.append(ArmPath(side, np.reshape(numbers, (-1, columns))))
+    velocity = finite_array("the velocity", request.velocity, (3,)) if request.velocity else None
+    height_m = finite_array("the height", request.height_m, (1,))[0] if request.height_m else None
+    return StreamStep(to_ns(request.start), paths, velocity, height_m)
 
 
 def to_arbiter_message(status: ArbiterStatus, ended: Sequence[Claim]) -> msg.ArbiterStatus:

@@ -21,7 +21,7 @@ from mpact_node.messages import from_trajectory, to_ns, to_time
 from mpact_node.node import StackNode
 from mpact_node.scene_messages import from_hazards_message
 from mpact_policy.arbiter import Arbiter
-from mpact_policy.messages import from_perform_goal, from_steering, to_steering
+from mpact_policy.messages import from_perform_goal, from_steering, from_stream_request, to_steering
 from mpact_policy.observation import SKILL_SIZE
 from mpact_policy.ownership import ARM_PART, FINISHED, Claim, Part
 from mpact_policy.velocity_topics import VelocityTopics
@@ -39,6 +39,7 @@ class RequestServer:
         node.serve(interface.CLAIM, _accepting(self._claim))
         node.serve(interface.FOLLOW_ARM_PATH, _accepting(self._follow_arm_path))
         node.serve(interface.FOLLOW_PLAN, _accepting(self._follow_plan))
+        node.serve(interface.STREAM_STEP, _accepting(self._stream))
         node.serve(interface.BEND, _accepting(self._bend))
         node.serve(interface.DRIVE, _accepting(self._drive))
         node.serve(interface.STEER, _accepting(self._steer))
@@ -118,6 +119,16 @@ class RequestServer:
                 arbiter.follow_plan(
                     claim, request.name, skills, stamp_ns, is_first=request.is_first
                 )
+
+    def _stream(self, request: Any, response: Any) -> None:
+        step = from_stream_request(request)
+        if not request.owner:
+            raise InputError(f"a stream needs a claim; make one on {interface.CLAIM.name}")
+        with self._lock:
+            if step.start_ns > self._arbiter.state_in_control().stamp_ns + _MAX_LEAD_NS:
+                raise InputError("the paths start more than a second ahead of the robot's time")
+            answer = self._arbiter.stream(self._claim_of(request.owner, "", "base"), step)
+        response.is_in_time, response.base_hindrance = answer.is_in_time, answer.base_hindrance
 
     def _bend(self, request: Any, response: Any) -> None:
         bend = Bend(request.knee_rad, request.waist_rad)

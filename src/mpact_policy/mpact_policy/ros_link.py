@@ -22,7 +22,12 @@ from mpact_node.messages import to_floats32, to_ns, to_time, to_trajectory
 from mpact_node.node import StackNode
 from mpact_policy.arbiter import NOT_FOLLOWING, ArbiterStatus, StreamAnswer, StreamStep
 from mpact_policy.link import REMEMBERED_STATES, BodyLink
-from mpact_policy.messages import from_arbiter_message, to_perform_goal, to_steering
+from mpact_policy.messages import (
+    from_arbiter_message,
+    to_perform_goal,
+    to_steering,
+    to_stream_request,
+)
 from mpact_policy.ownership import Part
 from mpact_policy.skills.choreography import Choreography
 
@@ -57,9 +62,9 @@ class CommandingNode(StackNode):
         return await self.reply(reply, complaint, timeout_s)
 
     @asynccontextmanager
-    async def link(self, goal: Goal, name: str) -> AsyncIterator["RosLink"]:
-        """A link for one goal, from its `not_before` on. Its motion ends with the block."""
-        start_ns, states = to_ns(goal.request.not_before), self.recent_states
+    async def link(self, goal: Goal | None, name: str) -> AsyncIterator["RosLink"]:
+        """A link for one command, from any goal's `not_before` on. It ends with the block."""
+        start_ns, states = to_ns(goal.request.not_before) if goal else 0, self.recent_states
         await self.until(
             lambda: states and states[-1].stamp_ns >= start_ns, _NO_STATE, _STATE_TIMEOUT_S
         )
@@ -86,7 +91,7 @@ class CommandingNode(StackNode):
 class RosLink(BodyLink):
     """Reaches the arbiter by the tracker node's services."""
 
-    def __init__(self, node: CommandingNode, goal: Goal, name: str) -> None:
+    def __init__(self, node: CommandingNode, goal: Goal | None, name: str) -> None:
         super().__init__(name)
         self._node, self._goal = node, goal
         self._owner = uuid4().hex
@@ -120,7 +125,8 @@ class RosLink(BodyLink):
 
     @override
     async def stream(self, step: StreamStep) -> StreamAnswer:
-        raise MotionError("this stack takes no streams over ROS")
+        reply = await self._ask(interface.STREAM_STEP, owner=self._owner, **to_stream_request(step))
+        return StreamAnswer(reply.is_in_time, reply.base_hindrance)
 
     @override
     async def bend(self, bend: Bend, pace: float = 1.0) -> int:
@@ -184,7 +190,8 @@ class RosLink(BodyLink):
             return _NO_STATE
         message = self._node.arbiter_message
         reasons = dict(zip(message.ended_owners, message.ended_reasons, strict=False))
-        return self._goal.why_unwanted or str(reasons.get(self._owner, ""))
+        unwanted = self._goal.why_unwanted if self._goal else ""
+        return unwanted or str(reasons.get(self._owner, ""))
 
     @override
     async def _news(self) -> None:

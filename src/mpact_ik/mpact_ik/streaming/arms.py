@@ -55,6 +55,8 @@ class StreamedArms:
         self._solvers = {side: ArmSolver(kinematics, side) for side in g1.SIDES}
         self._followers = {side: Follower(self._solvers[side], settings) for side in g1.SIDES}
         self._pinches = {side: Pinch(kinematics, side) for side in g1.SIDES}
+        self._near: dict[int, NearPairs] = {}
+        self._measured_ns = self._turn = 0
 
     def at_rest(self, side: g1.Side, reference_rad: Floats, stamp_ns: int) -> ArmPlan:
         """The plan of an arm that stays where the reference has it."""
@@ -82,7 +84,7 @@ class StreamedArms:
                 aim = wishes.values(f"{side}_joints_rad", times_s, now_s)
                 if aim is None:
                     aim = _wrist_aim(plan, *wishes.wrist_poses(side, times_s, now_s, torso_from))
-            rooms = {tick: _room(side, tick, near[tick], plans, renewed) for tick in near}
+            rooms = {tick: _room(side, tick, near[tick], renewed) for tick in near}
             rows_rad = self._followers[side].corrected(plan.rows_rad, aim, rooms)
             end = self._solvers[side].wrist(rows_rad[-1, ARM])
             hindrance = self._hindrance(side, rows_rad, end, aim, near[max(near)])
@@ -102,14 +104,16 @@ class StreamedArms:
         return replace(plan, rows_rad=self._followers[side].with_fingers(plan.rows_rad, wanted_rad))
 
     def _near_pairs(self, plans: dict[g1.Side, ArmPlan], state: RobotState) -> dict[int, NearPairs]:
-        """With the planned limbs on a body that stays as it is measured."""
+        """With the planned limbs on the measured body. The ticks take turns to be measured."""
         pelvis = pin.SE3(matrix_from_quat(state.pelvis_quat_wxyz), state.pelvis_position_m)
-        joint_rad, near = state.joint_rad.copy(), {}
-        for tick in GUARDED_TICKS:
+        is_recent = 0 < state.stamp_ns - self._measured_ns < 3 * g1.TICK_NS // 2
+        self._measured_ns, self._turn = state.stamp_ns, 1 - self._turn
+        ticks, joint_rad = list(GUARDED_TICKS), state.joint_rad.copy()
+        for tick in ticks[self._turn :: 2] if is_recent else ticks:
             for side, plan in plans.items():
                 joint_rad[_LIMB[side]] = plan.rows_rad[Follower.TICK_0 + tick]
-            near[tick] = self._gaps.near_pairs(tick, joint_rad, pelvis.homogeneous)
-        return near
+            self._near[tick] = self._gaps.near_pairs(tick, joint_rad, pelvis.homogeneous)
+        return self._near
 
     def _hindrance(
         self,
@@ -141,17 +145,11 @@ def _wrist_aim(plan: ArmPlan, positions_m: Floats | None, rotations: Floats | No
     return WristAim(positions_m, rotations)
 
 
-def _room(
-    side: g1.Side,
-    tick: int,
-    near: NearPairs,
-    measured: dict[g1.Side, ArmPlan],
-    renewed: dict[g1.Side, ArmPlan],
-) -> Room:
-    """One arm's share of the near pairs, less the room that the other's new plan has taken."""
-    row, room_m = Follower.TICK_0 + tick, near.room_m
-    for other, plan in measured.items():
-        moved_rad = renewed[other].rows_rad[row, ARM] - plan.rows_rad[row, ARM]
-        room_m = room_m + near.slopes_m_rad[other] @ moved_rad
+def _room(side: g1.Side, tick: int, near: NearPairs, plans: dict[g1.Side, ArmPlan]) -> Room:
+    """The pairs that one arm has a part in, with the room that both arms' plans leave at a tick."""
+    room_m = near.room_m
+    for each, plan in plans.items():
+        moved_rad = plan.rows_rad[Follower.TICK_0 + tick, ARM] - near.arms_rad[each]
+        room_m = room_m + near.slopes_m_rad[each] @ moved_rad
     is_own = near.slopes_m_rad[side].any(axis=1)
-    return Room(room_m[is_own], near.slopes_m_rad[side][is_own], measured[side].rows_rad[row, ARM])
+    return Room(room_m[is_own], near.slopes_m_rad[side][is_own])

@@ -69,7 +69,6 @@ class Room:
 
     room_m: Floats  # (pairs,)
     slopes_m_rad: Floats  # (pairs, 7)
-    measured_at_rad: Floats  # (7,)
 
 
 class Follower:
@@ -135,7 +134,7 @@ class Follower:
         for tick, room in rooms.items():
             if len(room.room_m):
                 bounds.append(self._gap_bounds(arm_rad, tick, room))
-                pulls.append(self._retreat(arm_rad, tick, room))
+                pulls.append(self._retreat(tick, room))
         slopes, errors = map(np.concatenate, zip(*pulls, strict=True))
         rows, lower, upper = map(np.concatenate, zip(*bounds, strict=True))
         hessian = slopes.T @ slopes + self._effort_hessian
@@ -184,14 +183,11 @@ class Follower:
         slopes = _by_amounts(AIMED_TICKS, weights[..., None] * _JOINTS)
         return [(slopes, (weights * errors_rad).ravel())]
 
-    def _retreat(self, arm_rad: Floats, tick: int, room: Room) -> tuple[Floats, Floats]:
+    def _retreat(self, tick: int, room: Room) -> tuple[Floats, Floats]:
         """Out of a clearance, when the body, the other arm or the fingers have used it up."""
-        room_m = room.room_m + room.slopes_m_rad @ (
-            arm_rad[self.TICK_0 + tick] - room.measured_at_rad
-        )
-        is_inside = room_m < 0
+        is_inside = room.room_m < 0
         slopes = _by_amounts(np.array([tick]), room.slopes_m_rad[None, is_inside])
-        return _RETREAT_WEIGHT * slopes, -_RETREAT_WEIGHT * room_m[is_inside]
+        return _RETREAT_WEIGHT * slopes, -_RETREAT_WEIGHT * room.room_m[is_inside]
 
     # A bound is some rows of slopes by the correction's amounts, and the least and most of each.
 
@@ -213,7 +209,6 @@ class Follower:
         lengths_m = np.linalg.norm(steps_m, axis=1)
         along = (steps_m / np.maximum(lengths_m, 1e-9)[:, None])[:, None] @ linear
         rows = _by_amounts(ticks, along) - _by_amounts(ticks - 1, along)
-        # A step that a turn has made too long is shortened again, as gently as a jerk allows.
         upper = np.maximum(self._hand_step_m - lengths_m, 0)
         return rows / self._hand_step_m, np.full(len(ticks), -np.inf), upper / self._hand_step_m
 
@@ -223,7 +218,7 @@ class Follower:
         now, before = self.TICK_0 + ticks, self.TICK_0 + ticks - 1
         ahead_rad = arm_rad[now] + _APPROACH_TICKS * (arm_rad[now] - arm_rad[before])
         ahead_shapes = _SHAPES[now] + _APPROACH_TICKS * (_SHAPES[now] - _SHAPES[before])
-        room_m = room.room_m + (ahead_rad - room.measured_at_rad) @ room.slopes_m_rad.T
+        room_m = room.room_m + (ahead_rad - arm_rad[self.TICK_0 + tick]) @ room.slopes_m_rad.T
         rows = ahead_shapes[:, None, :, None] * room.slopes_m_rad[None, :, None, :]
         lower_m = np.minimum(-room_m.ravel(), 0)
         return rows.reshape(len(lower_m), -1), lower_m, np.full(len(lower_m), np.inf)

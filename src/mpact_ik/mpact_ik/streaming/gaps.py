@@ -29,6 +29,7 @@ class NearPairs:
 
     room_m: Floats  # (pairs,): how much nearer each may come; negative inside its clearance
     slopes_m_rad: dict[g1.Side, Floats]  # (pairs, 7): how that room grows with each arm's joints
+    arms_rad: dict[g1.Side, Floats]  # the pose that was measured
     others: Ints  # (pairs,): what the arm is near, as an index of `Gaps.names`
 
 
@@ -107,7 +108,8 @@ class Gaps:
         signs = -self._is_moved_by[self._firsts[near]].astype(float)
         signs[is_robot] += self._is_moved_by[seconds[is_robot]]
         left, right = np.hsplit(slopes * signs, 2)
-        return NearPairs(room_m[near], {"left": left, "right": right}, seconds)
+        arms_rad = {side: joint_rad[g1.ARM[side]].copy() for side in g1.SIDES}
+        return NearPairs(room_m[near], {"left": left, "right": right}, arms_rad, seconds)
 
     def _least_room_m(self, pose_number: int, rotations: Floats, origins_m: Floats) -> Floats:
         """For each pair, from its bounding spheres and from how far it has moved since measured."""

@@ -1,0 +1,8 @@
+# How a stream of targets is going. Sent when it changes.
+string sender         # "topics" for the standard messages
+uint32 number         # rises with each new stream
+bool is_over
+bool success          # it ended because its targets ceased
+string reason
+string[] hindered     # left_arm, right_arm, base or targets
+string[] hindrances   # why, for each
