@@ -79,7 +79,7 @@ class StreamedArms:
         near = self._near_pairs(plans, state)
         renewed = dict(plans)
         for side, plan in plans.items():
-            aim = None
+            aim: WristAim | Floats | None = None
             if wishes.aims(side, now_s, times_s[0]):
                 aim = wishes.values(f"{side}_joints_rad", times_s, now_s)
                 if aim is None:

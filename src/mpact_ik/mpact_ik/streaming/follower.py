@@ -14,7 +14,7 @@ import pinocchio as pin
 from scipy.interpolate import BSpline
 
 from mpact_core import g1
-from mpact_core.arrays import Floats
+from mpact_core.arrays import Floats, Ints
 from mpact_core.paths import MAX_FINGER_SPEED_RAD_S
 from mpact_ik.settings import IkSettings
 from mpact_ik.solver import ArmSolver
@@ -208,7 +208,7 @@ class Follower:
         steps_m = (linear @ np.diff(arm_rad, axis=0)[ticks + self.TICK_0 - 1, :, None])[..., 0]
         lengths_m = np.linalg.norm(steps_m, axis=1)
         along = (steps_m / np.maximum(lengths_m, 1e-9)[:, None])[:, None] @ linear
-        rows = _by_amounts(ticks, along) - _by_amounts(ticks - 1, along)
+        rows: Floats = _by_amounts(ticks, along) - _by_amounts(ticks - 1, along)
         upper = np.maximum(self._hand_step_m - lengths_m, 0)
         return rows / self._hand_step_m, np.full(len(ticks), -np.inf), upper / self._hand_step_m
 
@@ -224,7 +224,7 @@ class Follower:
         return rows.reshape(len(lower_m), -1), lower_m, np.full(len(lower_m), np.inf)
 
 
-def _by_amounts(ticks: Floats, slopes: Floats) -> Floats:
+def _by_amounts(ticks: Ints, slopes: Floats) -> Floats:
     """Slopes by the joints, (ticks, rows, 7), as slopes by the correction's amounts."""
     shapes = _SHAPES[Follower.TICK_0 + ticks]
     return (shapes[:, None, :, None] * slopes[:, :, None, :]).reshape(-1, 7 * shapes.shape[1])

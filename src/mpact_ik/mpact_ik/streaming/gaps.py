@@ -79,7 +79,7 @@ class Gaps:
         self._all_radii_m = np.append(self._radii_m, [solid.radius_m for solid in solids])
         pairs = list(self._body_pairs)
         clearances_m = [settings.body_clearance_m + _TRACKING_ERROR_M] * len(pairs)
-        for moving in np.flatnonzero(self._is_moved_by.sum(axis=1) >= 3):
+        for moving in np.flatnonzero(self._is_moved_by.sum(axis=1) >= 3).tolist():
             # Fingertips have to come right down to what a flat thing lies on.
             is_tip = self._links[moving].endswith(FINGERTIPS)
             gap_m = _FINGERTIP_GAP_M if is_tip else settings.table_clearance_m + _TRACKING_ERROR_M
