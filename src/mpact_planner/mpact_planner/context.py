@@ -69,6 +69,9 @@ class Senses(Protocol):
     async def look(self, names: Sequence[str], not_before_ns: int) -> Look:
         """Update the scene, and say which thing each name means."""
 
+    async def look_with_frame(self, not_before_ns: int) -> Look:
+        """Update the scene, and give the frame that shows it too."""
+
     async def forget_scene(self) -> None:
         """Make the next look start afresh."""
 

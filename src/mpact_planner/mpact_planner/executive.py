@@ -14,7 +14,7 @@ from mpact_planner.arm_step import move_arms
 from mpact_planner.context import TaskContext
 from mpact_planner.decoder import Decoder
 from mpact_planner.hand_senses import HandSenses
-from mpact_planner.known_names import known_names
+from mpact_planner.known_names import known_names, predictor_tasks
 from mpact_planner.manipulation.manipulator import Manipulator
 from mpact_planner.navigation.navigator import Navigator
 from mpact_planner.predictor import Predictor
@@ -24,6 +24,7 @@ from mpact_planner.sequence import perform_sequence
 from mpact_planner.settings import PlannerSettings
 from mpact_planner.skill_step import SkillPerformer
 from mpact_planner.task import Abstained, perform_task
+from mpact_planner.taught.performer import TaskPerformer
 from mpact_policy.link import BodyLink
 
 DONE = "done"
@@ -44,6 +45,7 @@ class Executive:
         self.arms = ArmPlanner(settings)
         self.manipulator = Manipulator(settings, self.arms)
         self.navigator = Navigator(settings, self.arms)
+        self.taught = TaskPerformer(settings, self.manipulator, self.decoder)
         self._skills = SkillPerformer(settings)
         self._kinematics = Kinematics(*settings.build)
         self._running: BodyLink | None = None
@@ -104,7 +106,7 @@ class Executive:
             order = parse(text, known)
         except Declined as declined:
             # A bundle lists only its commonest instructions, so it is asked about unknown words.
-            if self.predictor and known.tasks and declined.may_be_a_name:
+            if self.predictor and predictor_tasks(self.settings) and declined.may_be_a_name:
                 observation = await self._body(task).observe(
                     checked_instruction(text), self.predictor
                 )
@@ -123,8 +125,8 @@ class Executive:
                 require_choice("skill", step.name, known_names(self.settings).skills)
             if isinstance(step, Go):
                 self.navigator.places.find(step.place)
-            if isinstance(step, Task) and not self.predictor:
-                raise InputError("this stack has learned no tasks; name a bundle with --predictor")
+            if isinstance(step, Task) and (self.taught.own.find(step.name) or not self.predictor):
+                self.taught.own.load(step.name)
 
     def _require_held(self, task: TaskContext, name: str) -> None:
         """See to it that the next place puts down what the sentence named."""
@@ -170,8 +172,12 @@ class Executive:
                 await self.manipulator.place(body, senses, step)
             case Arm():
                 await move_arms(task, self.arms, step)
+            case Task() if self.taught.own.find(step.name):
+                await _stand_for_hand_step(body)
+                await self.taught.perform(task, senses, step.name)
             case Task():
-                assert self.predictor, "only a predictor makes a task's name known"
+                if not self.predictor:
+                    raise InputError(f'the task "{step.name}" has been removed')
                 await self._run_predictor(task, step.name, self.predictor)
             case Stop():
                 await body.halt()

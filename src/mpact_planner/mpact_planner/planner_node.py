@@ -63,6 +63,10 @@ class PlannerNode(CommandingNode):
         """Update the scene, and say which thing each name means."""
         return from_look_response(await self._see(interface.LOOK, not_before_ns, names=list(names)))
 
+    async def look_with_frame(self, not_before_ns: int) -> Look:
+        """Update the scene, and give the frame that shows it too."""
+        return from_look_response(await self._see(interface.LOOK, not_before_ns, with_frame=True))
+
     async def forget_scene(self) -> None:
         """Make the next look start afresh."""
         await self.call(interface.FORGET_SCENE)

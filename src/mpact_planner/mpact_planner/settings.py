@@ -6,7 +6,7 @@ from pathlib import Path
 from mpact_core.settings import setting
 from mpact_ik.settings import IkSettings
 from mpact_perception.settings import CalibrationSettings, ProviderSettings
-from mpact_policy.settings import ControlSettings, SkillSettings
+from mpact_policy.settings import OWN_SKILLS, ControlSettings, SkillSettings
 
 SHIPPED_MODELS = Path(__file__).parent / "models"
 
@@ -32,6 +32,9 @@ class PlannerSettings(
         30, "A task that is not done after this many is given up.", within=(1, 1000)
     )
     places: str = setting("", "A YAML file of named places, which teaching creates and rewrites.")
+    own_tasks: str = setting(
+        str(OWN_SKILLS.with_name("tasks")), "The folder of the tasks that the user taught."
+    )
     walking_speed_m_s: float = setting(
         0.7, "The most at which move, go and go_to walk.", within=(0.2, 1)
     )

@@ -211,8 +211,12 @@ class InProcessSenses:
         """Update the scene, and say which thing each name means."""
         return self.look_now(names, name_all=False)
 
+    async def look_with_frame(self, not_before_ns: int) -> Look:
+        """Update the scene, and give the frame that shows it too."""
+        return self.look_now([], name_all=False)
+
     def look_now(self, names: Sequence[str], *, name_all: bool) -> Look:
-        """The same for a caller that is no coroutine."""
+        """As `look`, for a caller that is no coroutine."""
         joint_rad = self._stack.state.joint_rad
         return self.perception.look(self.frame(), joint_rad, names, name_all=name_all)
 

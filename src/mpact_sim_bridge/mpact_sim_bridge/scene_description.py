@@ -140,9 +140,10 @@ class SceneDescription(_Entry, frozen=True):
         return by_name[name]
 
     def without(self, name: str) -> "SceneDescription":
-        """The same scene, less one object."""
+        """The same scene, less one object, and so with no condition of success."""
         gone = self.object(name)
-        return replace(self, objects=tuple(thing for thing in self.objects if thing is not gone))
+        objects = tuple(thing for thing in self.objects if thing is not gone)
+        return replace(self, objects=objects, success=())
 
     def surface_height_m(self, point_m: Floats | tuple[float, ...]) -> float:
         """The height of the highest table at a point, or else of the floor."""

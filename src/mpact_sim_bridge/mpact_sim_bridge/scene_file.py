@@ -51,13 +51,13 @@ def checked_scene(document: object, folder: Path) -> SceneDescription:
         objects=tuple(_completed(thing, folder) for thing in scene.objects),
         mjcf=scene.mjcf and _beside(folder, scene.mjcf),
     )
-    names = Counter(thing.name for thing in (*scene.objects, *scene.marks))
+    names = Counter([thing.name for thing in scene.objects] + [mark.name for mark in scene.marks])
     if repeated := [name for name, count in names.items() if count > 1]:
         raise InputError(f"two objects are called {repeated[0]}; give each its own name")
     if max(map(abs, scene.light.direction)) < 0.01:
         raise InputError("the light's direction cannot be zero")
-    painted = (scene.floor, scene.light, *scene.tables, *scene.marks)
-    for colour in (part.colour for part in painted):
+    painted = [top.colour for top in scene.tables] + [mark.colour for mark in scene.marks]
+    for colour in (scene.floor.colour, scene.light.colour, *painted):
         if colour is not None:
             rgb_of(colour)
     for thing in scene.objects:

@@ -51,8 +51,8 @@ def mirrored(scene: SceneDescription) -> SceneDescription:
     """The scene with the places of left and right exchanged."""
 
     def across(thing: Placed) -> Placed:
-        x_m, y_m, *z_m = thing.position_m
-        return replace(thing, position_m=(x_m, -y_m, *z_m))
+        x_m, y_m = thing.position_m[:2]
+        return replace(thing, position_m=(x_m, -y_m, *thing.position_m[2:]))
 
     tables = [
         replace(top, position_m=(top.position_m[0], -top.position_m[1]), yaw_deg=-top.yaw_deg)

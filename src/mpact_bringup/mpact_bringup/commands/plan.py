@@ -8,7 +8,9 @@ from mpact_bringup import arguments
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT", help='such as "put the apple in the bowl"')
-    arguments.add_parameters(parser, "library", "own_skills", "predictor", "places", file=False)
+    arguments.add_parameters(
+        parser, "library", "own_skills", "own_tasks", "predictor", "places", file=False
+    )
 
 
 def run(options: Namespace) -> dict[str, Any]:

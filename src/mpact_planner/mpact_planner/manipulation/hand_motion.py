@@ -6,7 +6,7 @@ only where something has to be felt.
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -32,7 +32,7 @@ from mpact_planner.manipulation.contact import (
     with_aperture,
 )
 from mpact_planner.manipulation.grasps import fingertips_m, hand_at, palm_down
-from mpact_planner.manipulation.predictor import VERBS, GeometryPredictor, PredictorInput, Verb
+from mpact_planner.manipulation.predictor import VERBS, Choice, PredictorInput, Verb
 from mpact_planner.manipulation.senses import StepSenses
 from mpact_planner.predictor import Candidate, Decision, Observation
 from mpact_policy.link import BodyLink
@@ -47,11 +47,18 @@ _LOOSENINGS, _STILL_PRESSING_M = 2, 0.008
 _FAR_TURN_RAD = 1.5
 
 
+class Chooser(Protocol):
+    """The geometry predictor, or what a taught task puts in its place."""
+
+    def decide(self, situation: PredictorInput, side: g1.Side) -> Choice:
+        """The candidates for the next primitive."""
+
+
 class HandTools(NamedTuple):
     """What every hand's motion is made with."""
 
     arms: ArmPlanner
-    predictor: GeometryPredictor
+    predictor: Chooser
     max_primitives: int
 
 

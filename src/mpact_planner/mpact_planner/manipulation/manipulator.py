@@ -100,7 +100,7 @@ class Manipulator:
     async def touch(self, link: BodyLink, senses: StepSenses, step: Touch) -> str:
         """Press on an object's top until that is felt, and come away."""
         with _declining(f"touch the {step.object}"):
-            hands, sides = await self._hands(link, senses), self._free_sides(link, step.hand)
+            hands, sides = await self.hands(link, senses), self._free_sides(link, step.hand)
             look = await senses.look([step.object])
             target = _target(look.answers[0], look.scene)
             hand, approach = await _choose_touch(hands, sides, target)
@@ -124,7 +124,7 @@ class Manipulator:
         if side := self.turn_to_held(link.state, step.object, step.hand):
             return f"the {side} hand already holds the {step.object}"
         with _declining(_putting(step.object, then) if then else f"pick up the {step.object}"):
-            hands, sides = await self._hands(link, senses), self._free_sides(link, step.hand)
+            hands, sides = await self.hands(link, senses), self._free_sides(link, step.hand)
             look = await senses.look([step.object, *_names_in(then)])
             target = _target(look.answers[0], look.scene)
             destination = _destination(then, look.answers[1:], target.seen.id) if then else None
@@ -156,7 +156,7 @@ class Manipulator:
                 raise Abstained(f"cannot {_putting('object', step)}: neither hand holds anything")
             side, held = holding.popitem()
             with _declining(_putting(name := held.name, step)):
-                hands, look = await self._hands(link, senses), await senses.look(_names_in(step))
+                hands, look = await self.hands(link, senses), await senses.look(_names_in(step))
                 destination = _destination(step, look.answers, held.object_id)
                 carrying, approach = await self._choose_place(hands, side, destination, look.scene)
             await self._put(carrying, destination, approach)
@@ -266,7 +266,10 @@ class Manipulator:
         torso_from_odom = self._arms.kinematics.torso_from_odom(link.state)
         return Destination("down", near_m=torso_from_odom.actInv(_BETWEEN_THE_HANDS_M))
 
-    async def _hands(self, link: BodyLink, senses: StepSenses) -> Hands:
+    async def hands(
+        self, link: BodyLink, senses: StepSenses, tools: HandTools | None = None
+    ) -> Hands:
+        """Both hands of an upright robot, or an UnreachableError if it can do no hand step."""
         settings, locked = self._settings, BODIES[self._settings.body].locked_joints
         if settings.hands == "none":
             raise UnreachableError("this robot has no fingers")
@@ -277,7 +280,7 @@ class Manipulator:
         bends = list(BENDS) if settings.control == "whole-body" else [UPRIGHT]
         if locked:
             bends = list(dict.fromkeys(Bend(bend.knee_rad) for bend in bends))
-        tools = HandTools(self._arms, self.predictor, settings.max_primitives)
+        tools = tools or HandTools(self._arms, self.predictor, settings.max_primitives)
         hands = Hands(link, senses, tools, bends)
         await hands.straighten()  # a command that was cut short may still be doing so
         return hands

@@ -9,8 +9,11 @@ from typing import Any
 from mpact_bringup import arguments
 from mpact_core.errors import InputError
 
+_STREAMED = ("stack", "push", "carry")
+
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the options."""
     parser.add_argument("folder", type=Path, help="where episodes go; those already there are kept")
     parser.add_argument("--episodes", type=arguments.count, default=100)
     parser.add_argument(
@@ -19,15 +22,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     performer = parser.add_mutually_exclusive_group()
     performer.add_argument(
         "--task",
-        choices=("touch", "pick", "place", "decline", "play"),
+        choices=("touch", "pick", "place", "decline", "play", *_STREAMED),
         help="the expert's; default: touch. decline shows requests that cannot be met, and play, "
-        "which is random hand motion, trains the decoder",
+        "which is random hand motion, trains the decoder. stack, push and carry are streamed as a "
+        "teleoperator would, in the scene file that --scene names",
     )
     performer.add_argument(
         "--from-stack",
         action="store_true",
         help="record the running stack: each task that succeeds, unless --instruction is given",
     )
+    parser.add_argument("--scene", type=Path, metavar="FILE", help="such as examples/stack.yaml")
     parser.add_argument("--seed", type=arguments.seed, default=0, help="the expert's first seed")
     arguments.add_tracker(parser)
     stack = parser.add_argument_group("with --from-stack")
@@ -47,6 +52,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
+    """Record, and perhaps export."""
+    if (options.task in _STREAMED) != bool(options.scene):
+        raise InputError(f"--scene goes with, and is needed by, --task {', '.join(_STREAMED)}")
     if not options.from_stack and (options.instruction is not None or options.seconds):
         raise InputError("--instruction and --seconds go with --from-stack")
     if options.declined and not options.instruction:
@@ -65,9 +73,12 @@ def run(options: Namespace) -> dict[str, Any]:
 def _record_expert(options: Namespace) -> dict[str, Any]:
     from mpact_policy.model import TrackerModel
     from mpact_training.demonstrations.record import record
+    from mpact_training.demonstrations.streamed import record_streamed
 
     seeds = range(options.seed, options.seed + options.episodes)
     task = options.task or "touch"
+    if task in _STREAMED:
+        return record_streamed(options.folder, task, options.scene, seeds, options.tracker)
     return asdict(record(options.folder, task, seeds, TrackerModel(options.tracker)))
 
 

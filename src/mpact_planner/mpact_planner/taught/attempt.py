@@ -1,0 +1,194 @@
+"""One attempt at a taught task: the hands go from key pose to key pose."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from mpact_core import g1
+from mpact_core.arrays import Floats
+from mpact_core.errors import UnreachableError
+from mpact_core.hand import HandState
+from mpact_core.scene import Scene, SeenObject
+from mpact_ik.collision import Surroundings
+from mpact_planner.manipulation.attempts import Missed
+from mpact_planner.manipulation.contact import (
+    OPEN_M,
+    UP,
+    Approach,
+    Contact,
+    in_frame,
+    lengths,
+    postures_over_a_table,
+    shifted,
+    with_aperture,
+)
+from mpact_planner.manipulation.grasps import fingertips_m
+from mpact_planner.manipulation.hand_motion import HandMotion
+from mpact_planner.manipulation.hands import Hands
+from mpact_planner.manipulation.placements import Held
+from mpact_planner.taught.layout import Layout
+from mpact_planner.taught.task_file import KeyPose, TaughtTask
+
+_RISES_M = (0.0, 0.003, 0.007, 0.012)  # a demonstration may have pressed on the table
+_BACKING_OFF_M, _AT_HAND_M = 0.07, 0.1
+
+
+class Attempt:
+    """Sides are the task's, which a mirrored layout gives to the robot's other hand."""
+
+    def __init__(self, task: TaughtTask, layout: Layout, scene: Scene, hands: Hands) -> None:
+        self.layout = layout
+        self._task, self._scene, self._hands = task, scene, hands
+        self._role_ids = frozenset(thing.seen.id for thing in layout.things)
+        self._approaches: dict[tuple[int, g1.Side], Approach] = {}  # by key pose and side
+        self._motions: dict[g1.Side, HandMotion] = {}
+        self._held: dict[g1.Side, Held] = {}
+        self._last: dict[g1.Side, Approach] = {}  # of the hands that are at work
+
+    async def prepare(self) -> None:
+        """Find the arms' poses, and bend to them. An UnreachableError comes before an arm moves."""
+        for side in self._task.sides:
+            own_side = self.layout.frame.side_for(side)
+            points_m = [fingertips_m(goal, own_side) for goal in self._goals(side).values()]
+            find_way = partial(self._find_approaches, side)
+            await self._hands.choose([own_side], np.array(points_m), self._scene, find_way)
+
+    async def run(self) -> None:
+        """Go through the key poses, and take empty hands out of the camera's way.
+
+        Raises Missed if a hand does not grip where the demonstrations did.
+        """
+        for number, key_pose in enumerate(self._task.key_poses):
+            for side in [side for side in self._last if side not in key_pose.hands]:
+                await self._leave(side)
+            await self._go_to(number, key_pose)
+            await self._feel(key_pose)
+        for side in list(self._last):
+            await self._leave(side)
+
+    def _goals(self, side: g1.Side) -> dict[int, HandState]:
+        return {
+            number: self.layout.hand_for(key_pose.hands[side], side)
+            for number, key_pose in enumerate(self._task.key_poses)
+            if side in key_pose.hands
+        }
+
+    def _find_approaches(self, side: g1.Side, hand: HandMotion) -> Approach:
+        limb, stance = hand.limb_among(Surroundings(self._scene, self._role_ids))
+        near_rad = list(postures_over_a_table(hand.side))
+
+        def approach_to(goal: HandState) -> Approach:
+            refusals = []
+            for rise_m in _RISES_M:
+                raised = shifted(goal, rise_m * UP)
+                try:
+                    limb_rad = limb.pose_for(in_frame(raised, stance.torso_from_odom), near_rad)
+                except UnreachableError as refusal:
+                    refusals.append(refusal)
+                else:
+                    return Approach(Contact(raised, np.zeros(3), np.zeros(3)), limb_rad, limb_rad)
+            raise refusals[0]
+
+        for number, goal in self._goals(side).items():
+            self._approaches[number, side] = approach = approach_to(goal)
+            near_rad = [approach.contact_rad, *postures_over_a_table(hand.side)]
+        return approach
+
+    async def _go_to(self, number: int, key_pose: KeyPose) -> None:
+        if not self._motions or len(self._task.sides) > 1:
+            await self._until_still()  # each arm has to know where the other is
+            self._motions = {}
+        holds_with_both = len(self._held) > 1
+        for side, pose in key_pose.hands.items():
+            if side not in self._motions:
+                self._motions[side] = await self._hands.motion(self.layout.frame.side_for(side))
+            hand, approach = self._motions[side], self._approaches[number, side]
+            if pose.is_stroke or holds_with_both:  # these return at once, so hands move together
+                await hand.depart("touch", approach, Surroundings(self._scene, self._role_ids))
+            else:
+                await self._travel(hand, side, approach)
+            self._last[side] = approach
+
+    async def _travel(self, hand: HandMotion, side: g1.Side, approach: Approach) -> None:
+        """Keep clear of the task's own things too, unless the key pose itself is too near them."""
+        surroundings = Surroundings(self._scene)
+        if held := self._held.get(side):
+            own_ids = frozenset(filter(None, [held.object_id]))
+            surroundings = Surroundings(self._scene, own_ids, held.corners_in_wrist_m)
+        if not hand.limb_among(surroundings)[0].obstacles.is_clear(approach.contact_rad):
+            surroundings = replace(surroundings, exempt_ids=self._role_ids)
+        await hand.reach("place" if held else "touch", approach, surroundings, self.layout.table_m)
+
+    async def _feel(self, key_pose: KeyPose) -> None:
+        """Wait for the hands, and keep track of what they hold."""
+        changes = any(pose.grips != (side in self._held) for side, pose in key_pose.hands.items())
+        if changes or key_pose.wait_s:
+            await self._until_still(round(key_pose.wait_s * 1e9))
+        for hand in self._motions.values():
+            await hand.until_slowing()
+        for side, pose in key_pose.hands.items():
+            hand = self._motions[side]
+            if not pose.grips:
+                self._held.pop(side, None)
+            elif not hand.felt.is_gripping:
+                what = "lost its hold" if side in self._held else "closed on nothing"
+                await self._give_up()
+                raise Missed(f"the {hand.side} hand {what}")
+            elif side not in self._held:
+                self._held[side] = self._gripped(hand)
+
+    def _gripped(self, hand: HandMotion) -> Held:
+        tips_m = fingertips_m(hand.in_odom, hand.side)
+        things = [seen for seen in self._scene.objects if seen.id in self._role_ids]
+        seen = min(things, key=lambda seen: _gap_m(seen, tips_m), default=None)
+        if seen is None or _gap_m(seen, tips_m) > _AT_HAND_M:
+            return Held.felt(hand.in_odom, hand.side)
+        return Held.gripped("object", seen, hand.in_odom, hand.side)
+
+    async def _leave(self, side: g1.Side) -> None:
+        """What a hand leaves near its goal is taken to be there now."""
+        if side in self._held:
+            return
+        hand = self._motions[side]
+        tips_m = fingertips_m(self._last.pop(side).contact.hand, hand.side)
+        arrived = {}
+        for role, thing in zip(self._task.roles, self.layout.things, strict=True):
+            if role.ending:
+                way_m = self.layout.goal_m(role.ending) - thing.top_m
+                seen = thing.seen
+                there = replace(seen, points_m=seen.points_m + way_m, hollow=None)
+                if _gap_m(there, tips_m) < 1.5 * _AT_HAND_M:
+                    arrived[seen.id] = there
+        self._scene = _with(self._scene, arrived)
+        await hand.withdraw(Surroundings(self._scene), self.layout.table_m)
+        await hand.until_still()
+
+    async def _give_up(self) -> None:
+        """Open the hands, and take them up and away."""
+        await self._until_still()
+        for side, approach in self._last.items():
+            opened = with_aperture(approach.contact.hand, OPEN_M)
+            upward = replace(approach, contact=Contact(opened, _BACKING_OFF_M * UP, np.zeros(3)))
+            with suppress(UnreachableError):
+                await self._motions[side].back_off(
+                    upward, Surroundings(self._scene, self._role_ids)
+                )
+        await self._until_still()
+        for side in self._last:
+            await self._motions[side].withdraw(Surroundings(self._scene), self.layout.table_m)
+        await self._until_still()
+
+    async def _until_still(self, for_ns: int = 0) -> None:
+        for hand in self._motions.values():
+            await hand.until_still(for_ns)
+
+
+def _gap_m(seen: SeenObject, point_m: Floats) -> float:
+    return float(lengths(seen.points_m - point_m).min())
+
+
+def _with(scene: Scene, objects: Mapping[int, SeenObject]) -> Scene:
+    return replace(scene, objects=[objects.get(seen.id, seen) for seen in scene.objects])

@@ -1,0 +1,195 @@
+"""The `task` step for a taught task. It looks first, tries again, and checks its work."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from mpact_core.errors import MotionError, UnreachableError
+from mpact_core.scene import Look, Scene
+from mpact_ik.collision import Surroundings
+from mpact_ik.planner import ArmPlanner
+from mpact_perception.recognition import Thing, things_in
+from mpact_planner.context import TaskContext
+from mpact_planner.decoder import Decoder
+from mpact_planner.manipulation.attempts import Missed
+from mpact_planner.manipulation.contact import lengths
+from mpact_planner.manipulation.hand_motion import HandTools
+from mpact_planner.manipulation.hands import Hands
+from mpact_planner.manipulation.manipulator import Manipulator
+from mpact_planner.manipulation.senses import StepSenses
+from mpact_planner.settings import PlannerSettings
+from mpact_planner.task import Abstained
+from mpact_planner.taught.attempt import Attempt
+from mpact_planner.taught.choosing import TokenChooser
+from mpact_planner.taught.layout import Layout, TaskFrame, cast
+from mpact_planner.taught.task_file import OwnTasks, Role, TaughtTask
+
+_TRIES = 3
+_PACE = 0.6  # a share of the arms' limits, since nothing is known of how the things behave
+_SETTLING_NS = 400_000_000
+_SAME_PLACE_M = 0.02
+
+
+class TaskPerformer:
+    """Carries out the tasks in the user's folder."""
+
+    def __init__(
+        self, settings: PlannerSettings, manipulator: Manipulator, decoder: Decoder
+    ) -> None:
+        self.own = OwnTasks(Path(settings.own_tasks))
+        self.chooser_for: Callable[[TaughtTask], TokenChooser] = lambda task: TokenChooser(
+            decoder, task.aim_shares
+        )
+        self._settings, self._manipulator = settings, manipulator
+
+    async def perform(self, context: TaskContext, senses: StepSenses, name: str) -> None:
+        """Return once a look shows things as the demonstrations left them.
+
+        Raises Abstained if it cannot begin, and otherwise a MotionError that says what went wrong.
+        """
+        task = self.own.load(name)
+        tools = HandTools(self._arms, self.chooser_for(task), self._settings.max_primitives)
+        try:
+            hands = await self._manipulator.hands(context.body, senses, tools)
+            look = await _look_past_the_hands(task, context, hands)
+            layouts = self._layouts(task, things_in(look), hands)
+            is_checkable = any(role.ending for role in task.roles)
+            if is_checkable and not _shortfall(task, layouts[0], things_in(look)):
+                return
+            attempt = await _first_in_reach(task, layouts, look.scene, hands)
+        except UnreachableError as refusal:
+            raise Abstained(f"cannot {name}: {refusal}") from None
+
+        first = attempt.layout
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                await attempt.run()
+                trouble = ""
+            except Missed as miss:
+                trouble = str(miss)
+            await hands.straighten()
+            await context.body.wait_until(context.body.state.stamp_ns + _SETTLING_NS)
+            await context.senses.forget_scene()  # what is remembered must not pass for what is seen
+            after = await _look(context)
+            things = things_in(after)
+            if not (trouble := trouble or _shortfall(task, attempt.layout, things, first)):
+                return
+            if not tries_left:
+                raise MotionError(f"gave up after {_TRIES} tries: {trouble}")
+            try:
+                layouts = self._layouts(task, things, hands, attempt.layout.things)
+                scene = replace(look.scene, objects=after.scene.objects)
+                attempt = await _first_in_reach(task, layouts, scene, hands)
+            except UnreachableError as refusal:
+                raise MotionError(f"{trouble}, and now {refusal}") from None
+
+    @cached_property
+    def _arms(self) -> ArmPlanner:
+        return ArmPlanner(replace(self._settings, arm_speed=min(self._settings.arm_speed, _PACE)))
+
+    def _layouts(
+        self, task: TaughtTask, things: list[Thing], hands: Hands, earlier: Sequence[Thing] = ()
+    ) -> list[Layout]:
+        """As demonstrated and mirrored, for the hands that are free; the more usual one first."""
+        state, layouts = hands.link.state, []
+        holding = self._manipulator.holding(state)
+        likenesses = [role.likeness for role in task.roles]
+        usual_m = np.array([role.usual_m for role in task.roles])
+        for is_mirrored in (False, True):
+            pelvis = state.pelvis_position_m, state.pelvis_quat_wxyz
+            frame = TaskFrame.under(*pelvis, is_mirrored=is_mirrored)
+            if any(frame.side_for(side) in holding for side in task.sides):
+                continue
+            found = cast(likenesses, usual_m, things, frame)
+            playing = [
+                _player(role, thing, earlier[number] if earlier else None)
+                for number, (role, thing) in enumerate(zip(task.roles, found, strict=True))
+            ]
+            turns_rad = [role.own_turn_rad for role in task.roles]
+            layouts.append(Layout(frame, playing, likenesses, turns_rad))
+        if not layouts:
+            side, held = holding.popitem()
+            raise UnreachableError(f"the {side} hand holds the {held.name}; put that down first")
+
+        def strangeness_m(layout: Layout) -> float:
+            places_m = np.array([layout.top_m(role)[:2] for role in range(len(usual_m))])
+            return float(lengths(places_m - usual_m).sum())
+
+        return sorted(layouts, key=strangeness_m)
+
+
+def _player(role: Role, found: Thing | None, earlier: Thing | None) -> Thing:
+    """On a later try, a mark or a thing that stays may be covered by what was brought to it."""
+    if earlier and not role.moves and (earlier.is_mark or not found):
+        return earlier
+    if not found:
+        raise UnreachableError(f"I see no {role.likeness.description}")
+    return found
+
+
+async def _look(context: TaskContext) -> Look:
+    return await context.senses.look_with_frame(context.body.state.stamp_ns)
+
+
+async def _look_past_the_hands(task: TaughtTask, context: TaskContext, hands: Hands) -> Look:
+    """A look, for which empty hands make way if they hide something that the task may need."""
+    look = await _look(context)
+    shown = [thing.likeness for thing in things_in(look) if not thing.seen.is_hidden]
+    lacks = any(all(role.likeness.unlikeness(one) >= 1 for one in shown) for role in task.roles)
+    hidden = [seen for seen in look.scene.objects if seen.is_hidden]
+    if not (lacks and hidden):
+        return look
+    for side in ("left", "right"):
+        hand = await hands.motion(side)
+        if hand.in_odom.position_m[2] > hidden[0].base_m and not hand.felt.is_gripping:
+            await hand.withdraw(Surroundings(look.scene), hidden[0].base_m)
+            await hand.until_still()
+    return await _look(context)
+
+
+async def _first_in_reach(
+    task: TaughtTask, layouts: list[Layout], scene: Scene, hands: Hands
+) -> Attempt:
+    refusals = []
+    for layout in layouts:
+        attempt = Attempt(task, layout, scene, hands)
+        try:
+            await attempt.prepare()
+        except UnreachableError as refusal:
+            refusals.append(refusal)
+        else:
+            return attempt
+    raise refusals[0]
+
+
+def _shortfall(
+    task: TaughtTask, layout: Layout, things: list[Thing], first: Layout | None = None
+) -> str:
+    """How what is seen differs from how the demonstrations ended; empty if it does not."""
+    for number, role in enumerate(task.roles):
+        what = role.likeness.description
+        parts = [part for thing in things if (part := thing.part_like(role.likeness))]
+        if ending := role.ending:
+            # A goal that goes by where the thing itself began does not move on with each try.
+            is_own = ending.anchor.origin == number or ending.anchor.toward == number
+            goal_m = ((is_own and first) or layout).goal_m(ending)
+            misses_m = [part.top_m - goal_m for part in parts]
+            if not misses_m:
+                return f"the {what} cannot be seen"
+            if not any(
+                lengths(miss_m[:2]) < ending.within_m and abs(miss_m[2]) < ending.within_height_m
+                for miss_m in misses_m
+            ):
+                off_cm = 100 * min(map(lengths, misses_m))
+                return f"the {what} is {off_cm:.1f} cm from where the demonstrations left it"
+            continue
+        start = layout.things[number]
+        is_at_start = any(lengths(part.top_m - start.top_m) < _SAME_PLACE_M for part in parts)
+        if role.moves and is_at_start:
+            return f"the {what} is still where it was"
+        if not (is_at_start or start.is_mark or any(other.moves for other in task.roles)):
+            return f"the {what} has moved, which it did not in the demonstrations"
+    return ""

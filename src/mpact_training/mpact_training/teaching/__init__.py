@@ -1,0 +1,1 @@
+"""Learning a task from a few demonstrations, by the things that their frames show. No torch."""
