@@ -120,10 +120,10 @@ def arrows_of(decision: HandDecision) -> dict[str, Any]:
     }
 
 
-def as_jpeg(image: RgbImage) -> bytes:
-    """A small copy of a camera image."""
+def as_jpeg(image: RgbImage, longest_side_px: int = _PICTURE_WIDTH_PX) -> bytes:
+    """A compressed copy of a camera image, made smaller if it is larger."""
     picture, file = Image.fromarray(image), io.BytesIO()
-    picture.thumbnail((_PICTURE_WIDTH_PX, _PICTURE_WIDTH_PX), Image.Resampling.BILINEAR)
+    picture.thumbnail((longest_side_px, longest_side_px), Image.Resampling.BILINEAR)
     picture.save(file, "JPEG", quality=80)
     return file.getvalue()
 

@@ -52,7 +52,8 @@ class Station:
     by the wall clock, each has a thread and a `Robot` of its own, so none waits for another.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_teleop: bool = False) -> None:
+        self._is_teleop = is_teleop  # then things need no names, and pictures go another way
         self.stop = StopButton()
         self.tabs: list[Tab] = []  # a closed one stays until its motion has been ended
         self._news: dict[str, bytes] = {}  # JSON by topic
@@ -71,6 +72,13 @@ class Station:
     def is_needed(self) -> bool:
         """Whether there is anything to be connected to the robot for."""
         return bool(self.tabs) or self.stop.is_pending
+
+    @property
+    def obstacle(self) -> str:
+        """Why the page should move nothing now, whatever the robot last said; or empty."""
+        if self.stop.is_pending:
+            return "Stop was pressed"
+        return "" if self.is_live else "The robot was not live"
 
     def news_for(self, tab: Tab) -> bytes:
         """As JSON, all that has changed since the tab last asked."""
@@ -117,7 +125,7 @@ class Station:
         if status and self.is_live and self._is_look_due(status):
             self._looked_s = status.time_s
             try:
-                self._drawing.learn_colours(robot.look())
+                self._drawing.learn_colours(robot.look(name_all=not self._is_teleop))
                 self._post("blindness", "")
             except MpactError as error:
                 self._post("blindness", wording.plain_reason(str(error)))
@@ -152,7 +160,9 @@ class Station:
         abilities, status = robot.abilities(), robot.state()
         if abs(status.time_s - self._pictured_s) >= _PICTURE_PERIOD_S:
             self._pictured_s, self._image = status.time_s, robot.image()
-            self._post("picture", None if self._image is None else as_jpeg(self._image))
+            self._post("has_picture", self._image is not None)
+            if self._image is not None and not self._is_teleop:
+                self._post("picture", as_jpeg(self._image))
         if (drawn := (robot.scene(), self._drawing.colour_changes)) != self._drawn:
             self._drawn = drawn
             self._post("scene", self._drawing.as_json(drawn[0]))
@@ -163,7 +173,7 @@ class Station:
         decision = self._decision
         self._post("arrows", arrows_of(decision) if decision and not decision.is_done else None)
         self._post("history", self._history.as_json())
-        self._post("offer", _offer(abilities))
+        self._post("offer", _offer(abilities) | {"is_teleop": self._is_teleop})
         self._post("status", self._status_as_json(status, abilities))
         if self._status and status.time_s != self._status.time_s:
             self._outages += not self.is_live

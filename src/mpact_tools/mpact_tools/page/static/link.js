@@ -5,10 +5,10 @@ const RECONNECT_MS = 500;
 const SILENT_MS = 2000;
 
 /** Keeps a socket open for good, and returns a function that sends if it can. */
-function keepOpen(path, onOpen, onMessage, onClose = () => {}) {
+export function keepOpen(path, onOpen, onMessage, onClose = () => {}) {
   let socket;
   function open() {
-    socket = new WebSocket(`ws://${location.host}${path}`);
+    socket = new WebSocket(location.origin.replace("http", "ws") + path + location.search); // with any token
     socket.onopen = onOpen;
     socket.onmessage = (event) => onMessage(JSON.parse(event.data));
     socket.onclose = () => {

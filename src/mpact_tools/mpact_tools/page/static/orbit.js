@@ -25,12 +25,12 @@ export class Orbit {
   }
 
   get eye() {
-    return plus(this.target, this.#axes.ahead, -this.distanceM);
+    return plus(this.target, this.axes.ahead, -this.distanceM);
   }
 
   /** For WebGL, with no far limit. */
   get screenFromWorld() {
-    const { right, up, ahead } = this.#axes;
+    const { right, up, ahead } = this.axes;
     const row = (axis, scale, offset = 0) => [...axis.map((value) => scale * value), offset - scale * dot(axis, this.eye)];
     const narrowing = this.heightPx / this.widthPx;
     const rows = [row(right, FOCAL * narrowing), row(up, FOCAL), row(ahead, 1, -2 * NEAR_M), row(ahead, 1)];
@@ -39,7 +39,7 @@ export class Orbit {
 
   /** Where a point appears, or null if it is behind the eye. */
   pixelOf(point) {
-    const { right, up, ahead } = this.#axes;
+    const { right, up, ahead } = this.axes;
     const ray = plus(point, this.eye, -1);
     if (dot(ray, ahead) < NEAR_M) return null;
     const scale = (FOCAL * this.heightPx) / 2 / dot(ray, ahead);
@@ -48,14 +48,19 @@ export class Orbit {
 
   /** The point at a height that a pixel shows, or null if it shows none. */
   pointAt([x, y], heightM) {
-    const { right, up, ahead } = this.#axes;
+    const { right, up, ahead } = this.axes;
     const scale = 2 / FOCAL / this.heightPx;
     const ray = plus(plus(ahead, right, scale * (x - this.widthPx / 2)), up, scale * (this.heightPx / 2 - y));
     const along = (heightM - this.eye[2]) / ray[2];
     return along > 0 ? plus(this.eye, ray, along) : null;
   }
 
-  get #axes() {
+  /** How far something at a point moves for each pixel that it crosses. */
+  metresPerPxAt(point) {
+    return (2 * dot(plus(point, this.eye, -1), this.axes.ahead)) / FOCAL / this.heightPx;
+  }
+
+  get axes() {
     const [cos, sin] = [Math.cos(this.azimuthRad), Math.sin(this.azimuthRad)];
     const [level, steep] = [Math.cos(this.elevationRad), Math.sin(this.elevationRad)];
     return {

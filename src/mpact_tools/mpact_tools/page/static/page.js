@@ -1,6 +1,8 @@
-// The status, the commands and the controls. Text from users and nodes is only ever set as text.
+// The status, the commands and the controls.
 
+import { assign, byId, element, say, show } from "./elements.js";
 import { Link } from "./link.js";
+import { Teleop } from "./teleop.js";
 import { View } from "./view.js";
 
 const PLATFORMS = { in_process: "Simulation", simulator: "Simulation", emulator: "Emulated G1", real: "Real G1" };
@@ -13,10 +15,10 @@ const SLIDER_HELD_MS = 500; // after a move, before it shows the robot's own amo
 const SLIDER_SEND_MS = 100;
 const REFUSAL_SHOWN_MS = 8000;
 
-const byId = (id) => document.getElementById(id);
 const news = { history: [], offer: { skills: [], controls: [] }, status: { steering: {} } };
 const sliders = new Map();
 let refusalTimer;
+let teleop = null;
 let sentText = "";
 
 const link = new Link(onNews);
@@ -58,6 +60,7 @@ function onNews(changed, replies) {
     if (reply.words) addWords(reply.words);
     else showRefusal(reply.refusal);
   }
+  if (changed.offer?.is_teleop) teleop ??= new Teleop(link, view);
   if (changed.offer) buildControls();
   if (changed.history) showHistory();
   if (changed.picture) byId("picture").src = `data:image/jpeg;base64,${changed.picture}`;
@@ -66,22 +69,6 @@ function onNews(changed, replies) {
   showSteering();
   view.update(changed);
 }
-
-function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-/** Touches the document only for a change, so that a still robot costs no painting. */
-function assign(target, properties) {
-  for (const [name, value] of Object.entries(properties)) {
-    if (target[name] !== value) target[name] = value;
-  }
-}
-
-const show = (id, isShown) => assign(byId(id), { hidden: !isShown });
-const say = (id, text) => assign(byId(id), { textContent: text ?? "", hidden: !text });
 
 function showRefusal(text) {
   say("refusal", text);
@@ -109,8 +96,8 @@ function showStatus() {
   say("platform", PLATFORMS[offer.platform]);
   assign(byId("platform"), { className: offer.platform ?? "" });
   say("battery", hasBattery ? `Battery ${Math.round(100 * status.battery_share)}%` : "");
-  say("blindness", news.picture === null ? "No picture comes from the camera" : news.blindness);
-  show("camera", news.picture);
+  say("blindness", news.has_picture === false ? "No picture comes from the camera" : news.blindness);
+  show("camera", news.has_picture && (teleop?.camera ?? news).picture);
   show("legend", news.arrows);
 }
 
@@ -129,8 +116,9 @@ function showWhatCanWork() {
   show("stand-up", canReset);
   show("skills-section", isReady && offer.skills.length);
   show("steering-section", isReady && offer.controls.length);
-  show("simulator-section", canReset && !isAtFault);
-  show("push", isSimulator);
+  show("simulator-section", canReset && !isAtFault && !teleop?.state?.episode?.is_recording);
+  show("push", isSimulator && !teleop);
+  teleop?.show(Boolean(isReady));
   for (const cancel of document.querySelectorAll(".commands button")) assign(cancel, { hidden: !isLive });
   for (const button of byId("skills").children) {
     assign(button, { ariaPressed: String(button.value === status.playing) });

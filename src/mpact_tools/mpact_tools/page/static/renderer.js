@@ -36,6 +36,20 @@ const FLOOR_M = 7;
 
 export const translation = (x, y, z) => [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, x, y, z, 1];
 
+/** Compiles two shaders, and puts their program to use. */
+export function linkedProgram(gl, vertexShader, fragmentShader) {
+  const program = gl.createProgram();
+  for (const [type, source] of [[gl.VERTEX_SHADER, vertexShader], [gl.FRAGMENT_SHADER, fragmentShader]]) {
+    const shader = gl.createShader(type);
+    gl.shaderSource(shader, source);
+    gl.compileShader(shader);
+    gl.attachShader(program, shader);
+  }
+  gl.linkProgram(program);
+  gl.useProgram(program);
+  return program;
+}
+
 export class Renderer {
   #gl;
   #uniforms = {};
@@ -44,15 +58,7 @@ export class Renderer {
   /** Throws if the browser has no WebGL 2. */
   constructor(canvas) {
     const gl = (this.#gl = canvas.getContext("webgl2"));
-    const program = gl.createProgram();
-    for (const [type, source] of [[gl.VERTEX_SHADER, VERTEX_SHADER], [gl.FRAGMENT_SHADER, FRAGMENT_SHADER]]) {
-      const shader = gl.createShader(type);
-      gl.shaderSource(shader, source);
-      gl.compileShader(shader);
-      gl.attachShader(program, shader);
-    }
-    gl.linkProgram(program);
-    gl.useProgram(program);
+    const program = linkedProgram(gl, VERTEX_SHADER, FRAGMENT_SHADER);
     for (const name of ["screenFromWorld", "worldFromShape", "unit", "colour", "eye", "pelvis", "kind"]) {
       this.#uniforms[name] = gl.getUniformLocation(program, name);
     }

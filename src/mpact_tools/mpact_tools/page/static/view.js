@@ -11,6 +11,8 @@ const COLOURS = {
 const MESH_UNIT_M = 1e-4;
 const SLAB_M = 0.02;
 const FOLLOW_SLACK_M = 0.15; // the view moves only once the robot is this far from its middle
+const FOLLOW_SLACK_RAD = 0.15;
+const OVER_SHOULDERS = { target: [0.3, 0, 0.85], azimuthRad: Math.PI, elevationRad: 1.05, distanceM: 1.7 };
 const CLICK_PX = 5;
 const OBJECT_REACH_PX = 20;
 const TRUNK_HEIGHTS_M = [-0.6, -0.4, -0.2, 0, 0.2, 0.4, 0.5];
@@ -45,7 +47,7 @@ function prism(outline, baseM, topM, lidM) {
 }
 
 export class View {
-  #orbit = new Orbit();
+  orbit = new Orbit();
   #renderer = null;
   #links = [];
   #things = [];
@@ -53,6 +55,8 @@ export class View {
   #news = { poses: null, arrows: null, scene: { surfaces: [], objects: [] } };
   #isDue = false;
   #isBusy = false;
+  #drawHandles = null;
+  #followedRad = 0; // the heading that the view has turned with
 
   /** `clicks` has onObject(id), onSurface() and onFloor(distanceM, turnDeg). */
   constructor(section, clicks) {
@@ -75,6 +79,29 @@ export class View {
     if (changed.scene && this.#renderer) this.#buildScene(changed.scene);
     if (changed.scene) this.#buildLabels(changed.scene.objects);
     if (["meshes", "scene", "poses", "arrows"].some((topic) => topic in changed)) this.#redraw();
+  }
+
+  /** For teleoperation: the view turns with the robot, and has handles in place of labels. */
+  lookOverShoulders(drawHandles) {
+    this.#drawHandles = drawHandles;
+    Object.assign(this.orbit, OVER_SHOULDERS);
+    this.#redraw();
+  }
+
+  /** Where in the world a point of one of the robot's links is. */
+  pointOn(link, point) {
+    return moved(this.#news.poses[link], point);
+  }
+
+  /** A vector of the world in the robot's level axes: ahead, to its left and up. */
+  alongHeading([x, y, z]) {
+    const [cos, sin] = [Math.cos(this.#headingRad), Math.sin(this.#headingRad)];
+    return [cos * x + sin * y, cos * y - sin * x, z];
+  }
+
+  get #headingRad() {
+    const [x, y] = this.#news.poses.pelvis;
+    return Math.atan2(y, x);
   }
 
   #buildRobot(meshes) {
@@ -134,7 +161,7 @@ export class View {
 
   #draw() {
     const { poses } = this.#news;
-    const orbit = this.#orbit;
+    const orbit = this.orbit;
     [orbit.widthPx, orbit.heightPx] = [this.lines.clientWidth, this.lines.clientHeight];
     if (!poses) return;
     const density = Math.min(devicePixelRatio, 2);
@@ -143,6 +170,7 @@ export class View {
       if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     }
     this.#follow(moved(poses.pelvis, [0.2, 0, 0]));
+    if (this.#drawHandles) this.#turnWithRobot();
     for (const link of this.#links) link.pose = poses[link.link];
     const pelvis = moved(poses.pelvis, [0, 0, 0]);
     this.#renderer?.draw([...this.#links, ...this.#things], orbit.screenFromWorld, orbit.eye, pelvis);
@@ -151,21 +179,30 @@ export class View {
     pen.reset();
     pen.scale(density, density);
     this.#drawArrows(pen);
-    this.#placeLabels(pen);
+    if (this.#drawHandles) this.#drawHandles();
+    else this.#placeLabels(pen);
+  }
+
+  #turnWithRobot() {
+    const turned = this.#headingRad - this.#followedRad;
+    const turnedRad = Math.atan2(Math.sin(turned), Math.cos(turned));
+    const stepRad = Math.sign(turnedRad) * Math.max(Math.abs(turnedRad) - FOLLOW_SLACK_RAD, 0);
+    this.#followedRad += stepRad;
+    this.orbit.azimuthRad += stepRad;
   }
 
   #follow([x, y]) {
-    const { target } = this.#orbit;
+    const { target } = this.orbit;
     const awayM = Math.hypot(x - target[0], y - target[1]);
     if (awayM > FOLLOW_SLACK_M) {
-      this.#orbit.target = plus(target, [x - target[0], y - target[1], 0], 1 - FOLLOW_SLACK_M / awayM);
+      this.orbit.target = plus(target, [x - target[0], y - target[1], 0], 1 - FOLLOW_SLACK_M / awayM);
     }
   }
 
   #drawArrows(pen) {
     const { arrows, poses } = this.#news;
     if (!arrows) return;
-    const pixelOf = (point) => this.#orbit.pixelOf(moved(poses.torso_link, point));
+    const pixelOf = (point) => this.orbit.pixelOf(moved(poses.torso_link, point));
     const arrow = (motion, strokeStyle, lineWidth) => {
       const [tail, tip] = [pixelOf(arrows.from), pixelOf(plus(arrows.from, motion))];
       if (!tail || !tip) return;
@@ -180,7 +217,7 @@ export class View {
   /** Each label goes to the nearest place where it covers no object, no label and not the body. */
   #placeLabels(pen) {
     const { scene, poses } = this.#news;
-    const orbit = this.#orbit;
+    const orbit = this.orbit;
     const anchors = scene.objects.map((thing) => orbit.pixelOf(topOf(thing)));
     const body = TRUNK_HEIGHTS_M.map((heightM) => orbit.pixelOf(moved(poses.pelvis, [0, 0, heightM])));
     const corner = this.lines.getBoundingClientRect();
@@ -219,8 +256,8 @@ export class View {
       const beforePx = isPinch && spreadPx();
       pointers.set(event.pointerId, pixel);
       draggedPx += Math.hypot(...step);
-      if (isPinch) this.#orbit.zoom((beforePx + 1) / (spreadPx() + 1));
-      else this.#orbit.turn(...step);
+      if (isPinch) this.orbit.zoom((beforePx + 1) / (spreadPx() + 1));
+      else this.orbit.turn(...step);
       this.#redraw();
     };
     this.lines.onpointercancel = (event) => pointers.delete(event.pointerId);
@@ -229,15 +266,15 @@ export class View {
     };
     this.lines.onwheel = (event) => {
       event.preventDefault();
-      this.#orbit.zoom(Math.exp(event.deltaY / 800));
+      this.orbit.zoom(Math.exp(event.deltaY / 800));
       this.#redraw();
     };
   }
 
   #click(pixel) {
     const { scene, poses } = this.#news;
-    const orbit = this.#orbit;
-    if (!poses) return;
+    const orbit = this.orbit;
+    if (!poses || this.#drawHandles) return;
     const missPx = (thing) => Math.hypot(...plus(orbit.pixelOf(topOf(thing)) ?? [Infinity, 0], pixel, -1));
     const isHit = ({ outline, top }) => {
       const point = orbit.pointAt(pixel, top);
@@ -250,10 +287,9 @@ export class View {
     } else if (scene.surfaces.some(isHit)) {
       this.clicks.onSurface();
     } else if (spot) {
-      const [x, y] = plus(spot, moved(poses.pelvis, [0, 0, 0]), -1);
-      const [cos, sin] = poses.pelvis;
-      const distanceM = Math.hypot(x, y);
-      const turnDeg = (Math.atan2(cos * y - sin * x, cos * x + sin * y) * 180) / Math.PI;
+      const [aheadM, leftM] = this.alongHeading(plus(spot, moved(poses.pelvis, [0, 0, 0]), -1));
+      const distanceM = Math.hypot(aheadM, leftM);
+      const turnDeg = (Math.atan2(leftM, aheadM) * 180) / Math.PI;
       if (distanceM >= WALK_RANGE_M[0] && distanceM <= WALK_RANGE_M[1]) this.clicks.onFloor(distanceM, turnDeg);
     }
   }

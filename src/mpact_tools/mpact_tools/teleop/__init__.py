@@ -1,0 +1,1 @@
+"""Moving the hands and the base from a browser, and recording that."""
