@@ -83,8 +83,7 @@ def served(browser, iwer, tmp_path_factory):
         closing(browser.new_page(viewport=size, ignore_https_errors=True)) as page,
     ):
         robot = thread.submit(mpact.simulate, scene="flat").result()
-        for side, left_m in (("left", 0.2), ("right", -0.2)):
-            thread.submit(robot.move_hand, side, [0.24, left_m, 0.08], aperture_m=0.1).result()
+        thread.submit(robot.do, "open both hands").result()
         driving = thread.submit(server.drive_simulation, robot)
         errors = []
         page.on("pageerror", lambda error: errors.append(error))
@@ -92,6 +91,9 @@ def served(browser, iwer, tmp_path_factory):
         page.goto(server.address)
         expect(page.get_by_role("heading", level=1)).to_have_text("Ready")
         stack = robot.backend.stack
+        page.get_by_role("button", name="Raise hands").click()
+        until(lambda: stack.arbiter.status().owners)
+        until(lambda: not stack.arbiter.status().owners)
         yield SimpleNamespace(page=page, stack=stack, truth=Truth(stack.world), folder=folder)
     driving.result()
     assert errors == []

@@ -29,6 +29,10 @@ class Steer(_Order, tag="steer", frozen=True):
     amounts: dict[str, float]
 
 
+class RaiseHands(_Order, tag="raise_hands", frozen=True):
+    """Bring both hands in front of the chest, round any table."""
+
+
 class Cancel(_Order, tag="cancel", frozen=True):
     """End one command of the history."""
 
@@ -53,5 +57,5 @@ class NameObject(_Order, tag="name", frozen=True):
     object_id: int
 
 
-Order = Instruct | Play | Steer | Cancel | Push | Resume | Reset | NameObject
+Order = Instruct | Play | Steer | RaiseHands | Cancel | Push | Resume | Reset | NameObject
 SLOW_ORDERS = (Resume, Reset, NameObject)  # these keep their caller for a second or more

@@ -13,6 +13,7 @@ import msgspec
 from mpact import Abilities, HandDecision, Listener, MpactError, Robot, RobotStatus
 from mpact_core.arrays import RgbImage
 from mpact_core.errors import InputError, MotionError, SetupError
+from mpact_core.g1 import Side
 from mpact_core.scene import Scene
 from mpact_tools.page import orders, wording
 from mpact_tools.page.history import History
@@ -25,6 +26,10 @@ _PICTURE_PERIOD_S, _LOOK_PERIOD_S = 0.3, 3.0  # of the robot's time
 _LIVE_S = 1.5  # a robot whose clock has stood for longer is not live
 _MOST_WAITING_ORDERS = 50
 _PUSH_M_S = 0.8
+_RAISED_WRISTS_M: dict[Side, tuple[float, float, float]] = {
+    "left": (0.22, 0.21, 0.18),
+    "right": (0.22, -0.21, 0.18),
+}
 
 
 @dataclass(eq=False)
@@ -226,6 +231,10 @@ class Station:
                     raise InputError("the robot has no such control")
                 tab.steering |= amounts
                 robot.steer(release=False, **amounts)
+            case orders.RaiseHands():
+                for side, position_m in _RAISED_WRISTS_M.items():
+                    result = robot.move_hand(side, position_m, wait=False)
+                    self._history.add(f"Raise the {side} hand", result, tab)
             case orders.Cancel(number):
                 self._cancel(number, tab, robot)
             case orders.Push():

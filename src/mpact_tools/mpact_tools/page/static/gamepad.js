@@ -1,9 +1,9 @@
 // A gamepad with the standard mapping of the W3C's Gamepad specification.
 
 import { ButtonWatch, GripGuard, SIDES, deflection } from "./device_parts.js";
-import { say, show } from "./elements.js";
+import { byId, say, show } from "./elements.js";
 
-const BUTTONS = { episode: 0, stop: 1, turnHand: 2, base: 3, up: 12, down: 13, left: 14, right: 15 };
+const BUTTONS = { episode: 0, stop: 1, turnHand: 2, base: 3, raise: 9, up: 12, down: 13, left: 14, right: 15 };
 const CLUTCHES = { left: 4, right: 5 };
 const TRIGGERS = { left: 6, right: 7 };
 const HAND_M_S = 0.2;
@@ -20,6 +20,7 @@ export class GamepadInput {
     this.teleop = teleop;
     const { episodeButton, link } = teleop;
     this.episode = new ButtonWatch(() => episodeButton.press(), () => episodeButton.release());
+    this.raise = new ButtonWatch(() => byId("raise-hands").click());
     // Stop is watched apart from the wishes, which wait for the server's answers.
     const stop = new ButtonWatch(link.stop);
     setInterval(() => stop.update(Boolean(standardPad()?.buttons[BUTTONS.stop]?.pressed)), 20);
@@ -34,6 +35,7 @@ export class GamepadInput {
     // Its axes grow to the right and downwards, and the robot's to the left, forwards and upwards.
     const [left, forward, twist, up] = [0, 1, 2, 3].map((axis) => -deflection(pad.axes[axis]));
     this.episode.update(isDown(BUTTONS.episode));
+    this.raise.update(isDown(BUTTONS.raise));
     this.#mustRelease &&= [BUTTONS.base, CLUTCHES.left, CLUTCHES.right].some(isDown);
     if (this.#mustRelease) return;
 

@@ -26,6 +26,8 @@ in vec2 share;
 out vec4 pixel;
 void main() { pixel = texture(screen, share); }`;
 
+const firstOffered = (...buttons) => buttons.find(({ isOffered }) => isOffered) ?? {};
+
 /** Gives each of a row's buttons its box. */
 function laidOut(buttons, row) {
   const width = (WIDTH_PX - BUTTON_GAP_PX) / buttons.length - BUTTON_GAP_PX;
@@ -99,8 +101,8 @@ export class HeadsetScreen {
     const commands = [
       { name: "Stop", colour: COLOURS.red, onPress: link.stop, isOffered: true },
       episode,
-      ofPage("resume"),
-      [ofPage("reset"), ofPage("stand-up")].find(({ isOffered }) => isOffered) ?? {},
+      firstOffered(ofPage("resume"), ofPage("raise-hands")),
+      firstOffered(ofPage("reset"), ofPage("stand-up")),
     ];
     const canMove = (base) => Boolean(isReady && state && (base.walk || state.height_m !== null));
     const walking = Object.entries(BASE_BUTTONS).map(([name, base]) => ({ name, base, isOffered: canMove(base) }));
@@ -110,7 +112,7 @@ export class HeadsetScreen {
   #words(isBlind) {
     const shown = (id) => (byId(id).closest("[hidden]") ? "" : byId(id).textContent);
     const help = "Hold the grip button, or curl your ring and little finger, to move an arm.";
-    const advice = isBlind ? "No picture comes from the camera, so the robot is held." : shown("teleop-note") || help;
+    const advice = isBlind ? "No picture comes from the camera, so the robot is held." : shown("refusal") || shown("teleop-note") || help;
     return { headline: shown("headline"), advice: this.teleop.isReady ? advice : shown("advice"), episode: shown("episode-progress") };
   }
 

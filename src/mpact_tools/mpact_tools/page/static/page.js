@@ -19,6 +19,7 @@ const news = { history: [], offer: { skills: [], controls: [] }, status: { steer
 const sliders = new Map();
 let refusalTimer;
 let teleop = null;
+let lastFailure = 0; // the number of the newest command that has failed
 let sentText = "";
 
 const link = new Link(onNews);
@@ -42,6 +43,7 @@ byId("instruct").onsubmit = (event) => {
 byId("resume").onclick = () => order({ do: "resume" });
 byId("reset").onclick = byId("stand-up").onclick = () => order({ do: "reset" });
 byId("push").onclick = () => order({ do: "push" });
+byId("raise-hands").onclick = () => order({ do: "raise_hands" });
 byId("camera").onclick = () => byId("camera").classList.toggle("large");
 byId("release").onclick = () => {
   const zeros = Object.keys(news.status.steering).map((name) => [name, 0]);
@@ -131,6 +133,10 @@ function showHistory() {
   byId("latest").replaceChildren(...news.history.filter(isPinned).map(commandCard));
   byId("earlier").replaceChildren(...earlier.map(commandCard));
   show("earlier-section", earlier.length);
+  // Teleoperation lists no commands, but must say why one has failed.
+  const failed = news.history.find(({ phase, number }) => phase === "failed" && number > lastFailure);
+  if (teleop && failed && !failed.is_foreign) showRefusal(`${failed.title}: ${failed.reason}`);
+  lastFailure = failed?.number ?? lastFailure;
 }
 
 function commandCard({ number, title, phase, reason, steps, steps_done, holding, is_foreign }) {
