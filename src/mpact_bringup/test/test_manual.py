@@ -106,7 +106,9 @@ def words_of(line):
 
 
 def rule_for(line):
-    rule = next((rule for rule in RULES if re.search(rule.pattern, shlex.join(words_of(line)))), None)
+    rule = next(
+        (rule for rule in RULES if re.search(rule.pattern, shlex.join(words_of(line)))), None
+    )
     assert rule, f"say in RULES how to run: mpact {line}"
     return rule
 
@@ -145,7 +147,9 @@ def users_files(tmp_path_factory):
     write(folder / "arm.csv", hand_samples.table_text(fingers=(0, 0, 1), thumb=(0, -1, 0)))
     write(folder / "mine.jsonl", json.dumps({"text": "halt", "steps": [{"do": "stop"}]}))
     write(folder / "prompts.csv", "instruction,skill\ntake a bow,bow\nsing,none\n")
-    write(folder / "kitchen.yaml", "tables: [{}]\nobjects: [{name: red mug, position_m: [0.35, 0]}]")
+    write(
+        folder / "kitchen.yaml", "tables: [{}]\nobjects: [{name: red mug, position_m: [0.35, 0]}]"
+    )
     shutil.copytree(ROOT / "config", folder / "config")
     for name in ("my_bundle", "warm_start"):
         (folder / name).symlink_to(SHIPPED_TRACKER)

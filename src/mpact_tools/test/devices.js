@@ -3,6 +3,12 @@
 window.headset = new IWER.XRDevice(IWER.metaQuest3, { stereoEnabled: true, visibilityMask: null });
 headset.installRuntime({ forceInstall: true });
 
+// IWER calls every position emulated, which by the specification means that it is not tracked.
+for (const { inputSource } of Object.values(headset.controllers)) {
+  for (const space of [inputSource.gripSpace, inputSource.targetRaySpace]) space[IWER.P_SPACE].emulated = false;
+}
+for (const { inputSource } of Object.values(headset.hands)) inputSource.targetRaySpace[IWER.P_SPACE].emulated = false;
+
 // IWER's poses bend all of the last three fingers or none, and never while pinching.
 const { poses } = headset.hands.left[IWER.P_HAND_INPUT];
 for (const name of ["default", "pinch"]) {

@@ -91,7 +91,9 @@ def test_rubbish_ends_a_hold(rubbish):
 
 def test_a_shared_page_needs_tls_its_token_and_its_own_origin(tmp_path):
     pem = tmp_path / "own.pem"
-    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=a -addext subjectAltName=IP:127.0.0.1"
+    request = (
+        "openssl req -x509 -newkey ed25519 -nodes -subj /CN=a -addext subjectAltName=IP:127.0.0.1"
+    )
     subprocess.run([*request.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
     tls = ssl.create_default_context(cafile=pem)
     opener = build_opener(ProxyHandler({}), HTTPSHandler(context=tls))

@@ -24,6 +24,7 @@ from mpact_tools.page.server import PageServer
 from mpact_tools.teleop.episodes import EpisodeSeries
 from mpact_tools.teleop.session import Teleoperation
 
+GRIPPING_RAD = 1.2  # an index finger is at 0.6 in the open pinch, and at 1.4 in the closed one
 PATIENT_S = 60  # a busy machine must not pass for a lost link; test_clutch.py covers the limit
 A, B, Y, LB, RB, RT, PAD_DOWN = 0, 1, 3, 4, 5, 7, 13
 
@@ -39,10 +40,11 @@ class Truth:
         return wrist.xpos + wrist.xmat.reshape(3, 3) @ [0.127, 0.072 * sign, 0]
 
     def turn(self, side):
-        return Rotation.from_matrix(self.world.data.body(f"{side}_wrist_yaw_link").xmat.reshape(3, 3))
+        return Rotation.from_matrix(
+            self.world.data.body(f"{side}_wrist_yaw_link").xmat.reshape(3, 3)
+        )
 
     def index_rad(self, side):
-        """Near zero when the finger is straight."""
         return abs(self.world.data.joint(f"{side}_hand_index_0_joint").qpos[0])
 
     def pelvis_m(self):
@@ -66,7 +68,7 @@ def iwer(tmp_path_factory):
     if not shutil.which("npm"):
         pytest.skip("needs npm, to fetch the emulated headset")
     folder = tmp_path_factory.mktemp("iwer")
-    subprocess.run(["npm", "pack", "--prefer-offline", "iwer@2.5.0"], cwd=folder, check=True)
+    subprocess.run("npm pack --silent --prefer-offline iwer@2.5.0".split(), cwd=folder, check=True)
     with tarfile.open(folder / "iwer-2.5.0.tgz") as package:
         return package.extractfile("package/build/iwer.min.js").read().decode()
 
@@ -124,9 +126,9 @@ def test_a_handle_moves_its_hand_for_as_long_as_it_is_held(served):
     assert held_m[[0, 2]] == pytest.approx(right_m[[0, 2]], abs=0.025)
     page.mouse.move(x - 60, y)
     page.get_by_role("slider", name="Right fingers").press("Home")
-    until(lambda: truth.index_rad("right") > 0.7)
+    until(lambda: truth.index_rad("right") > GRIPPING_RAD)
     assert math.dist(truth.pinch_m("right"), held_m) < 0.02
-    assert math.dist(truth.pinch_m("left"), left_m) < 0.025 and truth.index_rad("left") < 0.5
+    assert math.dist(truth.pinch_m("left"), left_m) < 0.025 and truth.index_rad("left") < GRIPPING_RAD
 
 
 def test_a_gamepad_records_an_episode_and_keeps_its_grip_through_a_new_clutch(served):
@@ -136,11 +138,11 @@ def test_a_gamepad_records_an_episode_and_keeps_its_grip_through_a_new_clutch(se
     expect(page.get_by_text("Recording")).to_be_visible()
     start_m = truth.pinch_m("right")
     press(page, RB, RT, axes=(0, 0, 0, -0.6))
-    until(lambda: truth.pinch_m("right")[2] > start_m[2] + 0.05 and truth.index_rad("right") > 0.7)
+    until(lambda: truth.pinch_m("right")[2] > start_m[2] + 0.05 and truth.index_rad("right") > GRIPPING_RAD)
     press(page, axes=(0, 0, 0, -1))
     press(page, RB)
     truth.let_pass(0.4)
-    assert truth.index_rad("right") > 0.7
+    assert truth.index_rad("right") > GRIPPING_RAD
     press(page, A)
     press(page)
     expect(page.get_by_text("1 kept")).to_be_visible()
@@ -170,10 +172,13 @@ def test_a_headset_shows_the_camera_and_its_controllers_and_hands_lead_the_arms(
     start_m, start_turn = truth.pinch_m("left"), truth.turn("left")
     do(page, "left.position.x -= 0.2")  # without the clutch
     do(page, "left.updateButtonValue('squeeze', 1)")
-    do(page, "left.position.y += 0.06; left.position.z -= 0.04; left.quaternion.set(0, 0.1987, 0, 0.9801)")
+    do(page, "left.position.y += 0.06; left.position.z -= 0.04")
+    do(page, "left.quaternion.set(0, Math.sin(0.2), 0, Math.cos(0.2))")
     until(lambda: math.dist(truth.pinch_m("left"), start_m + np.array([0.04, 0, 0.06])) < 0.02)
     truth.let_pass(0.3)
-    assert (truth.turn("left") * start_turn.inv()).as_rotvec() == pytest.approx([0, 0, 0.4], abs=0.12)
+    assert (truth.turn("left") * start_turn.inv()).as_rotvec() == pytest.approx(
+        [0, 0, 0.4], abs=0.12
+    )
 
     held_m = truth.pinch_m("left")
     for change in (
@@ -196,7 +201,7 @@ def test_a_headset_shows_the_camera_and_its_controllers_and_hands_lead_the_arms(
     do(page, "left.position.y -= 0.07")
     until(lambda: math.dist(truth.pinch_m("left"), held_m - [0, 0, 0.07]) < 0.02)
     do(page, "left.poseId = 'curled pinch'")
-    until(lambda: truth.index_rad("left") > 0.7)
+    until(lambda: truth.index_rad("left") > GRIPPING_RAD)
 
     # The other hand points at Stop, in the lower left of the screen, and pinches.
     do(page, "headset.hands.right.position.set(-0.6, 1.6 - 0.43, -0.4)")

@@ -56,7 +56,10 @@ class PageServer:
         With `teleop`, the page has that in place of instructions and skills.
         """
         self._station, self._teleop = Station(is_teleop=teleop is not None), teleop
-        self._sockets: dict[str, Callable[[ServerConnection], None]] = {"/orders": self._take_orders, "/stop": self._take_stops}
+        self._sockets: dict[str, Callable[[ServerConnection], None]] = {
+            "/orders": self._take_orders,
+            "/stop": self._take_stops,
+        }
         if teleop:
             self._sockets["/teleop"] = partial(_take_wishes, teleop)
             self._sockets["/camera"] = partial(_send_pictures, teleop)
@@ -228,9 +231,7 @@ class PageServer:
             tab.is_open = False
 
 
-def serve(
-    robot: Robot, port: int = PageSettings.port, teleop: Teleoperation | None = None
-) -> None:
+def serve(robot: Robot, port: int = PageSettings.port, teleop: Teleoperation | None = None) -> None:
     """Serve the page for a robot of `mpact.simulate`, until Ctrl-C."""
     with closing(PageServer(port, teleop)) as server, suppress(KeyboardInterrupt):
         server.announce()
@@ -263,5 +264,7 @@ def _listening_socket(address: str, first_port: int) -> socket.socket:
             return socket.create_server((address, port))
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
-                raise SetupError(f"the page cannot use {address}:{port}: {error.strerror}") from error
+                raise SetupError(
+                    f"the page cannot use {address}:{port}: {error.strerror}"
+                ) from error
     raise SetupError(f"the ports from {first_port} to {port} are all in use; name another")

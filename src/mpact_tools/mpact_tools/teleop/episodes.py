@@ -40,7 +40,9 @@ class EpisodeSeries:
 
     def connect(self, robot: Robot) -> None:
         """Record this robot from now on."""
-        self._recorder = EpisodeRecorder(robot, self._folder)
+        recorder = EpisodeRecorder(robot, self._folder)
+        recorder.prepare()
+        self._recorder = recorder
 
     def ask(self, wish: EpisodeWish) -> None:
         """Have the next `step` begin, keep or discard an episode."""

@@ -24,6 +24,9 @@ class LedHand:
     def __init__(self, kinematics: Kinematics, side: g1.Side) -> None:
         self._kinematics, self._side = kinematics, side
         self._pinch = None if kinematics.hands == "none" else Pinch(kinematics, side)
+        if self._pinch:
+            ends_rad = g1.PINCH_SIGN[side] * np.array([g1.CLOSED_PINCH_RAD, g1.OPEN_PINCH_RAD])
+            self._apertures_m = [self._pinch.aperture_m(end_rad) for end_rad in ends_rad]
         self.forget()
 
     def forget(self) -> None:
@@ -47,7 +50,7 @@ class LedHand:
         self._pose = HandState(pinch_m - wrist_to_pinch_m, rotation, arm.aperture_m)
         self._released_s = math.inf
         if self._pinch and wish.opening is not None:
-            self._aperture_m = float(np.interp(wish.opening, (0, 1), self._pinch.range_m))
+            self._aperture_m = float(np.interp(wish.opening, (0, 1), self._apertures_m))
 
     def hold(self, reference_rad: Floats, now_s: float) -> None:
         """End the clutch: the arm stays where it is, though it may not have reached its target."""
@@ -67,7 +70,7 @@ class LedHand:
         if not self._pinch:
             return None
         aperture_m = self._pinch.aperture_m(reference_rad[g1.HAND[self._side]])
-        return float(np.interp(aperture_m, self._pinch.range_m, (0, 1)))
+        return float(np.interp(aperture_m, self._apertures_m, (0, 1)))
 
 
 def _shortened(vector: Floats, longest: float) -> Floats:

@@ -101,7 +101,9 @@ export class Headset {
     }
     this.teleop.send();
     const clutched = SIDES.filter((side) => this.#hands[side].isClutched);
-    if (viewer) this.screen.draw(viewer, { spots: [...spots.values()].filter(Boolean), clutched, isBlind: this.isBlind });
+    const problems = SIDES.filter((side) => this.#hands[side].problem).map((side) => `Your ${side} hand ${this.#hands[side].problem}.`);
+    const shown = { spots: [...spots.values()].filter(Boolean), clutched, problem: problems.join(" "), isBlind: this.isBlind };
+    if (viewer) this.screen.draw(viewer, shown);
   }
 
   /** Where a source points on the screen. One that is moving an arm points nowhere. */

@@ -52,6 +52,8 @@ function readBareHand({ hand }, frame, space, wasHeld) {
 }
 
 export class HeadsetHand {
+  /** Why it does not lead the arm although it may seem to, or empty. */
+  problem = "";
   #reading = null; // the last, while the clutch is held
   #sent = null; // the transform that the last wish went up to
   #mustRelease = true;
@@ -65,6 +67,8 @@ export class HeadsetHand {
   follow(source, frame, space) {
     const read = source?.hand ? readBareHand : readController;
     const reading = source && read(source, frame, space, this.isClutched || this.#mustRelease);
+    const isWaiting = reading?.isHeld && this.#mustRelease;
+    this.problem = (!reading && "is out of sight") || (isWaiting && "must let go, and take hold again") || "";
     if (!reading || this.#hasJumpedTo(reading)) {
       this.lose();
     } else if (!reading.isHeld) {

@@ -6,9 +6,10 @@ import { BASE_BUTTONS } from "./panel_input.js";
 import { linkedProgram } from "./renderer.js";
 
 const [WIDTH_PX, HEIGHT_PX] = [1024, 880];
-const [WIDTH_M, HEIGHT_M, DISTANCE_M] = [1.536, 1.32, 1.4];
+const [WIDTH_M, HEIGHT_M, DISTANCE_M] = [1.536, 1.32, 1.3];
 const PICTURE = { x: 0, y: 100, width: 1024, height: 576 };
 const [BUTTON_GAP_PX, BUTTON_HEIGHT_PX] = [8, 90];
+const BASE_ROW = ["Turn left", "Left", "Forward", "Back", "Right", "Turn right", "Lower", "Higher"];
 const COLOURS = { back: "#1d2733", text: "#fff", faint: "#b9c4d0", button: "#3b4a5c", red: "#cf2229", blue: "#1f62d0", green: "#17804a" };
 
 const VERTEX_SHADER = `#version 300 es
@@ -63,10 +64,10 @@ export class HeadsetScreen {
   }
 
   /** Call it in the session's frame. */
-  draw(viewer, { spots, clutched, isBlind }) {
+  draw(viewer, { spots, clutched, problem, isBlind }) {
     const { gl, layer, program } = this;
     const { picture } = this.teleop.camera;
-    const contents = { ...this.#words(isBlind), buttons: this.#buttons, spots, clutched, isBlind };
+    const contents = { ...this.#words(problem, isBlind), buttons: this.#buttons, spots, clutched, isBlind };
     const rest = JSON.stringify(contents);
     if (picture !== this.#painted.picture || rest !== this.#painted.rest) {
       this.#painted = { picture, rest };
@@ -105,14 +106,14 @@ export class HeadsetScreen {
       firstOffered(ofPage("reset"), ofPage("stand-up")),
     ];
     const canMove = (base) => Boolean(isReady && state && (base.walk || state.height_m !== null));
-    const walking = Object.entries(BASE_BUTTONS).map(([name, base]) => ({ name, base, isOffered: canMove(base) }));
+    const walking = BASE_ROW.map((name) => ({ name, base: BASE_BUTTONS[name], isOffered: canMove(BASE_BUTTONS[name]) }));
     return [...laidOut(commands, 0), ...laidOut(walking, 1)].filter(({ isOffered }) => isOffered);
   }
 
-  #words(isBlind) {
+  #words(problem, isBlind) {
     const shown = (id) => (byId(id).closest("[hidden]") ? "" : byId(id).textContent);
     const help = "Hold the grip button, or curl your ring and little finger, to move an arm.";
-    const advice = isBlind ? "No picture comes from the camera, so the robot is held." : shown("refusal") || shown("teleop-note") || help;
+    const advice = isBlind ? "No picture comes from the camera, so the robot is held." : shown("refusal") || shown("teleop-note") || problem || help;
     return { headline: shown("headline"), advice: this.teleop.isReady ? advice : shown("advice"), episode: shown("episode-progress") };
   }
 
