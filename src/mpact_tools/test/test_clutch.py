@@ -39,7 +39,7 @@ def held():
 
 
 BREAKS = {
-    "silence": lambda held: setattr(held.clock, "now_s", 0.31),
+    "silence": lambda held: setattr(held.clock, "now_s", 1.01),
     "a hidden tab": lambda held: held.clutch.offer(Wish(is_attended=False), held.operator),
     "a stop": lambda held: (held.clutch.block("Stop was pressed"), held.clutch.block("")),
     "another command": lambda held: held.clutch.interrupt("A dance took over"),
@@ -58,10 +58,12 @@ def test_after_a_break_nothing_moves_until_the_clutch_is_held_anew(held, cause):
     assert held.clutch.take() == [WALK] and not held.operator.note
 
 
-def test_a_wish_that_was_held_up_on_its_way_is_not_carried_out(held):
-    held.clock.now_s = 2
-    held.clutch.offer(WALK, held.operator)
+def test_a_hiccup_holds_the_robot_and_the_wish_that_it_held_up_is_dropped(held):
+    held.clock.now_s = 0.26
     assert held.clutch.take() == [LET_GO]
+    for _ in range(2):
+        held.clutch.offer(WALK, held.operator)
+    assert held.clutch.take() == [LET_GO, WALK]
 
 
 def test_a_second_tab_neither_disturbs_the_first_nor_inherits_from_it(held):

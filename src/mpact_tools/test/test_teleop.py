@@ -68,7 +68,7 @@ def iwer(tmp_path_factory):
     if not shutil.which("npm"):
         pytest.skip("needs npm, to fetch the emulated headset")
     folder = tmp_path_factory.mktemp("iwer")
-    subprocess.run("npm pack --silent --prefer-offline iwer@2.5.0".split(), cwd=folder, check=True)
+    subprocess.run(["npm", "pack", "--silent", "--prefer-offline", "iwer@2.5.0"], cwd=folder, check=True)
     with tarfile.open(folder / "iwer-2.5.0.tgz") as package:
         return package.extractfile("package/build/iwer.min.js").read().decode()
 
@@ -128,7 +128,9 @@ def test_a_handle_moves_its_hand_for_as_long_as_it_is_held(served):
     page.get_by_role("slider", name="Right fingers").press("Home")
     until(lambda: truth.index_rad("right") > GRIPPING_RAD)
     assert math.dist(truth.pinch_m("right"), held_m) < 0.02
-    assert math.dist(truth.pinch_m("left"), left_m) < 0.025 and truth.index_rad("left") < GRIPPING_RAD
+    assert (
+        math.dist(truth.pinch_m("left"), left_m) < 0.025 and truth.index_rad("left") < GRIPPING_RAD
+    )
 
 
 def test_a_gamepad_records_an_episode_and_keeps_its_grip_through_a_new_clutch(served):
@@ -138,7 +140,12 @@ def test_a_gamepad_records_an_episode_and_keeps_its_grip_through_a_new_clutch(se
     expect(page.get_by_text("Recording")).to_be_visible()
     start_m = truth.pinch_m("right")
     press(page, RB, RT, axes=(0, 0, 0, -0.6))
-    until(lambda: truth.pinch_m("right")[2] > start_m[2] + 0.05 and truth.index_rad("right") > GRIPPING_RAD)
+    until(
+        lambda: (
+            truth.pinch_m("right")[2] > start_m[2] + 0.05
+            and truth.index_rad("right") > GRIPPING_RAD
+        )
+    )
     press(page, axes=(0, 0, 0, -1))
     press(page, RB)
     truth.let_pass(0.4)

@@ -193,8 +193,11 @@ class Station:
         is_own_stop = self.stop.is_latched or self.stop.is_pending
         task = self._history.running_task
         battery_share = status.readings.get("battery_share", math.nan)
+        summary = wording.summarise(
+            status, abilities, task, is_own_stop=is_own_stop, is_teleop=self._is_teleop
+        )
         return {
-            **asdict(wording.summarise(status, abilities, task, is_own_stop=is_own_stop)),
+            **asdict(summary),
             "takes_commands": status.mode == "tracking" and not status.faults,
             "can_resume": wording.can_resume(status, abilities),
             "playing": status.playing,

@@ -75,7 +75,12 @@ def can_resume(status: RobotStatus, abilities: Abilities) -> bool:
 
 
 def summarise(
-    status: RobotStatus, abilities: Abilities, task: TaskResult | None, *, is_own_stop: bool
+    status: RobotStatus,
+    abilities: Abilities,
+    task: TaskResult | None,
+    *,
+    is_own_stop: bool,
+    is_teleop: bool,
 ) -> Summary:
     """`task` is the instruction that is under way; `is_own_stop`, whether the page stopped it."""
     if faults := [name for name in status.faults if name != "stop"]:
@@ -96,7 +101,9 @@ def summarise(
     if activity := _activity(status, task):
         return Summary("busy", activity, _warnings(status) or "Stop or Escape ends all motion.")
     advice = "Type an instruction, or click a thing to name it."
-    if not abilities.takes_instructions:
+    if is_teleop:
+        advice = "Hold a handle, a button or a clutch to move it."
+    elif not abilities.takes_instructions:
         advice = "Choose a skill." if abilities.skills else "Move a hand with: mpact hand"
     return Summary("ready", "Ready", _warnings(status) or advice)
 

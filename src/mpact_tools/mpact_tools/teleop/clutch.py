@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 from mpact_tools.teleop.wishes import Wish
 
-SILENCE_S = 0.3
+SILENCE_S = 0.25
 LET_GO = Wish()
+
+_SILENCES_UNTIL_LOST = 4
 
 
 @dataclass(eq=False)
@@ -24,14 +26,16 @@ class Operator:
 class Clutch:
     """Passes on the wishes of one operator at a time. Any thread may call it.
 
-    After any break the robot waits for the operator to let go and take hold anew, so that nothing
-    moves merely because a link or a window has come back.
+    A silence of `silence_s` holds the robot for as long as it lasts. After one of `lost_s`, or any
+    other break, the operator must let go and take hold anew, so that nothing moves merely because a
+    link or a window has come back.
     """
 
     def __init__(
         self, silence_s: float = SILENCE_S, clock_s: Callable[[], float] = time.monotonic
     ) -> None:
         self.silence_s, self._clock_s = silence_s, clock_s
+        self.lost_s = _SILENCES_UNTIL_LOST * silence_s
         self._holder: Operator | None = None
         self._obstacle = "The robot is not ready"
         self._waiting: list[tuple[float, Wish]] = []
@@ -41,9 +45,11 @@ class Clutch:
         """Take a wish as it arrives."""
         with self._lock:
             now_s = self._clock_s()
-            is_late, operator.heard_s = now_s - operator.heard_s > self.silence_s, now_s
-            if is_late or not wish.is_attended:
-                self.drop(operator, "The link was late" if is_late else "You were away")
+            gap_s, operator.heard_s = now_s - operator.heard_s, now_s
+            if gap_s > self.lost_s:
+                self.drop(operator, "The link was lost")
+            elif not wish.is_attended:
+                self.drop(operator, "You were away")
             elif not wish.has_clutch:
                 self.drop(operator, "")
                 operator.must_release = False
@@ -53,7 +59,7 @@ class Clutch:
                 self.drop(operator, "Another tab has the controls")
             elif not operator.must_release:
                 self._holder = operator
-                self._waiting.append((now_s, wish))
+                self._waiting.append((now_s, wish if gap_s <= self.silence_s else LET_GO))
 
     def drop(self, operator: Operator, reason: str) -> None:
         """End an operator's hold on the robot, if it has one."""
@@ -82,6 +88,9 @@ class Clutch:
         with self._lock:
             oldest_s = self._clock_s() - self.silence_s
             if self._holder and self._holder.heard_s < oldest_s:
-                self.interrupt("The link was late")
+                if self._clock_s() - self._holder.heard_s > self.lost_s:
+                    self.interrupt("The link was lost")
+                self._waiting.clear()
+                return [LET_GO]
             waiting, self._waiting = self._waiting, []
         return [wish for heard_s, wish in waiting if heard_s >= oldest_s or wish is LET_GO]

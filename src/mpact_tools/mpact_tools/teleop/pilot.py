@@ -37,7 +37,7 @@ class Pilot:
         """Stream the newest targets, unless there is an obstacle. Returns what a browser shows."""
         asked_s = time.monotonic()
         status, reference_rad = self._robot.state(), self._reference_rad
-        if time.monotonic() - asked_s > self._clutch.silence_s:
+        if time.monotonic() - asked_s > self._clutch.lost_s:
             obstacle = obstacle or "The robot was not live"
         if reference_rad is None or status.mode != "tracking" or status.faults:
             obstacle = obstacle or "The robot was not ready"
@@ -56,8 +56,9 @@ class Pilot:
     def give_up(self, reason: str) -> None:
         """End the stream, until the operator takes hold anew."""
         self._clutch.interrupt(reason)
-        for part in (*self._hands.values(), self._base):
-            part.forget()
+        self._base.forget()
+        for hand in self._hands.values():
+            hand.forget()
         if self._stream:
             self._stream = None
             with suppress(MpactError):  # its silence ends it too

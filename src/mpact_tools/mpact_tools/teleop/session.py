@@ -13,7 +13,6 @@ from mpact_tools.teleop.episodes import EpisodeSeries
 from mpact_tools.teleop.pilot import Pilot
 from mpact_tools.teleop.wishes import Wish
 
-_BLIND_SILENCES = 4  # a headset lets go once it has had no picture for so many times the silence
 _WISH_READER = msgspec.json.Decoder(Wish)
 
 
@@ -21,7 +20,7 @@ class Teleoperation:
     """Sockets' threads call `answer`, and never wait for the robot. Its own thread calls `step`."""
 
     def __init__(self, episodes: EpisodeSeries | None = None, silence_s: float = SILENCE_S) -> None:
-        """A browser that has sent nothing for `silence_s` loses its hold."""
+        """A browser that sends nothing for `silence_s` leaves the robot held."""
         self.episodes = episodes
         self.clutch = Clutch(silence_s)
         self.camera = CameraFeed()
@@ -42,7 +41,7 @@ class Teleoperation:
         self.has_news.set()
         shown = self._shown | {
             "episode": self.episodes and self.episodes.as_json(),
-            "blind_after_s": _BLIND_SILENCES * self.clutch.silence_s,
+            "blind_after_s": self.clutch.lost_s,
         }
         if operator.note:
             shown["note"] = f"{operator.note}. Let go, and take hold again."
