@@ -5,7 +5,7 @@ RUN := source scripts/env.sh &&
 # These packages' tests start no stack, so they can use whatever CPU the others leave.
 WITHOUT_STACKS := $(addprefix src/mpact_,core data ik perception planner policy safety training)
 
-.PHONY: demo test test-with-stacks test-without-stacks format setup
+.PHONY: demo test test-with-stacks test-without-stacks test-manual format setup
 
 # At a terminal the demo stays up afterwards, for its web page.
 demo: setup
@@ -24,6 +24,11 @@ test-with-stacks:
 
 test-without-stacks:
 	$(RUN) nice -n 19 pytest $(WITHOUT_STACKS)
+
+# Every command that the manual shows, also those that are too slow for `make test`.
+test-manual:
+	scripts/setup.sh --test
+	$(RUN) MPACT_TEST_MANUAL=1 pytest src/mpact_bringup/test/test_manual.py
 
 format:
 	$(RUN) ruff check --fix && ruff format

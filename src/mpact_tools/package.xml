@@ -9,6 +9,7 @@
   <exec_depend>mpact</exec_depend>
   <exec_depend>mpact_core</exec_depend>
   <exec_depend>mpact_data</exec_depend>
+  <exec_depend>mpact_ik</exec_depend>
   <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_perception</exec_depend>

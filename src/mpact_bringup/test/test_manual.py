@@ -261,3 +261,13 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
             assert anchor in anchors, f"{path}#{anchor}"
+
+
+def test_the_tables_of_fields_name_every_field():
+    page = ROOT / "docs" / "ros-interface.md"
+    rows = re.findall(r"^\| \[`\w+`\]\((\.\./src/mpact_msgs/.*?)\)(.*)", page.read_text(), re.M)
+    assert rows
+    for path, row in rows:
+        without_feedback = "".join((page.parent / path).read_text().split("---")[:2])
+        fields = set(re.findall(r"^\w\S* ([a-z]\w*)", without_feedback, re.M))
+        assert fields - {"client", "not_before"} <= set(re.findall(r"`(\w+)`", row)), path

@@ -68,7 +68,8 @@ def iwer(tmp_path_factory):
     if not shutil.which("npm"):
         pytest.skip("needs npm, to fetch the emulated headset")
     folder = tmp_path_factory.mktemp("iwer")
-    subprocess.run(["npm", "pack", "--silent", "--prefer-offline", "iwer@2.5.0"], cwd=folder, check=True)
+    fetch = ["npm", "pack", "--silent", "--prefer-offline", "iwer@2.5.0"]
+    subprocess.run(fetch, cwd=folder, check=True)
     with tarfile.open(folder / "iwer-2.5.0.tgz") as package:
         return package.extractfile("package/build/iwer.min.js").read().decode()
 
