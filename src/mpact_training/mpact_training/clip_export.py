@@ -7,18 +7,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import onnx
 import open_clip
 import torch
 from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
 from torch.nn.functional import linear, normalize
 
-from mpact_core.bundle import Tensors, write_bundle
+from mpact_core.bundle import write_bundle
 from mpact_core.files import file_digest
 from mpact_perception.clip import HUB_MODEL, IMAGE_SIZE, PATCH_LAYERS, TOKENIZER_FILE, WEIGHTS_FILE
 from mpact_perception.settings import SHIPPED_CLIP
-from mpact_training.export import export_graph
+from mpact_training.export import export_without_weights
 
 
 class _Part(nn.Module):
@@ -72,21 +71,6 @@ class _Pooled(_Part):
         return normalize(self.clip.visual._pool(tokens)[0] @ self.clip.visual.proj)
 
 
-def _without_weights(part: _Part, port: str, example: Tensor, output: str) -> tuple[bytes, Tensors]:
-    serialized, case = export_graph(
-        part, {port: example}, [output], free_axes=2 * isinstance(part, _Text)
-    )
-    model = onnx.load_from_string(serialized)
-    stored = {f"clip.{name}": name for name in part.clip.state_dict()}
-    for tensor in model.graph.initializer:
-        if tensor.name in stored:
-            tensor.name = stored[tensor.name]
-            tensor.ClearField("raw_data")
-    for node in model.graph.node:
-        node.input[:] = [stored.get(name, name) for name in node.input]
-    return model.SerializeToString(), case
-
-
 def main() -> None:
     """Check the three parts against open_clip's own model, and write the bundle."""
     clip = open_clip.create_model(f"hf-hub:{HUB_MODEL}").eval().requires_grad_(False)
@@ -112,9 +96,13 @@ def main() -> None:
             }
         },
         graphs={
-            "text": _without_weights(_Text(clip), "token_ids", token_ids, "features"),
-            "tokens": _without_weights(_Tokens(clip), "image", image, "tokens"),
-            "pooled": _without_weights(_Pooled(clip), "tokens", _Tokens(clip)(image), "features"),
+            "text": export_without_weights(
+                _Text(clip), {"token_ids": token_ids}, ["features"], free_axes=2
+            ),
+            "tokens": export_without_weights(_Tokens(clip), {"image": image}, ["tokens"]),
+            "pooled": export_without_weights(
+                _Pooled(clip), {"tokens": _Tokens(clip)(image)}, ["features"]
+            ),
         },
     )
 

@@ -6,7 +6,6 @@ For maintainers; it needs the extra owl-vit:  python -m mpact_training.detector_
 from pathlib import Path
 from typing import Any
 
-import onnx
 import torch
 from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
@@ -14,12 +13,12 @@ from torch.nn.functional import elu, normalize
 from transformers import OwlViTForObjectDetection
 from transformers.utils.constants import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 
-from mpact_core.bundle import Tensors, write_bundle
+from mpact_core.bundle import write_bundle
 from mpact_core.files import file_digest
 from mpact_perception.clip import Clip
 from mpact_perception.detector import HUB_MODEL, IMAGE_HEIGHT, IMAGE_WIDTH, WEIGHTS_FILE
 from mpact_perception.settings import SHIPPED_DETECTOR
-from mpact_training.export import export_graph
+from mpact_training.export import export_without_weights
 
 _PATCH_PX = 32
 _ROWS, _COLUMNS = IMAGE_HEIGHT // _PATCH_PX, IMAGE_WIDTH // _PATCH_PX
@@ -81,23 +80,6 @@ class _Boxes(_Part):
         )
 
 
-def _without_weights(
-    part: _Part, port: str, example: Tensor, outputs: list[str]
-) -> tuple[bytes, Tensors]:
-    serialized, case = export_graph(
-        part, {port: example}, outputs, free_axes=2 if isinstance(part, _Text) else 0
-    )
-    model = onnx.load_from_string(serialized)
-    stored = {f"owl.{name}": name for name in part.owl.state_dict()}
-    for tensor in model.graph.initializer:
-        if tensor.name in stored:
-            tensor.name = stored[tensor.name]
-            tensor.ClearField("raw_data")
-    for node in model.graph.node:
-        node.input[:] = [stored.get(name, name) for name in node.input]
-    return model.SerializeToString(), case
-
-
 def main() -> None:
     """Check the two parts against transformers' own model, and write the bundle."""
     owl = OwlViTForObjectDetection.from_pretrained(HUB_MODEL).eval().requires_grad_(False)
@@ -120,8 +102,12 @@ def main() -> None:
             "sources": {WEIGHTS_FILE: file_digest(Path(hf_hub_download(HUB_MODEL, WEIGHTS_FILE)))}
         },
         graphs={
-            "text": _without_weights(_Text(owl), "token_ids", token_ids, ["features"]),
-            "boxes": _without_weights(_Boxes(owl), "image", image, ["boxes", "weights", "biases"]),
+            "text": export_without_weights(
+                _Text(owl), {"token_ids": token_ids}, ["features"], free_axes=2
+            ),
+            "boxes": export_without_weights(
+                _Boxes(owl), {"image": image}, ["boxes", "weights", "biases"]
+            ),
         },
     )
 

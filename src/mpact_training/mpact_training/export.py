@@ -39,6 +39,26 @@ def export_graph(
     return model.getvalue(), {name: tensor.numpy() for name, tensor in case.items()}
 
 
+def export_without_weights(
+    part: nn.Module, example: Mapping[str, Tensor], outputs: Sequence[str], free_axes: int = 0
+) -> tuple[bytes, Tensors]:
+    """Export a module that uses part of a public model, which is its only child.
+
+    That model's weights are left empty, under the names that its own file gives them.
+    """
+    serialized, case = export_graph(part, example, outputs, free_axes)
+    model = onnx.load_from_string(serialized)
+    ((child, public),) = part.named_children()
+    stored = {f"{child}.{name}": name for name in public.state_dict()}
+    for tensor in model.graph.initializer:
+        if tensor.name in stored:
+            tensor.name = stored[tensor.name]
+            tensor.ClearField("raw_data")
+    for node in model.graph.node:
+        node.input[:] = [stored.get(name, name) for name in node.input]
+    return model.SerializeToString(), case
+
+
 def load_weights(module: nn.Module, bundle: Bundle, graph: str) -> None:
     """Fill a module from the graph that a module like it was exported to."""
     stored = onnx.load(bundle.folder / f"{graph}.onnx").graph

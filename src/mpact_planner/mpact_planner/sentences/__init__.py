@@ -3,10 +3,11 @@
 from mpact_core.errors import InputError
 from mpact_core.instruction import checked_instruction
 from mpact_core.steps import Stop
+from mpact_planner.sentences.clause import Unclear
 from mpact_planner.sentences.declining import explain, is_plain_clause, nearest_example
-from mpact_planner.sentences.meaning import Unclear
+from mpact_planner.sentences.meaning import Order
 from mpact_planner.sentences.names import is_called
-from mpact_planner.sentences.parser import Known, NotUnderstood, Order, read_order
+from mpact_planner.sentences.parser import Known, NotUnderstood, read_order
 from mpact_planner.sentences.words import Sentence
 
 __all__ = ["Declined", "Known", "Order", "is_called", "is_stop", "parse"]

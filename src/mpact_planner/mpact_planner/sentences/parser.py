@@ -6,9 +6,9 @@ from functools import cache, partial
 from typing import Any
 
 from mpact_core.errors import InputError
-from mpact_core.steps import Step, check_steps
 from mpact_planner.sentences import names, quantities
-from mpact_planner.sentences.meaning import Clause, Interpreter, Unclear
+from mpact_planner.sentences.clause import Clause, Unclear
+from mpact_planner.sentences.meaning import Interpreter, Order
 from mpact_planner.sentences.names import Name, OwnNames
 from mpact_planner.sentences.patterns import Fields, Matcher, SlotReader, compile_lines, leaves
 from mpact_planner.sentences.words import Sentence, Words, listed, read_data
@@ -30,14 +30,6 @@ class Known:
     skills: Collection[str] = ()
     tasks: Collection[str] = ()
     places: Collection[str] = ()
-
-
-@dataclass(frozen=True)
-class Order:
-    """What a sentence asks for. `must_hold` names what it takes to be in a hand already."""
-
-    steps: tuple[Step, ...]
-    must_hold: str = ""
 
 
 class NotUnderstood(InputError):
@@ -157,12 +149,7 @@ def _interpret(reading: _Reading, words: Words, known: Known) -> Order:
     interpreter = Interpreter(known.skills, known.places)
     for clause in _in_order(clauses, {value for tag, value in reading.tags if tag == "order"}):
         interpreter.add(clause)
-    interpreter.finish()
-    try:
-        check_steps(interpreter.steps)
-    except InputError as error:
-        raise Unclear(str(error)) from error
-    return Order(tuple(interpreter.steps), interpreter.must_hold)
+    return interpreter.finish()
 
 
 def _in_order(clauses: list[Clause], order_words: set[Any]) -> list[Clause]:
