@@ -4,11 +4,11 @@ Nothing here moves the robot: a suggestion is only shown.
 """
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mpact_core.errors import InputError
 from mpact_planner.sentences import quantities
-from mpact_planner.sentences.names import NOUNS
+from mpact_planner.sentences.names import NOUNS, THINGS
 from mpact_planner.sentences.parser import GRAMMAR_WORDS, Known, read_order
 from mpact_planner.sentences.patterns import Matcher, compile_lines
 from mpact_planner.sentences.words import Sentence, Words, read_data
@@ -19,6 +19,7 @@ _INSTEAD = {kind["why"]: kind.get("instead") for kind in _DATA["kinds"]}
 _EXAMPLES: list[str] = _DATA["examples"]
 _SPELLINGS = sorted({*GRAMMAR_WORDS, *quantities.METRES, *quantities.DEGREES, *quantities.SECONDS})
 _FILLERS = ("the", "a", "to", "your", "it", "please", "me", "you", "is")
+_ALIKE = 1.4  # a word in common and some spelling, or most of the spelling
 _PLAIN_VERBS = ("put", "turn", "move", "go", "pick up")
 _CLAUSE_ENDS = (",", ".", ";", "!", "?", "and", "then")
 
@@ -38,7 +39,7 @@ def explain(sentence: Sentence, index: int, known: Known) -> tuple[str, str]:
     if not words:
         return "it has no words", nearest_example(sentence, known)
     start, end = _clause_around(words, min(index, len(words) - 1))
-    if index >= end or index <= start + 1:  # it is the clause as a whole that makes no sense
+    if index >= end or len(_telling(words[start:index])) <= 1:  # no part of it makes sense
         index = start
     return f'"{sentence.quote(index, end)}" was not understood', _repaired(sentence, index, known)
 
@@ -51,19 +52,28 @@ def is_plain_clause(sentence: Sentence) -> bool:
 
 
 def nearest_example(sentence: Sentence, known: Known) -> str:
-    """The example, or name of the user's, that looks most like the sentence."""
+    """The example, or name of the user's, that looks most like the sentence.
+
+    If none does, it is to pick up a thing that the sentence names, or else the first example.
+    """
     own = [name.replace("_", " ") for name in (*known.skills, *known.tasks)]
     choices = [*_EXAMPLES, *own, *(f"go to the {place}" for place in known.places)]
+    said = _telling(sentence.words)
 
     def likeness(choice: str) -> float:
-        said, offered = (
-            [word for word in words if word not in _FILLERS]
-            for words in (sentence.words, choice.split())
-        )
+        offered = _telling(choice.split())
         spelling = difflib.SequenceMatcher(None, " ".join(said), " ".join(offered)).ratio()
         return len(set(said) & set(offered)) + 2 * spelling
 
-    return max(choices, key=likeness)
+    nearest = max(choices, key=likeness)
+    picks = (f"pick up the {word}" for word in said[1:] if word in THINGS)
+    if pick := next((text for text in picks if _is_understood(text, known)), ""):
+        return nearest if likeness(nearest) > 2 * _ALIKE else pick
+    return nearest if likeness(nearest) > _ALIKE else _EXAMPLES[0]
+
+
+def _telling(words: Sequence[str]) -> list[str]:
+    return [word for word in words if word not in _FILLERS]
 
 
 def _signs(words: Words) -> Iterator[tuple[str, int, int]]:
@@ -88,7 +98,8 @@ def _repairs(sentence: Sentence, index: int, known: Known) -> Iterator[str]:
     before, after = sentence.text[: sentence.spans[index][0]], sentence.spans[index][1]
     if words[index] not in _SPELLINGS:
         for spelling in difflib.get_close_matches(words[index], _SPELLINGS + own, cutoff=0.74):
-            yield before + spelling + sentence.text[after:]
+            if abs(len(spelling) - len(words[index])) <= 1:
+                yield before + spelling + sentence.text[after:]
     if index == 0 and len(words) > 2:
         yield from (verb + sentence.text[after:] for verb in _PLAIN_VERBS)
     if index + 1 < len(words) and words[index].endswith("ly"):

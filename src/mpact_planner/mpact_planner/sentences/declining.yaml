@@ -50,6 +50,7 @@ examples:
   - pick up the red block
   - put the red block in the tray
   - put it down
+  - let go of it
   - raise your left arm
   - lower both arms
   - open your right hand

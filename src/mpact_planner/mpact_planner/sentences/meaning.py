@@ -176,7 +176,8 @@ class Interpreter:
 
     def _arm_side(self, clause: Clause) -> Any:
         if clause.it and self._errands.it != "arm":
-            raise Unclear('it is not clear what "it" is')
+            instead = "put it down" if clause.action == "lower" else ""
+            raise Unclear('it is not clear what "it" is', instead)
         if not (side := clause.side or self._side):
             verb = "raise" if clause.action == "move" else clause.action
             raise Unclear("it does not say which hand", f"{verb} your right hand")
