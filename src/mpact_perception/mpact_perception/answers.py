@@ -8,7 +8,7 @@ from mpact_core.arrays import Floats
 from mpact_core.scene import Answer, Scene, SeenObject, Surface
 from mpact_perception.phrases import Phrase
 
-MIN_FIT = -3.0  # the log odds of a name against all its rivals
+MIN_FIT = -3.5  # the log odds of a name against all its rivals
 _SURE_FIT = 0.5  # a thing that fits so well counts, however much better another fits
 _NARROW_LEAD, _WIDE_LEAD = 0.8, 3.0
 _BESIDE_M, _TELLING_M = 0.3, 0.008

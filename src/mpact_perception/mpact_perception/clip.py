@@ -11,7 +11,7 @@ from mpact_core.errors import InputError
 from mpact_core.instruction import checked_instruction
 from mpact_perception.public_model import PublicModel
 from mpact_perception.settings import SHIPPED_CLIP
-from mpact_perception.tokenizer import TextTokenizer
+from mpact_perception.tokenizer import BytePairTokenizer
 
 HUB_MODEL = "timm/vit_base_patch32_clip_224.openai"
 WEIGHTS_FILE, TOKENIZER_FILE = "open_clip_model.safetensors", "tokenizer.json"
@@ -41,11 +41,9 @@ class Clip:
         features: Floats = self._pooled(tokens=tokens)[0][0] if pooled else tokens[0, 1:]
         return features
 
-    def quick_embedding(self, image: RgbImage) -> Floats:
-        """The pooled embedding in half the time, and less exactly than a predictor needs it."""
-        lower, upper = self._quick_halves
-        embedding: Floats = upper(tokens=lower(image=_squeezed(image))[0])[0][0]
-        return embedding
+    def picture_features(self, image: RgbImage, *, at_a_glance: bool = False) -> Floats:
+        """The pooled embedding, as SigLIP gives its own. There is no quicker way to it."""
+        return self.image_features(image, pooled=True)
 
     def token_ids(self, text: str) -> Ints:
         """A text as CLIP and its descendants read it."""
@@ -59,8 +57,8 @@ class Clip:
         return features
 
     @cached_property
-    def _tokenizer(self) -> TextTokenizer:
-        return TextTokenizer(self.model.file(TOKENIZER_FILE))
+    def _tokenizer(self) -> BytePairTokenizer:
+        return BytePairTokenizer(self.model.file(TOKENIZER_FILE))
 
     @cached_property
     def _text(self) -> OnnxGraph:
@@ -73,10 +71,6 @@ class Clip:
     @cached_property
     def _pooled(self) -> OnnxGraph:
         return self.model.graph("pooled", "blocks")
-
-    @cached_property
-    def _quick_halves(self) -> tuple[OnnxGraph, OnnxGraph]:
-        return self.model.graph("tokens", "rows"), self.model.graph("pooled", "rows")
 
 
 def _squeezed(image: RgbImage) -> RgbImage:

@@ -175,7 +175,7 @@ def opened(mask: Flags, size_px: int) -> Flags:
     """A mask without whatever is thinner than `size_px`."""
     kernel = np.ones((size_px, size_px), np.uint8)
     thick: Flags = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, kernel).astype(bool)
-    return thick
+    return thick & mask  # an even size shifts it by a pixel
 
 
 def grown(mask: Flags, by_px: int) -> Flags:

@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from mpact_core.arrays import Floats
+from mpact_core.arrays import Flags, Floats
 from mpact_core.scene import Hollow, SeenObject, depth_inside_m
-from mpact_perception.cloud import area_m2, outline_of, sides_m
+from mpact_perception.cloud import area_m2, one_in_each_cell, outline_of, sides_m
 
 _MIN_OPENING_M, _MIN_DEPTH_M = 0.035, 0.007
 _WALL_M = 0.005
 _SECTORS = 12
+_SAME_WALL_M, _NEW_RISE_M = 0.02, 0.008  # how far a wall may seem to shift; what is no noise
 _TRIPLES = np.random.default_rng(0).random((24, 3))  # which points each trial of a circle takes
 
 
@@ -80,6 +82,17 @@ def _share_of_directions(points_m: Floats, outline_m: Floats) -> float:
     across_m, along_m = (points_m - (outline_m.min(axis=0) + outline_m.max(axis=0)) / 2).T
     sectors = np.floor(np.arctan2(across_m, along_m) / (2 * np.pi) * _SECTORS)
     return len(np.unique(sectors)) / _SECTORS
+
+
+def rises_from(container: SeenObject, points_m: Floats) -> Flags:
+    """Which points stand in a container, higher than it was near them when it was last seen."""
+    assert container.hollow
+    is_new = depth_inside_m(container.hollow.outline_m, points_m) > _WALL_M
+    old_m = container.points_m[one_in_each_cell(container.points_m, _SAME_WALL_M / 3)[0]]
+    is_near = cdist(points_m[is_new, :2], old_m[:, :2]) < _SAME_WALL_M
+    highest_m = np.where(is_near, old_m[:, 2], container.hollow.floor_m).max(axis=1)
+    is_new[is_new] = is_near.any(axis=1) & (points_m[is_new, 2] > highest_m + _NEW_RISE_M)
+    return is_new
 
 
 def with_supports(objects: list[SeenObject]) -> list[SeenObject]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from mpact_core.arrays import Floats, RgbImage
 from mpact_core.bundle import Bundle, OnnxGraph
 from mpact_perception.clip import EMBEDDING_WIDTH, Clip
-from mpact_perception.public_model import PublicModel
+from mpact_perception.public_model import PublicModel, subfolder
 from mpact_perception.settings import SHIPPED_DETECTOR
 
 HUB_MODEL, WEIGHTS_FILE = "google/owlvit-base-patch32", "model.safetensors"
@@ -39,28 +38,24 @@ class Detections:
 class Detector:
     """It shares CLIP's tokenizer, folder and provider. Each graph is loaded when first needed.
 
-    If the user names a folder that holds only CLIP, it finds no boxes, and CLIP names alone.
+    If the user names a folder that lacks it, it finds no boxes.
     """
 
     def __init__(self, clip: Clip) -> None:
         self._clip = clip
         bundle = Bundle.load(SHIPPED_DETECTOR, "detector")
-        self.model = PublicModel(
-            "OWL-ViT", bundle, HUB_MODEL, WEIGHTS_FILE, clip.weights_folder, clip.provider
-        )
-        folder = clip.weights_folder
-        has_weights = (Path(folder) / WEIGHTS_FILE).exists() or self.model.cache.exists()
-        self.is_present = not folder or has_weights
+        folder = subfolder(clip.weights_folder, "owlvit")
+        self.model = PublicModel("OWL-ViT", bundle, HUB_MODEL, WEIGHTS_FILE, folder, clip.provider)
         self.text_features = lru_cache(maxsize=1024)(self._text_features)
 
     def load(self) -> None:
         """Download, fill and check the model now."""
-        if self.is_present:
+        if self.model.is_present:
             _ = self._boxes, self._text
 
     def detect(self, image: RgbImage) -> Detections:
         """Every box of an image."""
-        if not self.is_present:
+        if not self.model.is_present:
             return Detections(np.zeros((0, 4)), np.zeros((0, EMBEDDING_WIDTH)), np.zeros(0))
         method = cv2.INTER_AREA if image.shape[1] > IMAGE_WIDTH else cv2.INTER_CUBIC
         sized = cv2.resize(image, (IMAGE_WIDTH, IMAGE_HEIGHT), interpolation=method)
@@ -70,6 +65,8 @@ class Detector:
         return Detections(corners * np.tile(image.shape[1::-1], 2), weights, biases[:, 0])
 
     def _text_features(self, text: str) -> Floats:
+        if not self.model.is_present:
+            return np.zeros(EMBEDDING_WIDTH)
         ids = self._clip.token_ids(text)
         ids = np.append(ids[:-1][: TEXT_TOKENS - 1], ids[-1])
         features: Floats = self._text(token_ids=ids[None])[0][0]

@@ -11,12 +11,14 @@ from mpact_core.camera import transformed
 from mpact_core.scene import SeenObject, Surface, depth_inside_m
 from mpact_perception.cloud import (
     Cloud,
+    area_m2,
     colour_distance,
     one_in_each_cell,
     outline_of,
     overlap,
     sides_m,
 )
+from mpact_perception.containers import rises_from
 from mpact_perception.naming import Appearance
 from mpact_perception.segments import OTHER_COLOUR, Segment
 
@@ -27,6 +29,7 @@ _OBJECTS_KEPT_NS = 120 * 10**9
 _SURFACES_KEPT_NS = 600 * 10**9
 _OBSTACLES_KEPT_NS = 30 * 10**9
 _WITHIN_GRASP_M = 0.06
+_MIN_CONTENT_PX = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +117,8 @@ class Memory:
         """Match the segments of a frame, mended by the detector or not, with the known things."""
         self._tracks = [t for t in self._tracks if view.stamp_ns - t.seen_ns < _OBJECTS_KEPT_NS]
         kept = [] if are_mended else [t for t in self.tracks if t.is_mended and _stays(t, view)]
+        for container in [t.object for t in self.tracks if t.object.hollow]:
+            segments = [part for whole in segments for part in _without_contents(whole, container)]
         unclaimed = _unexplained(segments, kept)
         for track in sorted(self.tracks, key=lambda track: len(track.object.points_m)):
             if track in kept:
@@ -179,6 +184,21 @@ def _stays(track: Track, view: Viewpoint) -> bool:
     return True
 
 
+def _without_contents(segment: Segment, container: SeenObject) -> list[Segment]:
+    """A thing of a container's own colour joins it. Part them by how the container was before."""
+    container_outline_m = outline_of(container.points_m)
+    is_container = (
+        overlap(container_outline_m, segment.outline_m) > 0.8
+        and 0.7 < area_m2(segment.outline_m) / area_m2(container_outline_m) < 1.4
+    )
+    if not is_container:
+        return [segment]
+    is_content = rises_from(container, segment.points_m)
+    if not _MIN_CONTENT_PX <= is_content.sum() < 0.8 * len(is_content):
+        return [segment]
+    return [replace(segment.part(flags), is_mended=False) for flags in (~is_content, is_content)]
+
+
 def _unexplained(segments: list[Segment], tracks: list[Track]) -> list[Segment]:
     """The segments that are not mostly where these things are."""
     if not tracks:
@@ -225,8 +245,11 @@ def _follow(track: Track, segments: list[Segment], view: Viewpoint) -> list[Segm
         return []
     segment = min(whole, key=lambda segment: _unlikeness(track, segment))
     _renew(track, segment, view)
-    if not has_moved and not track.object.hollow:  # what was put in may hide the rim
-        track.object = replace(track.object, hollow=old.hollow)
+    if not has_moved:
+        # A bottle's neck may have left the view, and what was put in a bowl may hide its rim.
+        new, (_, is_out_of_sight) = track.object, view.judge(old.points_m)
+        both_m = np.concatenate([new.points_m, old.points_m[is_out_of_sight]])
+        track.object = replace(new, points_m=both_m, hollow=new.hollow or old.hollow)
     return [segment]
 
 
@@ -234,7 +257,10 @@ def _is_content(segment: Segment, container: SeenObject) -> bool:
     if not container.hollow:
         return False
     is_inside = depth_inside_m(container.hollow.outline_m, segment.outline_m).min() > -0.005
-    return bool(is_inside and segment.is_mound)
+    return bool(
+        is_inside
+        and (segment.is_mound or segment.heights_m[1] > container.top_m - segment.base_m + 0.01)
+    )
 
 
 def _renew(track: Track, segment: Segment, view: Viewpoint) -> None:

@@ -1,15 +1,14 @@
 """Which thing a name means. Depth has cut the things out, and names compete for each.
 
 A model likes some name best for any picture. So a name fits a thing only as far as it holds its own
-against a list of household names, less those that mean much the same. CLIP's view of the cut-out,
+against a list of household names, less those that mean much the same. SigLIP's view of the cut-out,
 the detector's view of its box, and its size, form and colour all add to each name's logit.
 """
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -18,49 +17,65 @@ from scipy.special import logsumexp
 from mpact_core.arrays import Floats, Ints, RgbImage
 from mpact_core.camera import CameraFrame
 from mpact_core.files import atomic_path
-from mpact_perception.clip import Clip
+from mpact_perception.clip import EMBEDDING_WIDTH, Clip
 from mpact_perception.cloud import Cloud, box_overlaps, grown, opened
 from mpact_perception.detector import Detections, Detector
 from mpact_perception.household import Household, MeasuredShape
 from mpact_perception.phrases import Phrase, colour_shares
 from mpact_perception.segments import Segment
+from mpact_perception.siglip import Siglip
 
-_CLIP_PROMPTS, _DETECTOR_PROMPTS = ("a photo of a {}", "a {} on a table"), ("a photo of a {}",)
-_CLIP_WEIGHT, _DETECTOR_WEIGHT = 85.0, 1.0  # of a cosine, and of a logit
+_PROMPT = "a photo of a {}"
+_CUT_OUT_WEIGHT, _DETECTOR_WEIGHT, _PRIOR_WEIGHT = 100.0, 0.4, 1.2  # of a cosine, and of logits
 _DETECTOR_FLOOR = -8.0  # below this, its logits say only that it sees nothing
 _UNKNOWN_PRIOR = -1.5
+_UNLISTED_FAVOUR = 2.0  # a name that is not listed has its own synonyms among its rivals
 _SIBLING_DISCOUNT = 2.0
+_DOUBTFUL_FIT = (-9.0, 2.0)
 _MIN_COLOUR_SHARE = 0.2
 _CROP_MARGIN = 1.2
 
 
 @dataclass(frozen=True, eq=False)
+class Judgement:
+    """What the models make of a thing."""
+
+    embedding: Floats  # of its cut-out
+    logits: Floats  # for each household name, from all that is known of the thing
+
+
+@dataclass(eq=False)
 class Appearance:
     """What a thing looked like."""
 
-    embedding: Floats  # CLIP's
+    cut_out: RgbImage
     boxes: Detections  # those that lie on it
     priors: Floats  # for each household name, from the shape and the colour
-    logits: Floats  # for each household name, from all of these together
-    name: str
     colour_shares: Mapping[str, float]
     stamp_ns: int
+    name: str
+    glance: Judgement
+    close_look: Judgement | None = None  # taken once some name is in doubt
 
 
 class Namer:
-    """Studies things once, and then weighs any name from that."""
+    """Studies things once, and then weighs any name from that.
+
+    If the user names a folder that lacks SigLIP, CLIP judges the cut-outs instead.
+    """
 
     def __init__(self, clip: Clip) -> None:
-        self._clip = clip
+        siglip = Siglip(clip.weights_folder, clip.provider)
+        self._judge: Siglip | Clip = siglip if siglip.model.is_present else clip
         self.detector = Detector(clip)
         self._household = Household()
 
     def load(self) -> None:
         """Load the models and the household names."""
-        self._clip.text_features("ready")
-        self._clip.quick_embedding(np.zeros((8, 8, 3), np.uint8))
+        self._judge.text_features("ready")
+        self._judge.picture_features(np.zeros((8, 8, 3), np.uint8))
         self.detector.load()
-        _ = self._clip_texts, self._detector_texts
+        _ = self._judge_texts, self._detector_texts
 
     def objectness(self, detections: Detections) -> Floats:
         """For each box, the log odds of the household name that suits it best."""
@@ -77,16 +92,16 @@ class Namer:
         detections: Detections,
     ) -> Appearance:
         """Look at some pixels of a cloud, with those of other things painted over."""
-        embedding = self._clip.quick_embedding(_cut_out(frame, cloud, own, others))
+        cut_out = _cut_out(frame, cloud, own, others)
         overlaps = box_overlaps(detections.boxes_px, np.array(own.box_in(cloud)))
         boxes = detections[overlaps > max(0.4, 0.7 * overlaps.max(initial=0))]
-        colours = colour_shares(
-            cloud.colour.reshape(-1, 3)[own.pixels[:: 1 + len(own.pixels) // 500]]
-        )
+        pixels = cloud.colour.reshape(-1, 3)[own.pixels[:: 1 + len(own.pixels) // 500]]
+        colours = colour_shares(pixels, brightest=np.quantile(cloud.colour[::4, ::4], 0.999))
         priors = self._household.shape_fits(shape) + self._household.colour_fits(colours)
-        logits = _logits(embedding, self._clip_texts, boxes, self._detector_texts) + priors
-        name = self._household.names[logits.argmax()]
-        return Appearance(embedding, boxes, priors, logits, name, colours, frame.stamp_ns)
+        priors *= _PRIOR_WEIGHT
+        glance = self._judged(cut_out, boxes, priors, at_a_glance=True)
+        name = self._household.names[glance.logits.argmax()]
+        return Appearance(cut_out, boxes, priors, colours, frame.stamp_ns, name, glance)
 
     def fit(self, phrase: Phrase, look: Appearance) -> float:
         """The log odds that a thing is what a phrase says."""
@@ -100,56 +115,68 @@ class Namer:
             colour_fit = float(np.interp(share, (0.2, 0.35, 0.6), (-3.0, -1.5, 1.5)))
         if not phrase.kind:
             return colour_fit
-        kin = self._household.kin_of(phrase.kind)
-        clip_text = _embedded(self._clip.text_features, _CLIP_PROMPTS, phrase.kind)
-        detector_text = np.zeros_like(clip_text)
-        if self.detector.is_present:
-            detector_text = _embedded(self.detector.text_features, _DETECTOR_PROMPTS, phrase.kind)
-        (own_logit,) = _logits(look.embedding, clip_text[None], look.boxes, detector_text[None])
+        kind_fit = self._kind_fit(phrase.kind, look, look.glance)
+        if _DOUBTFUL_FIT[0] < kind_fit + colour_fit < _DOUBTFUL_FIT[1]:
+            look.close_look = look.close_look or self._judged(look.cut_out, look.boxes, look.priors)
+            kind_fit = self._kind_fit(phrase.kind, look, look.close_look)
+        return kind_fit + colour_fit
+
+    def _judged(
+        self, cut_out: RgbImage, boxes: Detections, priors: Floats, *, at_a_glance: bool = False
+    ) -> Judgement:
+        embedding = self._judge.picture_features(cut_out, at_a_glance=at_a_glance)
+        logits = _logits(embedding, self._judge_texts, boxes, self._detector_texts)
+        return Judgement(embedding, logits + priors)
+
+    def _kind_fit(self, kind: str, look: Appearance, judged: Judgement) -> float:
+        kin = self._household.kin_of(kind)
+        judge_text, detector_text = self._texts_of(kind)
+        (own_logit,) = _logits(judged.embedding, judge_text[None], look.boxes, detector_text[None])
         # A name that is not listed takes the shape of its kind, as "can of beans" that of cans.
         alike = kin.meant if kin.meant.any() else kin.siblings
         own_logit += look.priors[alike].max() if alike.any() else _UNKNOWN_PRIOR
-        in_favour = logsumexp([own_logit, *look.logits[kin.meant | kin.nearly]])
-        rivals = (look.logits - _SIBLING_DISCOUNT * kin.siblings)[~kin.meant & ~kin.wider]
-        return float(in_favour - logsumexp(rivals)) + colour_fit
+        if not kin.meant.any():
+            own_logit += _UNLISTED_FAVOUR
+        in_favour = logsumexp([own_logit, *judged.logits[kin.meant | kin.nearly]])
+        rivals = (judged.logits - _SIBLING_DISCOUNT * kin.siblings)[~kin.meant & ~kin.wider]
+        return float(in_favour - logsumexp(rivals))
+
+    def _texts_of(self, name: str) -> tuple[Floats, Floats]:
+        """A name as each of the two models embeds it."""
+        if name in self._household.names:
+            row = self._household.names.index(name)
+            return self._judge_texts[row], self._detector_texts[row]
+        prompt = _PROMPT.format(name)
+        return self._judge.text_features(prompt), self.detector.text_features(prompt)
 
     @cached_property
-    def _clip_texts(self) -> Floats:
-        return self._all_embedded(self._clip.text_features, _CLIP_PROMPTS, self._clip.model.cache)
+    def _judge_texts(self) -> Floats:
+        return self._all_embedded(self._judge)
 
     @cached_property
     def _detector_texts(self) -> Floats:
-        detector = self.detector
-        if not detector.is_present:
-            return np.zeros_like(self._clip_texts)
-        return self._all_embedded(detector.text_features, _DETECTOR_PROMPTS, detector.model.cache)
+        if not self.detector.model.is_present:
+            return np.zeros((len(self._household.names), EMBEDDING_WIDTH))
+        return self._all_embedded(self.detector)
 
-    def _all_embedded(
-        self, encode: Callable[[str], Floats], prompts: tuple[str, ...], cache: Path
-    ) -> Floats:
+    def _all_embedded(self, encoder: Siglip | Clip | Detector) -> Floats:
         """Every household name, which takes seconds, and so is kept on disk."""
-        names = self._household.names
-        path = (
-            cache / f"names-{hashlib.sha256(repr((prompts, names)).encode()).hexdigest()[:16]}.npy"
-        )
+        prompts = [_PROMPT.format(name) for name in self._household.names]
+        digest = hashlib.sha256(repr(prompts).encode()).hexdigest()
+        path = encoder.model.cache / f"names-{digest[:16]}.npy"
         if not path.exists():
+            embedded = [encoder.text_features(prompt) for prompt in prompts]
             with atomic_path(path) as draft:
-                np.save(draft, [_embedded(encode, prompts, name) for name in names])
+                np.save(draft, embedded)
         embeddings: Floats = np.load(path)
         return embeddings
 
 
-def _embedded(encode: Callable[[str], Floats], prompts: tuple[str, ...], name: str) -> Floats:
-    total = np.sum([encode(prompt.format(name)) for prompt in prompts], axis=0)
-    embedding: Floats = total / np.linalg.norm(total)
-    return embedding
-
-
 def _logits(
-    embedding: Floats, clip_texts: Floats, boxes: Detections, detector_texts: Floats
+    embedding: Floats, judge_texts: Floats, boxes: Detections, detector_texts: Floats
 ) -> Floats:
     detected = boxes.logits(detector_texts).max(axis=0, initial=_DETECTOR_FLOOR)
-    logits: Floats = _CLIP_WEIGHT * (clip_texts @ embedding) + _DETECTOR_WEIGHT * detected
+    logits: Floats = _CUT_OUT_WEIGHT * (judge_texts @ embedding) + _DETECTOR_WEIGHT * detected
     return logits
 
 

@@ -104,8 +104,11 @@ def _without_chooser(words: str) -> tuple[str, str]:
     return words, ""
 
 
-def colour_shares(pixels: RgbImage) -> dict[str, float]:
-    """How much of (pixels, 3) could be called by each colour. A pixel may count for several."""
+def colour_shares(pixels: RgbImage, brightest: float = 255.0) -> dict[str, float]:
+    """How much of (pixels, 3) could be called by each colour. A pixel may count for several.
+
+    In dim light, white is what comes near to the `brightest` value of the whole frame.
+    """
     hue, saturation, value = cv2.cvtColor(pixels[None] / np.float32(255), cv2.COLOR_RGB2HSV)[0].T
     is_coloured = (saturation > 0.15 + 0.12 * value) & (saturation * value > 0.05)
     is_plain = (saturation < 0.3) | (saturation * value < 0.08)
@@ -119,6 +122,6 @@ def colour_shares(pixels: RgbImage) -> dict[str, float]:
     has["brown"] &= (value < 0.65) | (saturation < 0.6)
     has["black"] = (value < 0.15) | (is_plain & (value < 0.33))
     has["grey"] = is_plain & (value > 0.2) & (value < 0.8)
-    has["white"] = is_plain & (value > 0.45)
+    has["white"] = is_plain & (value > np.clip(0.5 * brightest / 255, 0.27, 0.45))
     has["dark"] = value < 0.55
     return {colour: float(is_so.mean()) for colour, is_so in has.items()}

@@ -5,6 +5,7 @@ On first use they are filled from the model hub, or from a folder that the user 
 
 import logging
 import shutil
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +17,11 @@ from mpact_core.files import atomic_path, cache_folder, file_digest
 Rounding = Literal["blocks", "rows"]
 
 _log = logging.getLogger("mpact")
+
+
+def subfolder(weights_folder: str, name: str) -> str:
+    """Where one model's files are in the user's folder; empty if there is no such folder."""
+    return str(Path(weights_folder) / name) if weights_folder else ""
 
 
 class PublicModel:
@@ -34,6 +40,12 @@ class PublicModel:
         self._title = title
         self._folder, self._provider = folder, provider
         self.cache = cache_folder() / f"{bundle.kind}-{bundle.id}"
+
+    @cached_property
+    def is_present(self) -> bool:
+        """False only if the user has named a folder, and it lacks this model."""
+        has_weights = (Path(self._folder) / self._weights_file).exists() or self.cache.exists()
+        return not self._folder or has_weights
 
     def graph(self, name: str, rounding: Rounding) -> OnnxGraph:
         """Load a graph with its weights, and check it."""
@@ -81,6 +93,6 @@ class PublicModel:
             raise SetupError(
                 f"{self._title} could not be downloaded from huggingface.co/{self._hub_model} "
                 f"({type(error).__name__}); connect to the internet once, or put "
-                f"{' and '.join(self._bundle['sources'])} in a folder and name it with --clip or "
-                "the parameter clip_folder"
+                f"{' and '.join(self._bundle['sources'])} in a folder as docs/installing.md shows, "
+                "and name it with --clip or the parameter clip_folder"
             ) from error

@@ -8,6 +8,7 @@ from mpact_core.settings import Settings, setting
 
 SHIPPED_CLIP = Path(__file__).parent / "models" / "clip"
 SHIPPED_DETECTOR = SHIPPED_CLIP.with_name("detector")
+SHIPPED_SIGLIP = SHIPPED_CLIP.with_name("siglip")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class PerceptionSettings(ProviderSettings, RobotSettings, CalibrationSettings):
     """The parameters of the node `context`."""
 
     clip_folder: str = setting(
-        "", "A folder with the files of CLIP and OWL-ViT, for a machine without internet."
+        "", "A folder with the public models' files, for a machine without internet."
     )
     image_timeout_s: float = setting(
         5.0, "How long a request waits for a camera frame.", within=(0.1, 600)

@@ -16,6 +16,7 @@ MAX_OBJECTS = 40
 _MAX_OBJECT_LENGTH_M, _MAX_OBJECT_DISTANCE_M = 0.6, 2.0
 _OVERHANG_M = 0.1  # things hide the edge of their table, so they may stand beyond what is seen
 _HELD_WITHIN_M, _HELD_SIZE_M = 0.06, 0.12
+_CRUMB_M = 0.008
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ def survey(cloud: Cloud, pose: CameraPose) -> Survey:
         segments.remove(load)
         arm_depth_m.ravel()[load.pixels] = cloud.depth_m.ravel()[load.pixels]
     obstacles_m = points_m[opened(unexplained & ~grown(pose.arms.is_arm, 6), 2)]
+    obstacles_m = _without_crumbs(obstacles_m, segments)
     for pinch_m in pose.pinches_m:  # what a hand carries where no table is below
         obstacles_m = obstacles_m[((obstacles_m - pinch_m) ** 2).sum(axis=1) > _HELD_SIZE_M**2]
     return Survey([support.surface for support in supports], segments, obstacles_m, arm_depth_m)
@@ -74,6 +76,16 @@ def _segments_on(
     for segment in segments:
         unexplained.ravel()[segment.pixels] = False
     return segments, unexplained
+
+
+def _without_crumbs(points_m: Floats, segments: list[Segment]) -> Floats:
+    """What is left over on a thing, or right beside it, is its ragged edge and no obstacle."""
+    is_crumb = np.zeros(len(points_m), bool)
+    for segment in segments:
+        rises_m = points_m[:, 2] - segment.base_m
+        is_level = (rises_m > -_CRUMB_M) & (rises_m < segment.heights_m[1] + _CRUMB_M)
+        is_crumb[is_level] |= depth_inside_m(segment.outline_m, points_m[is_level]) > -_CRUMB_M
+    return points_m[~is_crumb]
 
 
 def _is_over(support: Support, points_m: Floats) -> Flags:

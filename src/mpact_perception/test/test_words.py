@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 from mpact_core.errors import InputError
 from mpact_perception.phrases import Phrase, colour_shares
+from mpact_perception.tokenizer import UnigramTokenizer
 
 
 @pytest.mark.parametrize(
@@ -72,3 +75,25 @@ def test_text_becomes_the_ids_that_the_tokenizers_library_gives(clip):
     ids = [15304, 1075, 12138, 614, 27667, 107, 35751, 494, 39543, 847, 713, 343, 318, 344]
     ids += [272, 273, 269, 276, 260]
     assert clip.token_ids("Café crème 杯子 🍋 don't x_y 12.5%").tolist() == [49406, *ids, 49407]
+
+
+def test_siglips_pieces_are_the_likeliest_that_spell_a_text(tmp_path):
+    pieces = {
+        "</s>": 0,
+        "\u2581": -2,
+        "\u2581a": -1,
+        "b": -3,
+        "ab": -1.5,
+        "\u2581ab": -9,
+        "<0x63>": 0,
+    }
+    path = tmp_path / "tokenizer.json"
+    path.write_text(json.dumps({"model": {"vocab": list(pieces.items())}}))
+    # "_" + "ab" has -3.5, which beats "_a" + "b" and "_ab". A "c" is spelled as its byte.
+    assert UnigramTokenizer(path).encode("AB, ac!", 6) == [1, 4, 2, 6, 0, 0]
+    assert UnigramTokenizer(path).encode("ab ab ab", 4) == [1, 4, 1, 0]
+
+
+def test_white_is_judged_by_the_brightest_that_the_frame_shows():
+    dim = np.full((4, 3), 90, np.uint8)
+    assert colour_shares(dim, brightest=120)["white"] == 1 and colour_shares(dim)["white"] == 0

@@ -18,27 +18,10 @@ from mpact_core.files import file_digest
 from mpact_perception.clip import Clip
 from mpact_perception.detector import HUB_MODEL, IMAGE_HEIGHT, IMAGE_WIDTH, WEIGHTS_FILE
 from mpact_perception.settings import SHIPPED_DETECTOR
-from mpact_training.export import export_without_weights
+from mpact_training.export import export_without_weights, through_layers
 
 _PATCH_PX = 32
 _ROWS, _COLUMNS = IMAGE_HEIGHT // _PATCH_PX, IMAGE_WIDTH // _PATCH_PX
-
-
-def _through(layers: Any, tokens: Tensor, mask: Tensor | None = None) -> Tensor:
-    """transformers' layers on one sequence, in the few operations that ONNX Runtime is quick at."""
-    for layer in layers:
-        attention, normed = layer.self_attn, layer.layer_norm1(tokens)
-        query, key, value = (
-            projection(normed).reshape(-1, attention.num_heads, attention.head_dim).transpose(0, 1)
-            for projection in (attention.q_proj, attention.k_proj, attention.v_proj)
-        )
-        scores = (query * attention.head_dim**-0.5) @ key.transpose(1, 2)
-        mixed = (scores if mask is None else scores + mask).softmax(-1) @ value
-        tokens = tokens + attention.out_proj(
-            mixed.transpose(0, 1).reshape(1, -1, attention.embed_dim)
-        )
-        tokens = tokens + layer.mlp(layer.layer_norm2(tokens))
-    return tokens
 
 
 def _standard(image: Tensor) -> Tensor:
@@ -58,7 +41,7 @@ class _Text(_Part):
         tokens = tower.embeddings.token_embedding(token_ids)
         tokens = tokens + tower.embeddings.position_embedding.weight[:length]
         causal = torch.full((16, 16), -torch.inf).triu(1)[:length, :length]
-        last = tower.final_layer_norm(_through(tower.encoder.layers, tokens, causal))[:, -1:]
+        last = tower.final_layer_norm(through_layers(tower.encoder.layers, tokens, causal))[:, -1:]
         return normalize(self.owl.owlvit.text_projection(last)[:, 0])
 
 
@@ -70,7 +53,7 @@ class _Boxes(_Part):
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         tower, head = self.owl.owlvit.vision_model, self.owl.class_head
         tokens = tower.pre_layernorm(tower.embeddings(_standard(image), True))
-        tokens = tower.post_layernorm(_through(tower.encoder.layers, tokens))
+        tokens = tower.post_layernorm(through_layers(tower.encoder.layers, tokens))
         patches = self.owl.layer_norm(tokens[:, 1:] * tokens[:, :1])
         scales = elu(head.logit_scale(patches)) + 1
         return (

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import onnx
 import torch
@@ -57,6 +58,23 @@ def export_without_weights(
     for node in model.graph.node:
         node.input[:] = [stored.get(name, name) for name in node.input]
     return model.SerializeToString(), case
+
+
+def through_layers(layers: Any, tokens: Tensor, mask: Tensor | None = None) -> Tensor:
+    """transformers' layers on one sequence, in the few operations that ONNX Runtime is quick at."""
+    for layer in layers:
+        attention, normed = layer.self_attn, layer.layer_norm1(tokens)
+        query, key, value = (
+            projection(normed).reshape(-1, attention.num_heads, attention.head_dim).transpose(0, 1)
+            for projection in (attention.q_proj, attention.k_proj, attention.v_proj)
+        )
+        scores = (query * attention.head_dim**-0.5) @ key.transpose(1, 2)
+        mixed = (scores if mask is None else scores + mask).softmax(-1) @ value
+        tokens = tokens + attention.out_proj(
+            mixed.transpose(0, 1).reshape(1, -1, attention.embed_dim)
+        )
+        tokens = tokens + layer.mlp(layer.layer_norm2(tokens))
+    return tokens
 
 
 def load_weights(module: nn.Module, bundle: Bundle, graph: str) -> None:
