@@ -22,6 +22,7 @@ _SURFACE_EDGE_M = 0.015  # an edge is located less well than a height
 _WALL_PIECES = 12
 _ABOVE_FLOOR_M = 0.008  # a container's points that are any higher belong to its wall
 _COLUMN_M = 0.06
+_TALL_M, _TOPPLING_GAP_M = 0.12, 0.007  # a brush knocks a tall thing over, so it gets more room
 _CUBE = np.array(list(product((-0.5, 0.5), repeat=3)))
 
 
@@ -79,7 +80,11 @@ def object_solids(seen: SeenObject) -> tuple[Solid, ...]:
     """One solid for an object; for a container, its floor and the pieces of its wall."""
     name = seen.name or "object"
     if seen.hollow is None:
-        return (Solid.around(name, object_corners_m(seen)),)
+        corners_m = object_corners_m(seen)
+        if seen.top_m - seen.base_m > _TALL_M:
+            around_m = _TOPPLING_GAP_M * np.pad(_NORMALS[::2], ((0, 0), (0, 1)))
+            corners_m = (corners_m[:, None] + around_m).reshape(-1, 3)
+        return (Solid.around(name, corners_m),)
     return tuple(Solid.around(name, piece_m) for piece_m in _container_pieces_m(seen, seen.hollow))
 
 
@@ -99,6 +104,9 @@ def obstacle_solids(points_m: Floats) -> Iterator[Solid]:
 def _container_pieces_m(seen: SeenObject, hollow: Hollow) -> Iterator[Floats]:
     yield _prism_m(hollow.outline_m, seen.base_m, hollow.floor_m)
     wall_m = seen.points_m[seen.points_m[:, 2] > hollow.floor_m + _ABOVE_FLOOR_M]
+    # The rim is known all round, also where the image cuts the container off.
+    rim_m = np.linspace(hollow.outline_m, np.roll(hollow.outline_m, 1, axis=0), 5).reshape(-1, 2)
+    wall_m = np.concatenate([wall_m, np.insert(rim_m, 2, hollow.rim_m, axis=1)])
     forward_m, left_m = (wall_m[:, :2] - hollow.outline_m.mean(axis=0)).T
     piece_numbers = np.floor(np.arctan2(left_m, forward_m) / (2 * np.pi) * _WALL_PIECES)
     for number in np.unique(piece_numbers):

@@ -117,3 +117,10 @@ def test_the_hardware_path_needs_a_calibration(robot, tmp_path, monkeypatch):
     write_calibration(file, Calibration(on_a_robot.camera_mount, 0, 0, 0, 6))
     result = robot.do("touch the red block")
     assert result.success and stack.referee.touched == {"block"}, result.reason
+
+
+def test_a_thing_is_seen_in_a_container_of_its_own_colour(robot):
+    cup = SceneObject("cup", (0.33, -0.2), "cup", colour="orange")
+    stack = lay(robot, cup, SceneObject("tray", (0.34, 0.0), "tray", colour="orange"))
+    result = robot.do("put the cup in the tray")
+    assert result.success and ("cup", "in", "tray") in relations(stack), result.reason

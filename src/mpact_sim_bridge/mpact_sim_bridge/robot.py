@@ -53,7 +53,7 @@ def robot_spec(
     spec.option.timestep = PHYSICS_STEP_S
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
-    spec.option.impratio = 10  # keeps feet and grasped blocks from creeping
+    spec.option.impratio = 10  # keeps the feet from creeping
     spec.body(g1.PELVIS_FRAME).add_freejoint(name="root")
 
     for name, torque_nm in zip(g1.joint_names(hands), joint_limits(body).torque_nm, strict=False):

@@ -62,6 +62,9 @@ def describe_to_mujoco(
         _add_mark(spec, mark, scene.surface_height_m(mark.position_m))
     if scene.mjcf:
         attach_mjcf(spec, Path(scene.mjcf), OBJECT_PREFIX)
+    if scene.objects or scene.mjcf:
+        # MuJoCo's friction is soft. Unlike dry friction, it would let a held thing creep out.
+        spec.option.impratio = 100
     # The near plane is a share of the extent, which would otherwise grow with the scene.
     spec.stat.extent = 2.0
     return spec

@@ -180,12 +180,14 @@ async def check_pick(hand: HandMotion, target: Target, held: Held) -> None:
 
 
 async def let_go(
-    hand: HandMotion, held: Held, destination: Destination, scene: Scene, approach: Approach
+    hand: HandMotion, held: Held, destination: Destination, scene: Scene, approach: Approach | None
 ) -> tuple[SeenObject, Destination, Scene]:
     """Carry a thing to its destination, open the hand, and set off out of the camera's way.
 
     Returns the thing where it was let go, and the destination and the scene as last seen.
     """
+    destination, from_m = destination.as_in(scene), held.as_seen(hand.in_odom).centre_m
+    approach = approach or way_to_place(hand, held, destination, scene, from_m)
     table_m = held.as_seen(approach.contact.hand).base_m
     for _ in range(_REACHES):
         await hand.reach("place", approach, _carrying(held, scene), table_m)
@@ -216,7 +218,8 @@ async def let_go(
     await hand.loosen()
     released = held.as_seen(approach.contact.hand)
     others = [seen for seen in scene.objects if seen.id != held.object_id]
-    await hand.depart("place", approach, Surroundings(replace(scene, objects=others)))
+    with suppress(UnreachableError):  # the hand then withdraws by any way that is clear
+        await hand.depart("place", approach, Surroundings(replace(scene, objects=others)))
     await hand.withdraw(Surroundings(replace(scene, objects=[*others, released])), table_m)
     await hand.link.wait_until(hand.link.state.stamp_ns + _LEAVING_NS)
     return released, destination, scene

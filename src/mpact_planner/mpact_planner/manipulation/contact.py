@@ -22,7 +22,7 @@ _FULL_REACH_M, _EASY_REACH_M = 0.358, 0.32  # from the shoulder to where the wri
 _WRIST_LINK_M = 0.046
 _EASY_TURN_IN_RAD = 0.4  # a wrist turns inward more readily, since the elbow then swings out
 _ELBOW_OUT_M = 0.11  # from under the shoulder, as the forearm reaches over a table
-_OPTIONS_TRIED = 80
+_OPTIONS_TRIED = 160
 # Postures of the left arm from which IK finds most poses over a table: elbow out, and elbow down.
 _OVER_A_TABLE_RAD = np.array(
     [[-0.5, 0.7, -0.2, 0.6, 0.9, -0.2, -0.3], [-0.4, 0.3, -0.1, 0.5, 0.0, 0.0, 0.0]]

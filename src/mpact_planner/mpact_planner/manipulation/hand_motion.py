@@ -45,6 +45,7 @@ _READY_M = ((0.24, 0.19, 0.12), (0.24, 0.19, 0.2), (0.17, 0.24, 0.14), (0.2, 0.2
 _READY_APERTURE_M = 0.09
 _LOOSENINGS, _STILL_PRESSING_M = 2, 0.008
 _FAR_TURN_RAD = 1.5
+_GRIP_M, _GRIP_STEP_M = 0.02, 0.015  # a grip closes by more than one, and moves by under the other
 
 
 class Chooser(Protocol):
@@ -340,12 +341,16 @@ def _add_first_clear(
             lengths(goal.position_m - target.position_m),
         )
         near_rad = draft.end_rad + step_m / (step_m + rest_m + 0.02) * (goal_rad - draft.end_rad)
+        # Fingers that close on a thing stop at it, so where they would get to is not checked.
+        is_grip = target.aperture_m[0] < hand.aperture_m[0] - _GRIP_M and step_m < _GRIP_STEP_M
+        checked = with_aperture(target, hand.aperture_m[0]) if is_grip else target
         try:
-            end_rad = draft.limb.pose_for(target, [near_rad, goal_rad])
+            end_rad = draft.limb.pose_for(checked, [near_rad, goal_rad])
         except UnreachableError as error:
             refusal = error
             continue
         if draft.limb.is_direct(draft.end_rad, end_rad):
+            end_rad[FINGERS] = draft.limb.pinch.fingers_rad(target.aperture_m[0])
             draft.go_through([draft.end_rad, end_rad])
             return candidate
     raise refusal

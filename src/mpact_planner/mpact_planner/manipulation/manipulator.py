@@ -149,7 +149,7 @@ class Manipulator:
         if under_way and under_way[0] == step and under_way[2].hands.link is link:
             _, destination, carrying = under_way
             name = carrying.held.name
-            await self._put(carrying, destination, self._way_to_place(carrying, destination))
+            await self._put(carrying, destination)
         else:
             holding = self.holding(link.state)
             if not holding:
@@ -158,7 +158,7 @@ class Manipulator:
             with _declining(_putting(name := held.name, step)):
                 hands, look = await self.hands(link, senses), await senses.look(_names_in(step))
                 destination = _destination(step, look.answers, held.object_id)
-                carrying, approach = await self._choose_place(hands, side, destination, look.scene)
+                carrying, approach = await self._begin_place(hands, side, destination, look.scene)
             await self._put(carrying, destination, approach)
         await carrying.hands.straighten()
         return _putting(name, step)
@@ -193,74 +193,86 @@ class Manipulator:
         return _Carrying(hands, hand, held, scene)
 
     async def _put(
-        self, carrying: _Carrying, destination: Destination, approach: Approach | None
+        self, carrying: _Carrying, destination: Destination, approach: Approach | None = None
     ) -> None:
-        """Without an approach, the thing is put down for the other hand to take over."""
+        """Place a thing, by `approach` if one is chosen, and pick it up again after a miss."""
         hands = carrying.hands
         for tries_left in reversed(range(_TRIES)):
-            hand, held, scene = carrying.hand, carrying.held, carrying.scene
             try:
-                if approach:
-                    released = await attempts.let_go(
-                        hand, held, destination.as_in(scene), scene, approach
-                    )
-                    await hands.straighten()
-                    await attempts.check_place(hand, held, *released)
-                    return
-                between = self._between_the_hands(hands.link)
-                approach = attempts.way_to_place(
-                    hand, held, between, scene, hand.in_odom.position_m
-                )
-                released = await attempts.let_go(hand, held, between, scene, approach)
-                placed = await attempts.check_place(hand, held, *released)
-                raise Missed(f"the {held.name} was put down for the other hand", placed)
+                await self._try_put(carrying, destination, approach)
+                return
             except Missed as miss:
                 with _giving_up(miss):
-                    target = await _look_again(hand, held.name, miss.last_seen, miss, tries_left)
+                    name, hand = carrying.held.name, carrying.hand
+                    target = await _look_again(hand, name, miss.last_seen, miss, tries_left)
                     if is_at(target.seen, destination, target.scene):
                         return
                     sides = self._free_sides(hands.link, None)
                     way = await _choose_pick(hands, sides, target, destination)
                 carrying = await self._pick_up(hands, sides, way, target, destination)
-                approach = self._way_to_place(carrying, destination)
+                approach = None
 
-    def _way_to_place(self, carrying: _Carrying, destination: Destination) -> Approach | None:
-        """None if only the other hand, which is free, can get there."""
-        hand, held = carrying.hand, carrying.held
-        from_m = held.as_seen(hand.in_odom).centre_m
+    async def _try_put(
+        self, carrying: _Carrying, destination: Destination, approach: Approach | None
+    ) -> None:
+        """If the way is barred, look and bend afresh. Failing that, put it down to regrasp it."""
+        hands, held = carrying.hands, carrying.held
         try:
-            return attempts.way_to_place(hand, held, destination, carrying.scene, from_m)
+            released = await attempts.let_go(
+                carrying.hand, held, destination, carrying.scene, approach
+            )
         except UnreachableError:
-            if self._is_for_the_other_hand(carrying.hands, hand.side, destination):
-                return None
-            raise
+            await carrying.hand.until_still()
+            scene = (await hands.senses.look([])).scene
+            if not carrying.hand.felt.is_gripping:
+                raise Missed(
+                    f"the {held.name} left the {carrying.hand.side} hand too soon"
+                ) from None
+            try:
+                carrying, approach = await _choose_place(
+                    hands, carrying.hand.side, held, destination, scene
+                )
+                released = await attempts.let_go(carrying.hand, held, destination, scene, approach)
+            except UnreachableError as refusal:
+                placed = await self._put_between_the_hands(carrying, scene, refusal)
+                raise Missed(
+                    f"the {held.name} was put down again, because {refusal}", placed
+                ) from None
+        await hands.straighten()
+        await attempts.check_place(carrying.hand, held, *released)
 
-    async def _choose_place(
+    async def _put_between_the_hands(
+        self, carrying: _Carrying, scene: Scene, refusal: UnreachableError
+    ) -> SeenObject:
+        """From there either hand can take it, by any grasp. If barred, raise `refusal`."""
+        hands, held, between = (
+            carrying.hands,
+            carrying.held,
+            self._between_the_hands(carrying.hands.link),
+        )
+        try:
+            carrying, approach = await _choose_place(
+                hands, carrying.hand.side, held, between, scene
+            )
+            released = await attempts.let_go(carrying.hand, held, between, scene, approach)
+        except UnreachableError:
+            raise refusal from None
+        return await attempts.check_place(carrying.hand, held, *released)
+
+    async def _begin_place(
         self, hands: Hands, side: g1.Side, destination: Destination, scene: Scene
     ) -> tuple[_Carrying, Approach | None]:
-        held, hand = self._held[side], await hands.motion(side)
-        from_m = held.as_seen(hand.in_odom).centre_m
-
-        async def choose(goal: Destination) -> tuple[HandMotion, Approach]:
-            points_m = goal.point_m(scene, from_m)[None]
-            return await hands.choose(
-                [side],
-                points_m,
-                scene,
-                lambda hand: attempts.way_to_place(hand, held, goal, scene, from_m),
-            )
-
+        """There is no approach if the thing has to be put down for the other hand first."""
+        held = self._held[side]
         try:
-            hand, approach = await choose(destination)
+            return await _choose_place(hands, side, held, destination, scene)
         except UnreachableError:
-            if not self._is_for_the_other_hand(hands, side, destination):
+            if len(self._held) > 1 or _only_hand_for(hands, destination) in (None, side):
                 raise
-            hand, _ = await choose(self._between_the_hands(hands.link))
-            return _Carrying(hands, hand, held, scene), None
-        return _Carrying(hands, hand, held, scene), approach
-
-    def _is_for_the_other_hand(self, hands: Hands, side: g1.Side, destination: Destination) -> bool:
-        return len(self._held) == 1 and _only_hand_for(hands, destination) not in (None, side)
+        carrying, _ = await _choose_place(
+            hands, side, held, self._between_the_hands(hands.link), scene
+        )
+        return carrying, None
 
     def _between_the_hands(self, link: BodyLink) -> Destination:
         torso_from_odom = self._arms.kinematics.torso_from_odom(link.state)
@@ -332,6 +344,18 @@ async def _choose_pick(
         points_m.append(destination.as_in(target.scene).point_m(target.scene, points_m[0]))
     find_way = partial(attempts.way_to_pick, target=target, destination=destination, failed=failed)
     return await hands.choose(sides, np.array(points_m), target.scene, find_way)
+
+
+async def _choose_place(
+    hands: Hands, side: g1.Side, held: Held, destination: Destination, scene: Scene
+) -> tuple[_Carrying, Approach]:
+    from_m = held.as_seen((await hands.motion(side)).in_odom).centre_m
+    point_m = destination.as_in(scene).point_m(scene, from_m)
+    find_way = partial(
+        attempts.way_to_place, held=held, destination=destination, scene=scene, from_m=from_m
+    )
+    hand, approach = await hands.choose([side], point_m[None], scene, find_way)
+    return _Carrying(hands, hand, held, scene), approach
 
 
 def _needs_both(hands: Hands, from_m: Floats, destination: Destination) -> bool:

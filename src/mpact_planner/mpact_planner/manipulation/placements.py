@@ -34,7 +34,7 @@ Relation = Literal["in", "on", "beside", "down"]
 _SET_DOWN_M = (0.006, 0.014)  # the gaps left under it
 _DROPS_M = (0.006, 0.015, 0.03, 0.045, 0.06, 0.08, 0.11)  # into a container that the hand fills
 _RELEASE_ROOMS_M = (0.055, 0.032)  # how much wider than the thing the hand opens, if it can
-_CLEAR_OF_RIM_M = 0.035
+_CLEAR_OF_RIM_M, _OVER_THE_RIM_M = 0.035, 0.02  # as it is carried in; at the highest drop
 _FROM_AN_EDGE_M, _FROM_A_NEIGHBOUR_M = 0.03, 0.02
 _BESIDE_GAP_M, _WIDEST_BESIDE_GAP_M = 0.045, 0.10
 _DISH_M = 0.04  # anything lower may be a dish whose hollow is too shallow to see
@@ -197,8 +197,8 @@ def _spots(
         points_m, costs = _inside(hollow.outline_m, hollow.floor_m, held, contents)
         if depth_inside_m(hollow.outline_m, points_m).max() < 0.85 * held.radius_m:
             raise UnreachableError("it is too wide for the opening")
-        highest_m = hollow.rim_m - hollow.floor_m + 0.02
-        drops_m = tuple(drop_m for drop_m in _DROPS_M if drop_m <= highest_m)
+        highest_m = hollow.rim_m - hollow.floor_m + _OVER_THE_RIM_M
+        drops_m = (*(drop_m for drop_m in _DROPS_M if drop_m < highest_m), highest_m)
         return _Spots(points_m, costs, drops_m, hollow.rim_m, (0.0, 15.0, 30.0, 45.0))
     summit_m = footprint_m(target.points_m[target.points_m[:, 2] > target.top_m - 0.012])
     is_dish = target.top_m - target.base_m < _DISH_M and np.ptp(summit_m, axis=0).min() > 0.1
