@@ -10,6 +10,7 @@ import torch
 from tqdm import trange
 
 from mpact_core.bundle import OnnxGraph
+from mpact_core.hand import HandState
 from mpact_data.hands.segments import Segments
 from mpact_eval.primitives.corpus import SplitRecordings
 from mpact_training.primitives.adaptation import adapted
@@ -37,10 +38,7 @@ class Fitting:
         if self.what != "vocabulary":
             return self.vocabulary.segmenter
         torch.manual_seed(self.seed)
-        steps = segmenter_steps(self.steps)
-        learner = SegmenterLearner([corpus.training_tracks() for corpus in corpora], steps, ALONE)
-        _train("SkillSeg", learner, steps)
-        return OnnxGraph(learner.export()[0])
+        return fitted_segmenter([corpus.training_tracks() for corpus in corpora], self.steps)
 
     def codecs(self, training: Sequence[Segments]) -> list[Codec]:
         """One for each source. Sources share a vocabulary, but not a refitted decoder."""
@@ -49,9 +47,21 @@ class Fitting:
             return [adapted(self.vocabulary.codec, part, self.steps) for part in training]
         if self.what == "nothing":
             return [self.vocabulary.codec] * len(training)
-        learner = EpmtLearner([partial(_draw, part) for part in training], self.steps, ALONE)
-        _train("EPMT", learner, learner.rounds(self.steps))
-        return [learner.finished()] * len(training)
+        return [fitted_codec(training, self.steps)] * len(training)
+
+
+def fitted_segmenter(sources: Sequence[Sequence[HandState]], steps: int) -> OnnxGraph:
+    """A new SkillSeg, for a whole training of so many steps."""
+    learner = SegmenterLearner(sources, segmenter_steps(steps), ALONE)
+    _train("SkillSeg", learner, segmenter_steps(steps))
+    return OnnxGraph(learner.export()[0])
+
+
+def fitted_codec(sources: Sequence[Segments], steps: int) -> Codec:
+    """A new EPMT."""
+    learner = EpmtLearner([partial(_draw, part) for part in sources], steps, ALONE)
+    _train("EPMT", learner, learner.rounds(steps))
+    return learner.finished()
 
 
 def _draw(segments: Segments, turn: int, count: int) -> Segments:

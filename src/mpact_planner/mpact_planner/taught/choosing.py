@@ -36,14 +36,15 @@ def size_of(effect: Floats, unit: Floats = PRIMITIVE_REACH) -> Floats:
 class TokenChooser:
     """Takes the place of the geometry predictor, and heads for its contact."""
 
-    def __init__(self, decoder: Decoder, aim_shares: Sequence[float]) -> None:
-        self._decoder, self._aim_shares = decoder, aim_shares
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder = decoder
+        self.aim_shares: Sequence[float] = (1.0,) * len(AIM_SIZES)  # the running task's
 
     def decide(self, situation: PredictorInput, side: g1.Side) -> Choice:
         """It is done when the hand is there, or when no token brings it nearer."""
         way = situation.hand.effect_to(situation.contact.hand)
         size = max(float(size_of(way)), 1e-6)
-        aim = way * min(float(np.interp(size, AIM_SIZES, self._aim_shares)), 1 / size)
+        aim = way * min(float(np.interp(size, AIM_SIZES, self.aim_shares)), 1 / size)
         decision = self.realized(situation, aim, side)
         rest = situation.hand.after(decision.candidates[0].effect).effect_to(situation.contact.hand)
         is_no_nearer = lengths(rest / _NEAR_ENOUGH) > 0.97 * lengths(way / _NEAR_ENOUGH)

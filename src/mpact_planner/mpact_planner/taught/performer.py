@@ -1,6 +1,6 @@
 """The `task` step for a taught task. It looks first, tries again, and checks its work."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -40,9 +40,7 @@ class TaskPerformer:
         self, settings: PlannerSettings, manipulator: Manipulator, decoder: Decoder
     ) -> None:
         self.own = OwnTasks(Path(settings.own_tasks))
-        self.chooser_for: Callable[[TaughtTask], TokenChooser] = lambda task: TokenChooser(
-            decoder, task.aim_shares
-        )
+        self.chooser = TokenChooser(decoder)
         self._settings, self._manipulator = settings, manipulator
 
     async def perform(self, context: TaskContext, senses: StepSenses, name: str) -> None:
@@ -51,7 +49,8 @@ class TaskPerformer:
         Raises Abstained if it cannot begin, and otherwise a MotionError that says what went wrong.
         """
         task = self.own.load(name)
-        tools = HandTools(self._arms, self.chooser_for(task), self._settings.max_primitives)
+        self.chooser.aim_shares = task.aim_shares
+        tools = HandTools(self._arms, self.chooser, self._settings.max_primitives)
         try:
             hands = await self._manipulator.hands(context.body, senses, tools)
             look = await _look_past_the_hands(task, context, hands)

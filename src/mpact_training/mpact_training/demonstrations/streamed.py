@@ -30,7 +30,6 @@ from mpact_sim_bridge.in_process import InProcessStack
 from mpact_sim_bridge.random_scenes import scene_rng
 from mpact_sim_bridge.scene_file import read_scene_file
 from mpact_sim_bridge.scene_variation import varied
-from mpact_sim_bridge.world import World
 from mpact_training.demonstrations.operator import Operator
 
 _FRAME_HZ = 0.5  # drawing takes most of the time, and teaching reads only the first and the last
@@ -42,9 +41,9 @@ _FINGERS_AHEAD_M = 0.055  # from between the tips of a pushing hand to the backs
 class _Script:
     """One episode, in which a scene's first condition names the thing and its goal."""
 
-    def __init__(self, robot: Robot, world: World, rng: np.random.Generator) -> None:
-        self._robot, self._world, self._rng = robot, world, rng
-        scene = world.description
+    def __init__(self, robot: Robot, stack: InProcessStack, rng: np.random.Generator) -> None:
+        self._robot, self._stack, self._world, self._rng = robot, stack, stack.world, rng
+        scene = stack.world.description
         condition = scene.success[0]
         self._name, self._table_m = condition.object, scene.tables[0].height_m
         goal = condition.rests_on or condition.near
@@ -63,7 +62,13 @@ class _Script:
                 side, hand.position_m, hand.rotation, aperture_m=0.09, frame=g1.ODOM_FRAME
             )
             self._ready[side] = hand
-        self._operator = Operator(self._robot, self._ready, self._rng)
+        stack = self._stack
+        self._operator = Operator(
+            self._robot,
+            lambda: stack.kinematics.torso_from_odom(stack.state),
+            self._ready,
+            self._rng,
+        )
 
     def stack(self) -> None:
         """Grip the thing across two of its faces, and set it on the goal."""
@@ -119,9 +124,10 @@ class _Script:
             for side, hand in operator.hands.items()
         }
         operator.move(carried, may_stray=True)
-        operator.rest(0.2)
+        operator.rest(0.4)
         aim_m = self._rng.normal(0, _AIM_M, 3) * (1, 1, 0) + 0.002 * UP
-        self._shift(self._goal_m + aim_m - self._bottom_m(), care=1.5)
+        for gap_m in (0.012, 0.0):
+            self._shift(self._goal_m + aim_m + gap_m * UP - self._bottom_m())
         operator.move({side: with_aperture(hand, 0.1) for side, hand in operator.hands.items()})
         operator.rest(0.2)
         self._leave()
@@ -193,7 +199,7 @@ def record_streamed(
         while recorded < len(seeds):
             seed = seeds.start + recorded + discarded
             robot.reset(seed, varied(scene, seed))
-            script = _Script(robot, stack.world, scene_rng(seed, for_training=True).spawn(1)[0])
+            script = _Script(robot, stack, scene_rng(seed, for_training=True).spawn(1)[0])
             script.get_ready(sides)
             recorder.begin(task)
             perform(script)

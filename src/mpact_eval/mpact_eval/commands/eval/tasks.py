@@ -35,13 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--episodes", type=arguments.count, default=50)
     parser.add_argument("--seed", type=arguments.seed, default=0, help="the first episode's seed")
-    parser.add_argument(
-        "--heights",
-        type=arguments.positive,
-        nargs=2,
-        metavar=("LOW_M", "HIGH_M"),
-        help="of the random tables; by default 0.65 0.86, or as --scene has them",
-    )
+    add_heights(parser, "0.65 0.86, or as --scene has them")
     route = parser.add_mutually_exclusive_group()
     route.add_argument("--ros", action="store_true", help="through the ROS graph, in lock step")
     route.add_argument(
@@ -64,6 +58,27 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_clip(parser)
 
 
+def add_heights(parser: ArgumentParser, default: str) -> None:
+    """`--heights`, the range of the tables."""
+    parser.add_argument(
+        "--heights",
+        type=arguments.positive,
+        nargs=2,
+        metavar=("LOW_M", "HIGH_M"),
+        help=f"of the tables; by default {default}",
+    )
+
+
+def checked_heights(options: Namespace) -> tuple[float, float] | None:
+    """What `--heights` was given."""
+    if not options.heights:
+        return None
+    low_m, high_m = options.heights
+    if not 0.45 <= low_m <= high_m <= 0.95:
+        raise InputError("--heights takes the lower first, and both from 0.45 to 0.95")
+    return low_m, high_m
+
+
 def run(options: Namespace) -> dict[str, Any]:
     """Run the episodes, and report how they ended."""
     from mpact_eval.tasks.episodes import block_episode, object_episode
@@ -72,8 +87,6 @@ def run(options: Namespace) -> dict[str, Any]:
     from mpact_sim_bridge.random_scenes import TABLE_HEIGHTS_M
 
     task, seeds = options.task, range(options.seed, options.seed + options.episodes)
-    if options.heights and not 0.45 <= options.heights[0] <= options.heights[1] <= 0.95:
-        raise InputError("--heights takes the lower first, and both from 0.45 to 0.95")
     if options.scene:
         return _run_taught(options, seeds)
     if options.mirrored:
@@ -87,7 +100,7 @@ def run(options: Namespace) -> dict[str, Any]:
         raise InputError("the ablation other-colour is for the table with blocks")
     if has_objects:
         catalogue = open_catalogue(options.objects or BUILTIN)
-        low_m, high_m = options.heights or TABLE_HEIGHTS_M
+        low_m, high_m = checked_heights(options) or TABLE_HEIGHTS_M
         episodes = (object_episode(task, seed, catalogue, (low_m, high_m)) for seed in seeds)
     else:
         episodes = (block_episode(task, seed, int(names_other_block)) for seed in seeds)
@@ -109,7 +122,7 @@ def _run_taught(options: Namespace, seeds: range) -> dict[str, Any]:
     settings = PlannerSettings(**arguments.given_parameters(options))
     OwnTasks(Path(settings.own_tasks)).load(options.task)
     trials = taught_trials(
-        options.task, options.scene, seeds, options.heights, is_mirrored=options.mirrored
+        options.task, options.scene, seeds, checked_heights(options), is_mirrored=options.mirrored
     )
     with _scored_robot(options, str(options.scene.absolute())) as scored:
         return evaluate_task(scored, trials, options.ablation)
