@@ -84,7 +84,11 @@ def add_planner_bundles(parser: argparse.ArgumentParser, *kinds: str) -> None:
 
 def _add_bundle(parser: argparse.ArgumentParser, shipped: Path) -> None:
     parser.add_argument(
-        f"--{shipped.name}", type=Path, default=shipped, metavar="BUNDLE", help="default: shipped"
+        f"--{shipped.name.replace('_', '-')}",
+        type=Path,
+        default=shipped,
+        metavar="BUNDLE",
+        help="default: shipped",
     )
 
 

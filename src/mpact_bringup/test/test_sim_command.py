@@ -35,6 +35,7 @@ def test_the_demo_succeeds_in_real_time_and_leaves_a_video_and_a_replayable_reco
     (recording,) = tmp_path.glob("mpact/recordings/*.mcap")
     replay = json.loads(run_mpact("replay", recording, "--json").stdout)
     assert replay["success"] and replay["ticks"] > 50
+    assert (replay["decisions"], replay["decisions_that_differ"]) == (report["primitives"], 0)
     decisions = [message for *_, message in read_messages(recording, interface.DECISION)]
     assert len(decisions) == report["primitives"] + 1 and decisions[-1].done
 

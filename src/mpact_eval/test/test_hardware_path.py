@@ -143,6 +143,11 @@ def test_a_first_day_with_inspire_hands_on_a_23_dof_body(run_mpact, mpact_comman
             )
             assert moved.returncode == 0, moved.stderr
             assert json.loads(moved.stdout)["position_error_m"] < 0.02
+
+            os.killpg(stack.pid, signal.SIGINT)  # with that arm still raised
+            assert any("STILL ARMED. The arms are held" in line for line in stack.stderr)
+            assert site.truth("arm_weight") == 1
+            site.press("F1+DOWN")
         assert stack.returncode == 0 and site.truth("arm_weight") == 0 and not site.truth("fell")
 
 

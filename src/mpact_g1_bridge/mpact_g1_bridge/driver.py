@@ -22,7 +22,7 @@ from mpact_core.state import JointCommand, MotorCommand, RobotState, SensorReadi
 from mpact_g1_bridge.dds_port import DdsPort
 from mpact_g1_bridge.detached import log_crashes_only, read_settings
 from mpact_g1_bridge.link import RobotLink
-from mpact_g1_bridge.low_state import require_variant
+from mpact_g1_bridge.low_state import as_reported, require_variant
 from mpact_g1_bridge.patience import waits_s
 from mpact_g1_bridge.settings import G1Settings
 from mpact_g1_bridge.watchdog import TIMEOUT_S, Watchdog
@@ -46,10 +46,11 @@ class Driver:
         # Everything slow comes first: once armed, the command stream must never break.
         self._link = link = RobotLink(DdsPort(settings), settings)
         model = TrackerModel(Path(settings.tracker))
-        self._supervisor = Supervisor(model, settings, settings.control, odometry=settings.odometry)
         link.connect()
         require_variant(link.mode_machine, settings, model)
         link.require_hands()
+        robot = as_reported(settings, link.mode_machine)
+        self._supervisor = Supervisor(model, robot, settings.control, odometry=settings.odometry)
         watchdog.await_ready()
         self._settings, self._watchdog = settings, watchdog
         self._listener = ChannelServer(settings.driver_name)

@@ -1,10 +1,12 @@
 """From the robot's LowState messages to a sensor reading and its health."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.bodies import BODIES
+from mpact_core.bodies import BODIES, FULL_BODIES
 from mpact_core.errors import InputError
 from mpact_core.state import SensorReading
 from mpact_g1_bridge.settings import G1Settings
@@ -108,3 +110,8 @@ def require_variant(mode_machine: int, settings: G1Settings, model: TrackerModel
             f"the robot reports mode_machine {mode_machine}; set body to {body}, not "
             f"{settings.body}"
         )
+
+
+def as_reported(settings: G1Settings, mode_machine: int) -> G1Settings:
+    """The settings with the very body that the robot reports, since one name covers two hips."""
+    return replace(settings, body=FULL_BODIES.get(mode_machine, settings.body))

@@ -13,7 +13,7 @@ FINGER_ORDERS = ("middle-first", "index-first")
 ARMED_MODES = ("ramping", "holding", "standing", "tracking", "fading")
 # What an operator is told when the stack ends while the robot is armed.
 ENDING = {
-    "arms": "Giving the arms back to the factory controller.",
+    "arms": "Giving the arms back. Any that are raised, or hold something, stay until F1+Down.",
     "whole-body": "THE ROBOT IS STILL ARMED. Support it, then hold F1+Down on the remote.",
 }
 

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 
 from mpact_core import g1
 from mpact_core.bodies import BODIES
+from mpact_core.description import joint_limits
 from mpact_core.errors import MpactError, SetupError
 from mpact_core.state import MotorCommand
 from mpact_g1_bridge import dds
 from mpact_g1_bridge.hand_ports import pinch_opening, pinch_rad
-from mpact_g1_bridge.low_state import LowStateDecoder, require_variant
+from mpact_g1_bridge.low_state import LowStateDecoder, as_reported, require_variant
 from mpact_g1_bridge.settings import G1Settings
 from mpact_g1_bridge.watchdog import last_commands
 from mpact_g1_bridge.wire import LOW_COMMAND, LOW_STATE, WEIGHT_SLOT, CommandEncoder
@@ -132,3 +133,15 @@ def test_the_driver_and_the_emulator_have_no_rclpy():
     modules = "mpact_g1_bridge.driver, mpact_g1_bridge.doctor, mpact_sim_bridge.emulator.process"
     program = f"import sys, {modules}; print({{'rclpy', 'torch'}} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("body", "mode_machine", "hip"),
+    [("29dof", 5, (88, 32)), ("29dof", 11, (139, 20)), ("29dof_new_wrist", 15, (139, 20))],
+)
+def test_the_hip_is_guarded_by_the_limits_of_the_gear_that_the_robot_reports(
+    body, mode_machine, hip
+):
+    limits = joint_limits(as_reported(G1Settings(body=body), mode_machine).body)
+    index = g1.JOINTS.index("left_hip_pitch_joint")
+    assert (limits.torque_nm[index], limits.speed_rad_s[index]) == hip

@@ -91,6 +91,7 @@ SCENE = Topic("scene", msg.Scene, LATCHED)
 GRASP = Topic("grasp", PoseStamped, LATCHED)
 CONTEXT_IMAGE = Topic("context/image", Image, QoSProfile(depth=3))
 DECISION = Topic("primitive_decision", msg.PrimitiveDecision, EVERY)
+HAND_STEP_DECISION = Topic("hand_step_decision", msg.HandStepDecision, EVERY)
 REPERTOIRE = Topic("repertoire", msg.Repertoire, LATCHED)
 HAZARDS = Topic("hazards", msg.Hazards, LATCHED)
 RESTARTED = Topic("robot_restarted", Time, EVERY)  # odom begins anew at this time

@@ -22,6 +22,8 @@ from mpact_node.scene_messages import from_look_response
 from mpact_perception.clip import PATCH_WIDTH
 from mpact_planner.context import AnnouncedDecision, ImageFeatures, TaskContext, TaskRequest
 from mpact_planner.executive import Executive
+from mpact_planner.manipulation.messages import to_hand_step_message
+from mpact_planner.manipulation.predictor import HandStepObservation
 from mpact_planner.messages import from_task_goal, to_decision_message, to_progress_message
 from mpact_planner.navigation.goal import MAP_FRAME
 from mpact_planner.navigation.messages import from_go_to_goal, to_pose_stamped
@@ -50,6 +52,7 @@ class PlannerNode(CommandingNode):
         )
         self._executive = Executive(self.declare_settings(PlannerSettings))
         self._decisions = interface.DECISION.publisher(self, interface.KEPT)
+        self._hand_steps = interface.HAND_STEP_DECISION.publisher(self, interface.KEPT)
         self._progress = interface.TASK_PROGRESS.publisher(self)
         self._grasps = interface.GRASP.publisher(self)
         GoalServer(self, interface.PERFORM_TASK, self._execute)
@@ -158,6 +161,9 @@ class PlannerNode(CommandingNode):
 
     def _announce(self, decision: AnnouncedDecision) -> None:
         self._decisions.publish(to_decision_message(decision))
+        seen, is_done = decision.observation, decision.decision.done
+        if isinstance(seen, HandStepObservation) and not is_done:
+            self._hand_steps.publish(to_hand_step_message(seen.situation, decision))
 
     def _show_grasp(self, wrist_in_odom: HandState) -> None:
         message = PoseStamped(pose=to_pose(wrist_in_odom))

@@ -40,6 +40,11 @@ class Footing:
 
     planted_s: float  # how long both feet have borne weight without a break
     foot_yaws_rad: Floats  # left and right, in the odom frame
+    foot_loads: Floats  # as shares of the robot's weight
+    sole_normals: Floats  # (2, 3): each sole's upward axis, in the odom frame
+
+
+IN_THE_AIR = Footing(0.0, np.zeros(2), np.zeros(2), np.zeros((2, 3)))
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,7 @@ class _Feet:
     corners_m: Floats
     load: Floats  # on the corner's foot, as a share of the robot's weight
     yaws_rad: Floats  # of the two feet
+    sole_normals: Floats
     imu_m: Floats
     acceleration_m_s2: Floats  # without gravity
 
@@ -72,7 +78,7 @@ class LegOdometry:
         self._velocity_m_s = np.zeros(3)  # of the IMU
         self._variance = _UNKNOWN_VARIANCE
         self._unloaded_s = np.inf
-        self.stance = Footing(0.0, np.zeros(2))
+        self.stance = IN_THE_AIR
         # How far each planted corner seems to be from where it landed. Feeding this back keeps
         # noise from adding up while the robot stands.
         self._strain_m = np.zeros((2 * len(SOLE_CORNERS_M), 3))
@@ -82,7 +88,8 @@ class LegOdometry:
         now = self._feet(reading)
         before, self._last = self._last or now, now
         planted_s = self.stance.planted_s + g1.TICK_S if now.load.min() > _TOUCHING_LOAD else 0.0
-        self.stance = Footing(planted_s, now.yaws_rad)
+        foot_loads = now.load[:: len(SOLE_CORNERS_M)]
+        self.stance = Footing(planted_s, now.yaws_rad, foot_loads, now.sole_normals)
         lever_m = now.imu_m - before.imu_m
         self._position_m = self._position_m + self._imu_step_m(before, now) - lever_m
         standing_m = -now.corners_m[:, 2].min()
@@ -127,13 +134,14 @@ class LegOdometry:
         pin.computeJointJacobians(model, data, reading.joint_rad[order])
         rotation = matrix_from_quat(reading.pelvis_quat_wxyz)
         torque_nm = reading.joint_nm[order]
-        corners_m, load, yaws_rad = [], [], []
+        corners_m, load, yaws_rad, normals = [], [], [], []
         for ankle in self._ankles:
             pose = data.oMi[ankle]
             pelvis_from_foot = pose.rotation
             corners_m.append(SOLE_CORNERS_M @ pelvis_from_foot.T + pose.translation)
             toe_x, toe_y, _ = rotation.dot(pelvis_from_foot[:, 0]).tolist()
             yaws_rad.append(math.atan2(toe_y, toe_x))
+            normals.append(rotation.dot(pelvis_from_foot[:, 2]))
             # The push of the floor is what the leg's motors hold, if the leg itself is light.
             jacobian = pin.getJointJacobian(model, data, ankle, pin.LOCAL_WORLD_ALIGNED)
             gram = jacobian @ jacobian.T + _STRAIGHT_KNEE_DAMPING
@@ -144,6 +152,7 @@ class LegOdometry:
             np.concatenate(corners_m) @ rotation.T,
             np.repeat(load, len(SOLE_CORNERS_M)),
             np.array(yaws_rad),
+            np.array(normals),
             rotation @ self._imu_in_pelvis_m,
             rotation @ reading.acceleration_m_s2 - _GRAVITY_M_S2,
         )

@@ -133,9 +133,9 @@ class ArmsSequence(Sequence):
     def _should_let_go(self, now: Situation) -> bool:
         """Unitree's controller takes the arms straight to its own pose, through any table.
 
-        So unless the operator asks for it, or the arms cannot be held, they must be down first.
+        So they must be down first, unless they cannot be held or the operator has looked and asks.
         """
-        if Response.DAMP in now.responses or now.is_told_to_end or now.gesture is Gesture.SUPPORT:
+        if Response.DAMP in now.responses or now.gesture is Gesture.SUPPORT:
             return True
         is_harmless = now.arms_lowered or self.mode is Mode.RAMPING
         return is_harmless and bool(now.responses & {Response.REST, Response.LEAVE})

@@ -10,7 +10,7 @@ class Response(Enum):
     STAND = auto()  # the supervisor's own stand / hold the arms
     YIELD = auto()  # as STAND, with the arms giving way
     REST = auto()  # stand and ask for support / fade out, once the hands are down and empty
-    LEAVE = auto()  # stand until supported, damp and exit / fade out and exit
+    LEAVE = auto()  # stand until supported, damp and exit / as REST, and exit
     DAMP = auto()  # damp / fade out
 
 
@@ -43,6 +43,7 @@ FAULTS = {
     "motor_error": Fault(Response.REST, "a motor reports an error"),
     "arm_failure": Fault(Response.REST, "an arm joint failed, and is left limp"),
     "overload": Fault(Response.REST, "a motor stayed at its torque limit"),
+    "steep_slope": Fault(Response.REST, "the floor is too steep to move on"),
     "remote_lost": Fault(Response.REST, "the remote is silent"),
     "rival_writer": Fault(Response.REST, "another program is commanding the motors"),
     "watchdog_lost": Fault(Response.REST, "the watchdog process ended"),

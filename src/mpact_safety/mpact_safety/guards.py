@@ -26,11 +26,14 @@ _RANGE_SLACK_RAD, _RANGE_TICKS = 0.2, 8  # a hard landing briefly flexes a joint
 # A step that catches a fall can swing a knee a quarter over its rated speed, for a tick or two.
 _SPEED_TICKS, _RUNAWAY_SHARE, _RUNAWAY_TICKS = 5, 1.5, 2
 _OVERLOAD_SHARE, _OVERLOAD_TICKS = 0.95, 75
+# A wrist gives only 5 Nm, so the error of its torque reading would hide that it is at its limit.
+_TORQUE_DOUBT_NM, _TORQUE_SMOOTHING = 0.8, 0.3
 _SHAKE_RAD_S, _SHAKE_TICKS = 1.0, 50
-# Reversals in a second. The legs ring at every landing, and so, less, does the rest of the body.
+# Reversals in a second. The legs ring at every landing, and so, more gently, does the rest.
 _IS_LEG = np.arange(len(g1.BODY_JOINTS)) < g1.LEGS.stop
 _SHAKE_REVERSALS = np.where(_IS_LEG, 24.0, 14.0)
-_STEPPING_REVERSALS, _STEPPING_RAD_S = np.where(_IS_LEG, 28.0, 20.0), 5.0
+_STEPPING_REVERSALS, _STEPPING_RAD_S = np.where(_IS_LEG, 28.0, 14.0), 5.0
+_STEPPING_SHAKE_RAD_S = np.where(_IS_LEG, _SHAKE_RAD_S, 1.5)
 _CONTACT_NM = np.tile([5.0, 5.0, 5.0, 5.0, 3.0, 3.0, 3.0], 2)  # about 15 N at the hand
 _CONTACT_TICKS = 10
 _CALM_RAD_S, _CALM_TICKS, _SLOW_ARM_RAD_S = 0.5, 25, 1.0
@@ -117,7 +120,9 @@ class MotionGuards:
         self._lower_rad = limits.lower_rad[g1.BODY] - _RANGE_SLACK_RAD
         self._upper_rad = limits.upper_rad[g1.BODY] + _RANGE_SLACK_RAD
         self._rated_rad_s = limits.speed_rad_s[g1.BODY]
-        self._overload_nm = _OVERLOAD_SHARE * limits.torque_nm[g1.BODY]
+        rated_nm = limits.torque_nm[g1.BODY]
+        self._overload_nm = np.minimum(_OVERLOAD_SHARE * rated_nm, rated_nm - _TORQUE_DOUBT_NM)
+        self._smoothed_nm = np.zeros(len(g1.BODY_JOINTS))
         self._too_fast, self._runaway = _Streak(_SPEED_TICKS), _Streak(_RUNAWAY_TICKS)
         self._outside, self._overloaded = _Streak(_RANGE_TICKS), _Streak(_OVERLOAD_TICKS)
         self._pushed, self._calm_ticks = _Streak(_CONTACT_TICKS), 0
@@ -131,7 +136,8 @@ class MotionGuards:
             yield Finding("fall", "tilt", tilt, _MAX_TILT_RAD, "rad")
         pace_rad_s = np.abs(state.joint_rad_s[g1.BODY])
         yield from _sparing_balance(self._out_of_bounds(state.joint_rad[g1.BODY], pace_rad_s))
-        torque_nm = np.abs(state.joint_nm[g1.BODY])
+        torque_nm = self._smoothed_nm
+        torque_nm += _TORQUE_SMOOTHING * (np.abs(state.joint_nm[g1.BODY]) - torque_nm)
         is_overloaded = self._overloaded.reached(torque_nm > self._overload_nm)
         yield from _at_joints(self._OVERLOAD, is_overloaded, torque_nm, self._overload_nm)
         yield from self._shaking(state.joint_rad_s[g1.BODY], pace_rad_s)
@@ -149,11 +155,12 @@ class MotionGuards:
         self._tick += 1
         if pace_rad_s[g1.LEGS].max() > _STEPPING_RAD_S:
             self._stepped_tick = self._tick
-        direction = np.where(pace_rad_s > _SHAKE_RAD_S, np.sign(speed_rad_s), 0.0)
+        has_stepped = self._tick - self._stepped_tick < _SHAKE_TICKS
+        least_rad_s = _STEPPING_SHAKE_RAD_S if has_stepped else _SHAKE_RAD_S
+        direction = np.where(pace_rad_s > least_rad_s, np.sign(speed_rad_s), 0.0)
         self._reversed[self._tick % _SHAKE_TICKS] = direction * self._direction < 0
         self._direction = np.where(direction, direction, self._direction)
         reversals = self._reversed.sum(axis=0)
-        has_stepped = self._tick - self._stepped_tick < _SHAKE_TICKS
         allowed = _STEPPING_REVERSALS if has_stepped else _SHAKE_REVERSALS
         return _at_joints(self._SHAKE, reversals >= allowed, reversals, allowed)
 

@@ -35,7 +35,6 @@ class Situation:
     responses: set[Response]  # to the latched faults
     may_arm: bool
     arms_lowered: bool  # both hands are down and empty, so letting go of them harms nothing
-    is_told_to_end: bool  # by the operator, and not by the loss of a process
 
 
 class Sequence(ABC):

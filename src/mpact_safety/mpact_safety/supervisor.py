@@ -22,6 +22,7 @@ from mpact_safety.guards import HealthGuards, MotionGuards, is_valid, what_is_in
 from mpact_safety.health import ARM_LENDING_FSM_IDS, HEALTHY, WALKING_FSM_IDS, Health
 from mpact_safety.modes import Mode, Sequence, Situation
 from mpact_safety.remote import DRIVE, Gesture, GestureReader
+from mpact_safety.slope import SlopeGuard
 from mpact_safety.stand import BrakingStand
 from mpact_safety.whole_body import WholeBodySequence
 
@@ -67,6 +68,7 @@ class Supervisor:
         self._arm_hold = ArmHold(model.kp_nm_rad[g1.ARMS] if self._stand else ARMS_KP_NM_RAD)
         self._gate, self._gestures = CommandGate(control, model.kp_nm_rad), GestureReader()
         self._motion_guards, self._health_guards = MotionGuards(robot.body), HealthGuards()
+        self._slope_guard = SlopeGuard()
         self._heading, self._odometry = SteadyHeading(), LegOdometry()
         self._arm_loads, self._limits = ArmLoads(robot), joint_limits(robot.body)
         self._is_limp = np.zeros(len(g1.JOINTS), bool)
@@ -168,10 +170,7 @@ class Supervisor:
         is_sound = not (self.latched or any(name in FAULTS for name in self._conditions))
         may_arm = is_sound and self._gate.passed_dry_run
         may_let_go = bool(responses) and self._arm_hold.is_safe_to_let_go(state)
-        is_told_to_end = "shutdown" in self.latched
-        now = Situation(
-            state, self._health, gesture, responses, may_arm, may_let_go, is_told_to_end
-        )
+        now = Situation(state, self._health, gesture, responses, may_arm, may_let_go)
         if fault := sequence.advance(now):
             self.report(fault)
         self._prompt = sequence.prompt(now)
@@ -267,6 +266,8 @@ class Supervisor:
             *self._motion_guards.check(state, self._arm_loads.push_nm, engaged=engaged),
             *self._health_guards.check(health),
         ]
+        if self._control == "whole-body":
+            findings += self._slope_guard.check(self._odometry.stance, engaged=engaged)
         fsm_id, has_arms = health.factory_fsm_id, self._control == "arms" and self.is_writing
         if has_arms and fsm_id is not None and fsm_id not in ARM_LENDING_FSM_IDS:
             findings.append(Finding("factory_changed", "state", fsm_id))

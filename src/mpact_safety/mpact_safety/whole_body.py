@@ -7,6 +7,7 @@ from mpact_core.arrays import Floats
 from mpact_core.rotations import tilt_rad
 from mpact_core.state import MotorCommand, RobotState
 from mpact_policy.model import TrackerModel
+from mpact_policy.shoulders import with_steady_shoulders
 from mpact_safety.faults import Response
 from mpact_safety.modes import Mode, Sequence, Situation
 from mpact_safety.remote import Gesture
@@ -75,7 +76,9 @@ class WholeBodySequence(Sequence):
             target_rad = self._ramp_start_rad + share * (self._standing_rad - self._ramp_start_rad)
         elif self.mode is Mode.HOLDING:
             target_rad = self._standing_rad
-        return DAMPING if target_rad is None else self._model.servo(target_rad)
+        if target_rad is None:
+            return DAMPING
+        return with_steady_shoulders(self._model.servo(target_rad), state.joint_rad)
 
     def prompt(self, now: Situation) -> str:
         """The next step of arming, or a call for support."""

@@ -11,11 +11,9 @@ from mpact_core import g1
 from mpact_core.bodies import RobotSettings
 from mpact_core.description import joint_limits
 from mpact_policy.heading import SteadyHeading
-from mpact_policy.odometry import Footing
+from mpact_policy.odometry import IN_THE_AIR
 from mpact_safety.arm_loads import ArmLoads
 from mpact_sim_bridge.world import World
-
-IN_THE_AIR = Footing(0.0, np.zeros(2))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -21,6 +21,7 @@ _TOPICS = {
     interface.REFERENCE: interface.RECENT,
     interface.STATUS: None,
     interface.DECISION: interface.KEPT,  # the first may precede discovery
+    interface.HAND_STEP_DECISION: interface.KEPT,
     interface.CONTEXT_IMAGE: None,
     interface.DIAGNOSTICS: None,
 }

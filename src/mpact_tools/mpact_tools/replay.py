@@ -2,18 +2,22 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mpact_core import g1
+from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
 from mpact_core.hand import TRANSLATION, FeltHand
 from mpact_node import interface, messages
 from mpact_perception.clip import Clip
-from mpact_planner.predictor import Observation, Predictor
+from mpact_planner.decoder import Decoder
+from mpact_planner.manipulation.messages import from_hand_step_message
+from mpact_planner.manipulation.predictor import GeometryPredictor
+from mpact_planner.predictor import Decision, Observation, Predictor
 from mpact_policy.controller import Controller
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import HISTORY_ROWS
@@ -39,7 +43,11 @@ def replay(path: Path, bundles: Mapping[str, str], clip_folder: str) -> dict[str
     settings = RecorderSettings.parse(json.loads(metadata["settings"]) | dict(bundles))
     model = TrackerModel(Path(settings.tracker))
     ticks, differences = _replay_ticks(log, settings, model)
-    decisions, changed = _replay_decisions(log, settings, clip_folder)
+    shifts = [
+        *_replay_seen_decisions(log, settings, clip_folder),
+        *_replay_hand_steps(path, settings),
+    ]
+    changed = [{"decision": number, **shift} for number, shift in enumerate(shifts) if shift]
     if not ticks:
         raise InputError(f"{path} holds no run of ticks that is long enough to replay")
     return {
@@ -47,7 +55,7 @@ def replay(path: Path, bundles: Mapping[str, str], clip_folder: str) -> dict[str
         "same_tracker": model.bundle.id == metadata["tracker"],
         "ticks": ticks,
         "ticks_that_differ": len(differences),
-        "decisions": decisions,
+        "decisions": len(shifts),
         "decisions_that_differ": len(changed),
         "first_tick_differences": differences[:_LISTED],
         "first_decision_differences": changed[:_LISTED],
@@ -89,32 +97,49 @@ def _replay_ticks(
     return compared, differences
 
 
-def _replay_decisions(
+def _replay_seen_decisions(
     log: _Log, settings: RecorderSettings, clip_folder: str
-) -> tuple[int, list[dict[str, Any]]]:
+) -> Iterator[dict[str, Any]]:
+    """The difference of each decision that was made from a frame."""
     images = log[interface.CONTEXT_IMAGE]
     recorded = [
         d for d in log[interface.DECISION].values() if messages.to_ns(d.image_stamp) in images
     ]
     if not recorded:
-        return 0, []
-    predictor, clip, changed = Predictor.named_in(settings), Clip(clip_folder), []
-    for number, then in enumerate(recorded):
+        return
+    predictor, clip = Predictor.named_in(settings), Clip(clip_folder)
+    for then in recorded:
         image = messages.from_image_message(images[messages.to_ns(then.image_stamp)])
         hand = FeltHand(messages.from_pose(then.start, then.start_aperture_m), then.squeeze_m)
         text = clip.text_features(then.instruction)
         features = clip.image_features(image, pooled=predictor.paper_form)
         now = predictor.decide(Observation(hand, then.instruction, text, features))
-        # Which candidates IK refused is not tried again.
         moved_m = messages.from_xyz(then.effect.translation_m)
-        shifts_m = [np.linalg.norm(one.effect[TRANSLATION] - moved_m) for one in now.candidates]
-        chosen, shift_m = now.candidates[int(np.argmin(shifts_m))], float(np.min(shifts_m))
-        if now.done != then.done or (shift_m > _TOLERANCE_M and not now.done):
-            codes = {
-                "code_then": then.primitive.translation_code,
-                "code_now": chosen.primitive.translation_code,
-            }
-            changed.append(
-                {"decision": number, **codes, "done_now": now.done, "difference_m": shift_m}
-            )
-    return len(recorded), changed
+        yield _difference(now, then.primitive.translation_code, moved_m, was_done=then.done)
+
+
+def _replay_hand_steps(path: Path, settings: RecorderSettings) -> Iterator[dict[str, Any]]:
+    """The difference of each decision of touch, pick and place. Several may share a stamp."""
+    recorded = [message for *_, message in read_messages(path, interface.HAND_STEP_DECISION)]
+    if not recorded:
+        return
+    decoder = Decoder(Path(settings.decoder))
+    predictor = GeometryPredictor(Path(settings.geometry_predictor), decoder)
+    for then in recorded:
+        now = predictor.decide(from_hand_step_message(then), then.side).decision
+        moved_m = messages.from_xyz(then.translation_m)
+        yield _difference(now, then.primitive.translation_code, moved_m, was_done=False)
+
+
+def _difference(now: Decision, code: int, moved_m: Floats, *, was_done: bool) -> dict[str, Any]:
+    """Empty if the recorded move is still a candidate. Which ones IK refused is not tried again."""
+    shifts_m = [np.linalg.norm(one.effect[TRANSLATION] - moved_m) for one in now.candidates]
+    nearest, shift_m = now.candidates[int(np.argmin(shifts_m))], float(np.min(shifts_m))
+    if now.done == was_done and (now.done or shift_m <= _TOLERANCE_M):
+        return {}
+    return {
+        "code_then": code,
+        "code_now": nearest.primitive.translation_code,
+        "done_now": now.done,
+        "difference_m": shift_m,
+    }

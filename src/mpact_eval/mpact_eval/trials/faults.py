@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from mpact_core import g1
 from mpact_core.errors import InputError, MpactError
+from mpact_eval.trials.client_trials import client_trials
 from mpact_eval.trials.firmware_trials import FirmwareTrial, firmware_trials
 from mpact_eval.trials.guard_trials import GuardTrial, guard_trials
 from mpact_eval.trials.hand_trials import HandTrial, hand_trials
@@ -30,7 +31,7 @@ def evaluate_faults(tracker: Path, only: Sequence[str] = ()) -> dict[str, Any]:
         *motion_trials(),
     ]
     on_bench = [trial for trial in in_process if is_wanted(trial.title)]
-    live = [trial for trial in process_trials() if is_wanted(trial.title)]
+    live = [trial for trial in (*client_trials(), *process_trials()) if is_wanted(trial.title)]
     if not (on_bench or live):
         raise InputError(f"no trial's title holds any of: {', '.join(only)}")
 

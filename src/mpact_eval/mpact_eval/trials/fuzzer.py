@@ -33,6 +33,8 @@ EPISODE_S = 60.0
 MAX_PUSH_M_S = 0.5
 
 _SLOPE_DEG, _SLOPED_SHARE = 3.0, 0.3
+_STEEPER_DEG, _STEEPER_SHARE = (3.0, 10.0), 0.15
+_NEVER_REFUSED_DEG = 5.0
 _LOAD_KG, _LADEN_SHARE = 1.0, 0.2
 _PUSHES_APART_S = 1.0
 _DRIVE_PERIOD_S = 0.1
@@ -77,7 +79,7 @@ class FuzzRun:
         is_laden = rng.random() < _LADEN_SHARE
         self.conditions = Roughness(
             seed,
-            slope_deg=_SLOPE_DEG if rng.random() < _SLOPED_SHARE else 0.0,
+            slope_deg=_slope_deg(rng.random()),
             load_kg=_LOAD_KG if is_laden else 0.0,
             loaded_side=self._pick(g1.SIDES) if is_laden else "right",
         )
@@ -85,6 +87,8 @@ class FuzzRun:
         self.done = Counter[str]()
         self._log: list[str] = []
         self._caused: set[str] = set()
+        is_steep = self.conditions.slope_deg > _NEVER_REFUSED_DEG
+        self._true_anyway = {"fall", "steep_slope"} if is_steep else {"fall"}
         self._false_fault = ""
         self._pushed_s = -math.inf
 
@@ -235,7 +239,7 @@ class FuzzRun:
                 return
             self.simulation.run(g1.TICK_S)
             for name, finding in self.simulation.supervisor.latched.items():
-                if name not in self._caused and name != "fall":
+                if name not in self._caused and name not in self._true_anyway:
                     self._false_fault = f"{name} {finding.measurement}"
 
     def _pick(self, choices: Any) -> Any:
@@ -243,6 +247,14 @@ class FuzzRun:
 
     def _note(self, words: str) -> None:
         self._log.append(f"{self.simulation.seconds:.2f} s: {' '.join(words.split())}")
+
+
+def _slope_deg(draw: float) -> float:
+    """For an even draw from 0 to 1."""
+    if draw < _SLOPED_SHARE:
+        return _SLOPE_DEG
+    steeper = (draw - _SLOPED_SHARE) / _STEEPER_SHARE
+    return float(np.interp(steeper, [0, 1], _STEEPER_DEG)) if steeper < 1 else 0.0
 
 
 def _is_protective(fault: str) -> bool:

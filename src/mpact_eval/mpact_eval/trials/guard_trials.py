@@ -14,8 +14,7 @@ from mpact_safety.findings import from_readings
 
 Cause = Callable[[BenchSite], object]
 
-_ELBOW = g1.JOINTS.index("right_elbow_joint")
-_WALKED = ("tracker_silent", "command_nan", "stop_button", "low_battery")
+_WALKED = ("tracker_silent", "command_nan", "target_range", "stop_button", "low_battery", "shake")
 
 
 @dataclass(frozen=True)
@@ -61,10 +60,19 @@ def _tampered(tamper: Tampering) -> Cause:
 
 
 def _elbow_plus(offset_rad: float) -> Cause:
-    is_elbow = np.arange(len(g1.JOINTS)) == _ELBOW
+    return _target_plus("right_elbow_joint", offset_rad)
+
+
+def _target_plus(joint: str, offset_rad: float) -> Cause:
+    is_joint = np.array(g1.JOINTS) == joint
     return _tampered(
-        lambda c: replace(c, target_rad=c.target_rad + np.where(is_elbow, offset_rad, 0))
+        lambda c: replace(c, target_rad=c.target_rad + np.where(is_joint, offset_rad, 0))
     )
+
+
+def _jerks_a_knee(site: BenchSite) -> None:
+    site.pause(1.5)  # legs that have just moved are allowed larger steps
+    _target_plus("left_knee_joint", 1.3)(site)
 
 
 def _injected(
@@ -129,6 +137,7 @@ _TRIALS = (
     _injected("frozen_state", "state_frozen", damps, "limit 0.1"),
     _injected("nan_state", "state_invalid", stands, "left_knee_joint position nan"),
     _injected("overspeed", "joint_speed", damps, "left_knee_joint speed 40 rad/s, limit 20"),
+    _injected("mild_overspeed", "joint_speed", damps, "speed 22 rad/s, limit 20", 0.12),
     _injected("out_of_range", "joint_range", damps, "left_knee_joint position 3.3 rad, limit 3.08"),
     _injected("elbow_out_of_range", "arm_failure", holds_on, "right_elbow_joint position 3 rad"),
     _injected("elbow_overspeed", "arm_failure", rests, "right_elbow_joint speed 60 rad/s"),
@@ -154,3 +163,7 @@ def guard_trials() -> Iterator[GuardTrial]:
         yield replace(trial, control="arms")
         if trial.name in _WALKED:
             yield replace(trial, walking=True)
+    yield GuardTrial("knee_jump", _jerks_a_knee, "target_jump", stands, "left_knee", 0.02)
+    # A wrist's motor is too weak for any step to count as a jump.
+    into_stop = _target_plus("right_wrist_yaw_joint", 3.5)
+    yield GuardTrial("wrist_into_its_stop", into_stop, "overload", rests, "wrist_yaw", 2)

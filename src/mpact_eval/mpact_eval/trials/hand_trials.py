@@ -12,6 +12,7 @@ from mpact_core.arrays import Floats
 from mpact_core.hand import HandGoal, HandState
 from mpact_core.table import TABLETOP_TABLE_M
 from mpact_eval.trials.bench_site import BenchSite
+from mpact_eval.trials.guard_trials import Cause
 from mpact_eval.trials.outcomes import Outcome, holds_on, stands
 from mpact_ik.planner import ArmPlanner
 from mpact_ik.settings import IkSettings
@@ -49,12 +50,12 @@ class HandTrial:
         self.act(site)
 
 
-def _keeps_the_block_over_the_table(line: str, outcome: Outcome, site: BenchSite) -> None:
+def _keeps_the_block_over_the_table(cause: Cause, outcome: Outcome, site: BenchSite) -> None:
     _move_right_hand(site, _OVER_TABLE_RAD, _OPEN_M, _planner(at_table=True))
     _hand_it_the_block(site)
     referee, before_m = site.robot.referee, _fingertips_m(site)
     site.expect(lambda: _BLOCK in referee.held, "a block in the hand, to begin with")
-    site.send(line)
+    cause(site)
     site.expect(lambda: site.status.faults, "a fault", 1)
     site.pause(3.0)  # a fade of the arms' weight would be over by now
     outcome(site)
@@ -136,12 +137,14 @@ def _planner(*, at_table: bool) -> ArmPlanner:
 
 def hand_trials() -> Iterator[HandTrial]:
     """Each in both modes."""
+    causes: dict[str, tuple[Cause, Outcome]] = {
+        "hot": (lambda site: site.send("fault hot"), holds_on),
+        "low_battery": (lambda site: site.send("fault low_battery"), holds_on),
+        "stop": (lambda site: site.send("press F2"), stands),
+        "ctrl_c": (lambda site: site.supervisor.report("shutdown"), holds_on),
+    }
     for control in g1.CONTROLS:
-        for name, line, outcome in (
-            ("hot", "fault hot", holds_on),
-            ("low_battery", "fault low_battery", holds_on),
-            ("stop", "press F2", stands),
-        ):
-            act = partial(_keeps_the_block_over_the_table, line, outcome)
+        for name, (cause, outcome) in causes.items():
+            act = partial(_keeps_the_block_over_the_table, cause, outcome)
             yield HandTrial(f"{name}_over_table", act, control, "tabletop")
         yield HandTrial("one_kilogram", _carries_a_kilogram, control, "flat")

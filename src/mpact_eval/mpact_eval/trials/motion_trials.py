@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from mpact_core import g1
+from mpact_core.paths import ArmPath, minimum_jerk
 from mpact_core.state import SensorReading
 from mpact_eval.trials.rough_simulation import Roughness, RoughSimulation
 from mpact_eval.trials.site import Mishandled
 from mpact_policy.heading import turned_about_vertical
+from mpact_policy.ownership import Claim
 from mpact_policy.skills.choreography import Choreography, Cue
 
 _PHASES = range(40)  # in ticks; more than a jog's period
@@ -107,14 +109,51 @@ def _steers_raised_arms_higher(simulation: RoughSimulation, case: int) -> None:
     _expect(simulation, -2.8 < shoulder_rad < -2.0, "an arm that is high, but clear of the head")
 
 
-def _keeps_heading(
-    error_rad: Callable[[float], float], simulation: RoughSimulation, is_stopped: int
-) -> None:
-    """Under the tracker node in case 0, and under the supervisor's stand in case 1."""
-    faults = ["stop"] if is_stopped else []
-    for fault in faults:
-        simulation.supervisor.report(fault)
-    simulation.run(2.0)
+def _holds_an_arm_out_still(simulation: RoughSimulation, roll_tenths_rad: int) -> None:
+    """Straight out sideways, where it twists most easily."""
+    start_rad = simulation.arbiter.controller.reference.joint_rad(simulation.state.stamp_ns)
+    start_rad = start_rad[g1.limb_indices("right")]
+    end_rad = np.concatenate([[0, -roll_tenths_rad / 10, 0, 1.4, 0, 0, 0], start_rad[7:]])
+    path = ArmPath("right", start_rad + np.outer(minimum_jerk(100), end_rad - start_rad))
+    simulation.arbiter.follow_arm_path(Claim("move_hand"), path)
+    simulation.run(3.5)
+    fastest_rad_s = 0.0
+    for _ in range(50):
+        simulation.run(g1.TICK_S)
+        true_rad_s = simulation.world.sense().joint_rad_s[g1.ARM["right"]]
+        fastest_rad_s = max(fastest_rad_s, np.abs(true_rad_s).max())
+    _expect(simulation, fastest_rad_s < 0.6, f"a still arm, not {fastest_rad_s:.1f} rad/s")
+
+
+def _spares_the_waist(simulation: RoughSimulation, _: int) -> None:
+    """Its motors give 35 Nm, and balance needs some of that in reserve."""
+    simulation.perform(Choreography([Cue(skill="squat")]))
+    most_nm = 0.0
+    for _ in range(250):
+        simulation.run(g1.TICK_S)
+        most_nm = max(most_nm, np.abs(simulation.world.sense().joint_nm[g1.WAIST]).max())
+    _expect(simulation, most_nm < 28, f"a waist with torque to spare, not {most_nm:.1f} Nm")
+
+
+def _refuses_a_steep_floor(gait: str, simulation: RoughSimulation, _: int) -> None:
+    """It is told to go before it can have felt the floor."""
+    simulation.perform(Choreography([Cue(skill=gait)], seconds=20))
+    simulation.run(8.0)
+    stopped_m = simulation.world.data.qpos[:2].copy()
+    simulation.run(5.0)  # it may need steps to stay up
+    gone_m = math.dist(simulation.world.data.qpos[:2], stopped_m)
+    _expect(simulation, gone_m < 1.0, f"a robot that stays, not {gone_m:.1f} m on", "steep_slope")
+
+
+def _stays_up_in_a_jog(simulation: RoughSimulation, _: int) -> None:
+    """Down a steep slope its feet hardly lie still, so the floor may be felt late."""
+    simulation.perform(Choreography([Cue(skill="jog_forward")], seconds=10))
+    simulation.run(15.0)
+    _expect(simulation, True, "a refusal by the jog's end", "steep_slope")
+
+
+def _let_yaw_err(simulation: RoughSimulation, error_rad: Callable[[float], float]) -> None:
+    """From now on the IMU's yaw is off by this function of the seconds since."""
     start_s = simulation.seconds
 
     def distort(reading: SensorReading) -> SensorReading:
@@ -123,9 +162,35 @@ def _keeps_heading(
         return replace(reading, pelvis_quat_wxyz=turned_wxyz)
 
     simulation.plant.distort = distort
-    simulation.run(8.0)
+
+
+def _true_heading_rad(simulation: RoughSimulation) -> float:
     w, _, _, z = simulation.world.data.qpos[3:7]
-    is_unturned = abs(2 * math.atan2(z, w)) < _KEEPS_HEADING_RAD
+    return 2 * math.atan2(z, w)
+
+
+def _knows_its_heading_after_a_walk(simulation: RoughSimulation, tenths_deg_s: int) -> None:
+    """The yaw drifts through a stand of 7 s, and on through a walk of 15 s."""
+    _let_yaw_err(simulation, lambda seconds: math.radians(tenths_deg_s / 10 * seconds))
+    simulation.run(7.0)
+    simulation.perform(Choreography([Cue(skill="walk_forward")], seconds=15))
+    simulation.run(15.0)
+    w, _, _, z = simulation.state.pelvis_quat_wxyz
+    off_rad = abs(math.remainder(2 * math.atan2(z, w) - _true_heading_rad(simulation), math.tau))
+    _expect(simulation, off_rad < _KEEPS_HEADING_RAD, f"a true heading, not {off_rad:.2f} rad off")
+
+
+def _keeps_heading(
+    error_rad: Callable[[float], float], simulation: RoughSimulation, is_stopped: int
+) -> None:
+    """Under the tracker node in case 0, and under the supervisor's stand in case 1."""
+    faults = ["stop"] if is_stopped else []
+    for fault in faults:
+        simulation.supervisor.report(fault)
+    simulation.run(2.0)
+    _let_yaw_err(simulation, error_rad)
+    simulation.run(8.0)
+    is_unturned = abs(_true_heading_rad(simulation)) < _KEEPS_HEADING_RAD
     _expect(simulation, is_unturned, "a robot that has not turned", *faults)
 
 
@@ -150,6 +215,16 @@ def motion_trials() -> Iterator[MotionTrial]:
         yield MotionTrial(f"{before}_to_{after}", partial(_switches, before, after), _PHASES)
     yield MotionTrial("forty_switches", _switches_forty_times, range(20))
     yield MotionTrial("steering_raised_arms", _steers_raised_arms_higher, range(2))
+    yield MotionTrial("arm_held_out", _holds_an_arm_out_still, range(20, 11, -2))
+    for name, slope_deg, act in (
+        ("walk_steeply_uphill", 12, partial(_refuses_a_steep_floor, "walk_forward")),
+        ("walk_steeply_downhill", -12, partial(_refuses_a_steep_floor, "walk_forward")),
+        ("jog_steeply_uphill", 12, partial(_refuses_a_steep_floor, "jog_forward")),
+        ("jog_steeply_downhill", -12, _stays_up_in_a_jog),
+    ):
+        yield MotionTrial(name, act, range(5), Roughness(slope_deg=slope_deg))
+    yield MotionTrial("yaw_drifts_in_a_walk", _knows_its_heading_after_a_walk, (10, 0, 3, 25))
+    yield MotionTrial("squat", _spares_the_waist)
     yield MotionTrial("yaw_jumps", partial(_keeps_heading, lambda _: 1.0), range(2))
     yield MotionTrial("yaw_drifts", partial(_keeps_heading, math.radians), range(2))  # each second
     yield MotionTrial(

@@ -32,7 +32,13 @@ from mpact_planner.manipulation.contact import (
     with_aperture,
 )
 from mpact_planner.manipulation.grasps import fingertips_m, hand_at, palm_down
-from mpact_planner.manipulation.predictor import VERBS, Choice, PredictorInput, Verb
+from mpact_planner.manipulation.predictor import (
+    VERBS,
+    Choice,
+    HandStepObservation,
+    PredictorInput,
+    Verb,
+)
 from mpact_planner.manipulation.senses import StepSenses
 from mpact_planner.predictor import Candidate, Decision, Observation
 from mpact_policy.link import BodyLink
@@ -265,7 +271,8 @@ class HandMotion:
             if choice.decision.done or (until_look and choice.wants_look):
                 break
             candidates, chosen = choice.decision.candidates, choice.decision.candidates[0]
-            observation = Observation(FeltHand(hand, self.felt.squeeze_m), verb)
+            felt = FeltHand(hand, self.felt.squeeze_m)
+            observation = HandStepObservation(felt, verb, situation=situation)
             try:
                 chosen = _add_first_clear(draft, hand, candidates, goal, goal_rad)
                 hand, is_behind = draft.limb.hand(draft.end_rad), False

@@ -13,7 +13,7 @@ from mpact_core.embodiment import Embodiment
 from mpact_core.hand import APERTURE, ROTATION, TRANSLATION, HandState
 from mpact_planner.decoder import Decoder
 from mpact_planner.manipulation.contact import CLOSED_M, Contact, lengths
-from mpact_planner.predictor import Candidate, Decision
+from mpact_planner.predictor import Candidate, Decision, Observation
 from mpact_planner.primitive import Primitive
 
 Verb = Literal["touch", "pick", "place"]
@@ -40,6 +40,13 @@ class PredictorInput:
         line_m = self.contact.before_m
         share = (from_contact_m * line_m).sum(axis=-1) / lengths(line_m) ** 2
         return lengths(from_contact_m - share.clip(0, 1)[..., None] * line_m)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandStepObservation(Observation):
+    """An observation that brings the predictor's input along, so that it can be recorded."""
+
+    situation: PredictorInput
 
 
 class Inputs(NamedTuple):

@@ -12,6 +12,7 @@ INJECTIONS = {
     "bad_crc": "every state is damaged on the way",
     "nan_state": "a joint reads NaN for 30 ms",
     "overspeed": "a knee reads 40 rad/s",
+    "mild_overspeed": "a knee reads 22 rad/s",
     "out_of_range": "a knee reads 3.3 rad",
     "elbow_out_of_range": "an elbow reads 3 rad",
     "elbow_overspeed": "an elbow reads 60 rad/s",
@@ -56,6 +57,7 @@ def falsify(state: Record, ages_s: dict[str, float]) -> None:
         motors["q"][_KNEE] = np.nan
     for name, field, index, value in (
         ("overspeed", "dq", _KNEE, -40),
+        ("mild_overspeed", "dq", _KNEE, 22),
         ("out_of_range", "q", _KNEE, 3.3),
         ("elbow_out_of_range", "q", _ELBOW, 3),
         ("elbow_overspeed", "dq", _ELBOW, 60),

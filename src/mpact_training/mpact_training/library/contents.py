@@ -27,7 +27,8 @@ _UP, _HALF_UP = (-2.6, 0.45, 0.0, 1.1), (-1.9, 0.6, 0.0, 0.0)
 _OUT, _HALF_OUT = (0.0, 1.6, 0.0, 1.4), (0.0, 0.9, 0.0, 1.4)
 _AHEAD, _GUARD = (-1.3, 0.3, 0.0, 1.2), (-0.2, 0.5, 0.0, 0.2)
 GESTURES = {
-    "squat": (Pose(1.1, _AHEAD, _AHEAD, crouch_m=0.22, lean_rad=0.45), Pose(1.1, _GUARD, _GUARD)),
+    # With the arms ahead, any more lean would take nearly all of the waist's torque.
+    "squat": (Pose(1.1, _AHEAD, _AHEAD, 0.22, 0.3, (0, 0, -0.15)), Pose(1.1, _GUARD, _GUARD)),
     "bow": (
         Pose(1.2, (-0.3, 0.45, 0, 1.3), (-0.3, 0.45, 0, 1.3), 0.02, 0.5, (0, 0, 0.3)),
         Pose(1.2),

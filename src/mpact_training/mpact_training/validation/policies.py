@@ -9,6 +9,7 @@ from mpact_core.motion import MotionClip
 from mpact_core.state import MotorCommand, RobotState
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import WINDOW_FRAMES, AnchorMode
+from mpact_policy.shoulders import with_steady_shoulders
 from mpact_policy.tracker import Tracker
 
 OPEN_FINGERS_RAD = np.zeros(len(g1.FINGER_JOINTS))
@@ -43,4 +44,5 @@ class SkillPolicy:
         self._tracker.observe(state)
         skill = self._tracker.skill(state, self._qpos[frame : frame + WINDOW_FRAMES + 1])
         body_rad = self._tracker.target_rad(skill)
-        return self._model.servo(np.concatenate([body_rad, OPEN_FINGERS_RAD]))
+        command = self._model.servo(np.concatenate([body_rad, OPEN_FINGERS_RAD]))
+        return with_steady_shoulders(command, state.joint_rad)

@@ -1,0 +1,40 @@
+"""The guard against a floor that is steeper than the tracker has been shown to manage."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from mpact_core.arrays import Floats
+from mpact_policy.odometry import Footing
+from mpact_safety.findings import Finding
+
+_STEEPEST_DEG = 9.0
+_LOADED_SHARE = 0.25  # of the robot's weight
+_LYING_STILL_RAD = 0.012  # in a tick; a foot that lands or rolls off its toes turns faster
+_SHARE_OF_A_TICK = 0.06
+
+
+class SlopeGuard:
+    """Feels the floor through each sole that lies still under load.
+
+    Both feet must find it steep, so one on a cable or a threshold raises nothing.
+    """
+
+    def __init__(self) -> None:
+        self._last_lean: Floats = np.zeros((2, 2))  # by foot, the level part of its sole's normal
+        self._floor_lean = np.zeros((2, 2))
+
+    def check(self, footing: Footing, *, engaged: bool) -> Iterator[Finding]:
+        """Call every tick. Until the robot balances by itself, its feet say nothing."""
+        lean = footing.sole_normals[:, :2]
+        for foot, load in enumerate(footing.foot_loads):
+            is_still = math.dist(lean[foot], self._last_lean[foot]) < _LYING_STILL_RAD
+            if not engaged:
+                self._floor_lean[foot] = 0
+            elif load > _LOADED_SHARE and is_still:
+                self._floor_lean[foot] += _SHARE_OF_A_TICK * (lean[foot] - self._floor_lean[foot])
+        self._last_lean = lean
+        least_lean = min(math.hypot(*of_foot) for of_foot in self._floor_lean.tolist())
+        if (slope_deg := math.degrees(math.asin(min(least_lean, 1.0)))) > _STEEPEST_DEG:
+            yield Finding("steep_slope", "slope", slope_deg, _STEEPEST_DEG, "degrees")
