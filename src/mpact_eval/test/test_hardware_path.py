@@ -56,7 +56,11 @@ def test_the_touch_task_and_ctrl_c(control):
         assert (
             site.diagnostics["supervisor"] == "Tracking." and site.truth("commands_rejected") == 0
         )
-        process_trials.end_by_ctrl_c(site)
+        site.nodes.stop()
+        if control == "arms":  # the hand is still over the table
+            assert not site.passes(lambda: site.truth("arm_weight") < 1, 1)
+            site.send("press F1+DOWN")
+        process_trials.expect_clean_end(site)
 
 
 def test_a_walking_robot_survives_its_nodes_and_the_watchdog_outlives_the_supervisor():

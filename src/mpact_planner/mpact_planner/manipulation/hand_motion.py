@@ -35,6 +35,7 @@ from mpact_planner.manipulation.grasps import fingertips_m, hand_at, palm_down
 from mpact_planner.manipulation.predictor import (
     VERBS,
     Choice,
+    GeometryPredictor,
     HandStepObservation,
     PredictorInput,
     Verb,
@@ -272,7 +273,9 @@ class HandMotion:
                 break
             candidates, chosen = choice.decision.candidates, choice.decision.candidates[0]
             felt = FeltHand(hand, self.felt.squeeze_m)
-            observation = HandStepObservation(felt, verb, situation=situation)
+            observation = Observation(felt, verb)
+            if isinstance(self._predictor, GeometryPredictor):  # no other can be replayed from it
+                observation = HandStepObservation(felt, verb, situation=situation)
             try:
                 chosen = _add_first_clear(draft, hand, candidates, goal, goal_rad)
                 hand, is_behind = draft.limb.hand(draft.end_rad), False
