@@ -32,7 +32,7 @@ class _Judge:
         self.reference_rad: list[Floats] = []
         self._stack, self._targets, self._seed = stack, targets, seed
         self._touched_s: dict[tuple[str, ...], float] = {}
-        model = stack.world.model
+        self._start_s, model = stack.state.stamp_ns / 1e9, stack.world.model
         self._links = [model.body(body).name for body in model.geom_bodyid]
         roots = model.body_rootid[model.geom_bodyid]
         self._is_robot = roots == model.body(g1.PELVIS_FRAME).id
@@ -56,7 +56,7 @@ class _Judge:
                 if time_s - self._touched_s.get(links, -math.inf) > _NEW_CONTACT_S:
                     what = " and ".join((*links, "furniture")[:2])
                     self.collisions.append(
-                        f"seed {self._seed}, {time_s:.2f} s, {self._targets.kind}: "
+                        f"seed {self._seed}, {time_s - self._start_s:.2f} s, {self._targets.kind}: "
                         f"{what}, {wrench[0]:.0f} N"
                     )
                 self._touched_s[links] = time_s

@@ -22,7 +22,9 @@ from mpact_ik.streaming.wishes import Wishes
 from mpact_ik.timing import ARM, FINGERS
 
 _SHORT_OF_TARGET_M, _SHORT_OF_TARGET_RAD = 0.02, 0.1
-_PRESSING_M = 0.003
+_PRESSING_M = 0.012
+_STRAYING_S = 0.025  # a joint strays by about as far as it moves in this time
+_WALKING_RAD = 0.06
 _STILL_RAD = 0.02  # over the whole plan
 _LIMB = {side: g1.limb_indices(side) for side in g1.SIDES}
 
@@ -47,6 +49,25 @@ class ArmPlan:
         return ArmPath(side, self.rows_rad[Follower.TICK_0 :])
 
 
+@dataclass(frozen=True, eq=False)
+class _Stray:
+    """How far the real arm is from its plan, and may yet get at the plan's speed."""
+
+    measured_rad: Floats
+    likely_rad: float
+
+    @classmethod
+    def of(cls, side: g1.Side, plan: ArmPlan, state: RobotState, *, is_walking: bool) -> "_Stray":
+        planned_rad = plan.at(state.stamp_ns).rows_rad[Follower.TICK_0, ARM]
+        speed_rad_s = np.abs(np.diff(plan.rows_rad[:, ARM], axis=0)).max() / g1.TICK_S
+        likely_rad = _STRAYING_S * speed_rad_s + (_WALKING_RAD if is_walking else 0)
+        return cls(state.joint_rad[g1.ARM[side]] - planned_rad, likely_rad)
+
+    def lost_room_m(self, slopes_m_rad: Floats) -> Floats:
+        nearer_m: Floats = np.maximum(-slopes_m_rad @ self.measured_rad, 0)
+        return nearer_m + self.likely_rad * np.linalg.norm(slopes_m_rad, axis=1)
+
+
 class StreamedArms:
     """Turns wishes into plans that keep the limits, and slide along whatever is in the way."""
 
@@ -65,11 +86,21 @@ class StreamedArms:
         return ArmPlan(stamp_ns, np.tile(limb_rad, (Follower.ROWS, 1)), wrist)
 
     def renewed(
-        self, plans: dict[g1.Side, ArmPlan], wishes: Wishes, state: RobotState, tick_0_ns: int
+        self,
+        plans: dict[g1.Side, ArmPlan],
+        wishes: Wishes,
+        state: RobotState,
+        tick_0_ns: int,
+        *,
+        is_walking: bool,
     ) -> dict[g1.Side, ArmPlan]:
         """Plans that are the same up to `tick_0_ns`, and from then on follow the wishes."""
         now_s = state.stamp_ns / 1e9
         times_s = tick_0_ns / 1e9 + AIMED_TICKS * g1.TICK_S
+        strays = {
+            side: _Stray.of(side, plan, state, is_walking=is_walking)
+            for side, plan in plans.items()
+        }
         plans = {
             side: self._with_fingers(side, plan.at(tick_0_ns), wishes, now_s)
             for side, plan in plans.items()
@@ -84,7 +115,7 @@ class StreamedArms:
                 aim = wishes.values(f"{side}_joints_rad", times_s, now_s)
                 if aim is None:
                     aim = _wrist_aim(plan, *wishes.wrist_poses(side, times_s, now_s, torso_from))
-            rooms = {tick: _room(side, tick, near[tick], renewed) for tick in near}
+            rooms = {tick: _room(side, tick, near[tick], renewed, strays) for tick in near}
             rows_rad = self._followers[side].corrected(plan.rows_rad, aim, rooms)
             end = self._solvers[side].wrist(rows_rad[-1, ARM])
             hindrance = self._hindrance(side, rows_rad, end, aim, near[max(near)])
@@ -145,11 +176,18 @@ def _wrist_aim(plan: ArmPlan, positions_m: Floats | None, rotations: Floats | No
     return WristAim(positions_m, rotations)
 
 
-def _room(side: g1.Side, tick: int, near: NearPairs, plans: dict[g1.Side, ArmPlan]) -> Room:
+def _room(
+    side: g1.Side,
+    tick: int,
+    near: NearPairs,
+    plans: dict[g1.Side, ArmPlan],
+    strays: dict[g1.Side, _Stray],
+) -> Room:
     """The pairs that one arm has a part in, with the room that both arms' plans leave at a tick."""
     room_m = near.room_m
     for each, plan in plans.items():
         moved_rad = plan.rows_rad[Follower.TICK_0 + tick, ARM] - near.arms_rad[each]
         room_m = room_m + near.slopes_m_rad[each] @ moved_rad
+        room_m = room_m - strays[each].lost_room_m(near.slopes_m_rad[each])
     is_own = near.slopes_m_rad[side].any(axis=1)
     return Room(room_m[is_own], near.slopes_m_rad[side][is_own])

@@ -37,7 +37,10 @@ _POSTURE_WEIGHT_M, _RELAXING_PER_M = 0.03, 2.0
 _LARGEST_CORRECTION_RAD = 0.12  # gaps and Jacobians hold only so far from where they were taken
 _APPROACH_TICKS = 4  # a gap closes no faster than this, since the real arm would overshoot
 _RETREAT_WEIGHT = 5.0
-_HEADROOM, _HAND_HEADROOM = 0.999, 0.95
+_HEADROOM, _BRINK, _HAND_HEADROOM = 0.99, 0.9999, 0.95
+# Far behind the back or twisted further, the tracker follows too loosely.
+_LOWEST_RAD = np.array([-2.6, -np.inf, -1.7, -np.inf, -np.inf, -np.inf, -np.inf])
+_HIGHEST_RAD = np.array([1.2, np.inf, 1.7, np.inf, np.inf, np.inf, np.inf])
 
 
 def _correction_shapes() -> Floats:
@@ -82,6 +85,8 @@ class Follower:
 
     def __init__(self, solver: ArmSolver, settings: IkSettings) -> None:
         self._solver, pace = solver, settings.arm_speed
+        self._lower_rad = np.maximum(solver.lower_rad, _LOWEST_RAD)
+        self._upper_rad = np.minimum(solver.upper_rad, _HIGHEST_RAD)
         tick_s = pace * g1.TICK_S
         self._hand_step_m = _HAND_HEADROOM * settings.hand_speed_m_s * tick_s
         self._finger_step_rad = _HEADROOM * MAX_FINGER_SPEED_RAD_S * tick_s
@@ -143,8 +148,17 @@ class Follower:
         if outcome <= 0 or not np.isfinite(amounts).all():
             return plan_rad
         plan_rad = plan_rad.copy()
-        plan_rad[:, ARM] += _SHAPES @ amounts.reshape(-1, 7)
+        plan_rad[:, ARM] += self._within_limits(arm_rad, _SHAPES @ amounts.reshape(-1, 7))
         return plan_rad
+
+    def _within_limits(self, arm_rad: Floats, correction_rad: Floats) -> Floats:
+        """As much of a correction as passes no limit, whatever the solver's tolerance was."""
+        shares, changes = self._to_shares @ arm_rad, self._to_shares @ correction_rad
+        if not (is_past := np.abs(shares + changes) > _BRINK).any():
+            return correction_rad
+        left = _BRINK - shares[is_past] * np.sign(changes[is_past])
+        allowed = left / np.maximum(np.abs(changes[is_past]), 1e-12)
+        return correction_rad * float(np.clip(allowed.min(), 0, 1))
 
     # A pull is the slopes of some errors by the correction's amounts, and those errors.
 
@@ -177,7 +191,7 @@ class Follower:
         if aim is None:  # every step that is left counts against it
             steps = np.kron(np.diff(_SHAPES, axis=0), _JOINTS)
             return [(steps, -np.diff(arm_rad, axis=0).ravel())]
-        aim = aim.clip(self._solver.lower_rad, self._solver.upper_rad)
+        aim = aim.clip(self._lower_rad, self._upper_rad)
         weights = _JOINT_WEIGHT_M * _AIM_WEIGHTS[:, None]
         errors_rad = _no_longer_than(aim - arm_rad[self.TICK_0 + AIMED_TICKS], 1.0)
         slopes = _by_amounts(AIMED_TICKS, weights[..., None] * _JOINTS)
@@ -193,8 +207,8 @@ class Follower:
 
     def _joint_bounds(self, arm_rad: Floats) -> tuple[Floats, Floats, Floats]:
         shares, free_rad = self._to_shares @ arm_rad, arm_rad[self._free]
-        down_rad = (self._solver.lower_rad - free_rad).clip(-_LARGEST_CORRECTION_RAD, 0)
-        up_rad = (self._solver.upper_rad - free_rad).clip(0, _LARGEST_CORRECTION_RAD)
+        down_rad = (self._lower_rad - free_rad).clip(-_LARGEST_CORRECTION_RAD, 0)
+        up_rad = (self._upper_rad - free_rad).clip(0, _LARGEST_CORRECTION_RAD)
         lower = np.concatenate([np.minimum(-_HEADROOM - shares, 0), down_rad]).ravel()
         upper = np.concatenate([np.maximum(_HEADROOM - shares, 0), up_rad]).ravel()
         return self._limit_rows, lower, upper

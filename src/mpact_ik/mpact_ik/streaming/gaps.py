@@ -19,7 +19,8 @@ from mpact_ik.shapes import Solid, box_solid, obstacle_solids, surface_solid
 _WATCHED_M = 0.05  # shapes that are further than this from their clearance are left out
 _NEARBY_M = 1.5  # from the pelvis: an outstretched arm, and a few steps
 _TRACKING_ERROR_M = 0.01  # a streamed arm is faster than a planned one, and strays further
-_FINGERTIP_GAP_M = 0.002
+_DODGING_M = 0.035  # any nearer to a hip, and the tracker bends the wrist of its own accord
+_FINGERTIP_GAP_M, _SHOULDER_GAP_M = 0.002, 0.007
 _ORIGIN = coal.Transform3s()
 
 
@@ -54,15 +55,12 @@ class Gaps:
         self._is_moved_by = np.array(
             [[joint in list(model.supports[s.parentJoint]) for joint in arm_joints] for s in shapes]
         )
-        self._body_pairs = sorted(
-            {
-                (first, second) if self._is_moved_by[second].sum() < 3 else _sorted(first, second)
-                for side in g1.SIDES
-                for first, moving in enumerate(self._links)
-                for second, other in enumerate(self._links)
-                if can_meet(side, moving, other)
-            }
-        )
+        self._body_clearances_m = {
+            (min(first, second), max(first, second)): clearance_m
+            for first, moving in enumerate(self._links)
+            for second, other in enumerate(self._links)
+            if (clearance_m := _body_clearance_m(moving, other, settings)) is not None
+        }
         self.see(Scene(), np.zeros(3))
 
     def see(self, scene: Scene, pelvis_m: Floats) -> None:
@@ -77,9 +75,8 @@ class Gaps:
         self._hulls = self._robot_hulls + [solid.hull for solid in solids]
         self._solid_centres_m = np.reshape([solid.centre_m for solid in solids], (-1, 3))
         self._all_radii_m = np.append(self._radii_m, [solid.radius_m for solid in solids])
-        pairs = list(self._body_pairs)
-        clearances_m = [settings.body_clearance_m + _TRACKING_ERROR_M] * len(pairs)
-        for moving in np.flatnonzero(self._is_moved_by.sum(axis=1) >= 3).tolist():
+        pairs, clearances_m = list(self._body_clearances_m), list(self._body_clearances_m.values())
+        for moving in np.flatnonzero(self._is_moved_by.any(axis=1)).tolist():
             # Fingertips have to come right down to what a flat thing lies on.
             is_tip = self._links[moving].endswith(FINGERTIPS)
             gap_m = _FINGERTIP_GAP_M if is_tip else settings.table_clearance_m + _TRACKING_ERROR_M
@@ -104,12 +101,14 @@ class Gaps:
         normals = normals @ odom_from_pelvis[:3, :3]
         points_m = (points_m - odom_from_pelvis[:3, 3]) @ odom_from_pelvis[:3, :3]
         slopes = np.hstack([normals, np.cross(points_m, normals)]) @ twists[:, self._columns]
-        seconds, is_robot = self._seconds[near], self._seconds[near] < len(self._links)
-        signs = -self._is_moved_by[self._firsts[near]].astype(float)
+        firsts, seconds = self._firsts[near], self._seconds[near]
+        signs, is_robot = -self._is_moved_by[firsts].astype(float), seconds < len(self._links)
         signs[is_robot] += self._is_moved_by[seconds[is_robot]]
         left, right = np.hsplit(slopes * signs, 2)
         arms_rad = {side: joint_rad[g1.ARM[side]].copy() for side in g1.SIDES}
-        return NearPairs(room_m[near], {"left": left, "right": right}, arms_rad, seconds)
+        is_second_an_arm = is_robot & ~self._is_moved_by[firsts].any(axis=1)
+        others = np.where(is_second_an_arm, firsts, seconds)
+        return NearPairs(room_m[near], {"left": left, "right": right}, arms_rad, others)
 
     def _least_room_m(self, pose_number: int, rotations: Floats, origins_m: Floats) -> Floats:
         """For each pair, from its bounding spheres and from how far it has moved since measured."""
@@ -154,5 +153,11 @@ class Gaps:
         return np.array(near, int), np.reshape(normals, (-1, 3)), np.reshape(points_m, (-1, 3))
 
 
-def _sorted(first: int, second: int) -> tuple[int, int]:
-    return min(first, second), max(first, second)
+def _body_clearance_m(moving: str, other: str, settings: IkSettings) -> float | None:
+    """The gap that an arm's link keeps to another link; None if they need no watching."""
+    if moving.endswith("shoulder_roll_link") and other == g1.TORSO_FRAME:
+        return _SHOULDER_GAP_M
+    if not any(can_meet(side, moving, other) for side in g1.SIDES):
+        return None
+    is_at_hip = "hand" in moving and ("hip" in other or "pelvis" in other)
+    return settings.body_clearance_m + (_DODGING_M if is_at_hip else _TRACKING_ERROR_M)

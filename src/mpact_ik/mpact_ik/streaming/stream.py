@@ -126,7 +126,10 @@ class Stream:
         plans, velocity, height_m, no_room = {}, None, None, ""
         if self._plans:
             self._surroundings.update(state)
-            plans = self._arms.renewed(self._plans, self._wishes, state, start_ns)
+            is_walking = bool(link.arbiter_status.playing)
+            plans = self._arms.renewed(
+                self._plans, self._wishes, state, start_ns, is_walking=is_walking
+            )
         if tells_base := "base" in self._parts and now_s >= self._base_told_s + _BASE_PERIOD_S:
             self._base_told_s = now_s
             velocity = self._wishes.value_now("velocity", now_s)
