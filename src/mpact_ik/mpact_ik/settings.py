@@ -23,7 +23,7 @@ class IkSettings(RobotSettings, TableSettings):
         22.0, "The top acceleration of an arm joint.", within=(0.5, 30)
     )
     joint_jerk_rad_s3: float = setting(
-        400.0, "The top jerk of an arm joint that follows a stream.", within=(100, 1000)
+        600.0, "The top jerk of an arm joint that follows a stream.", within=(100, 1000)
     )
     hand_speed_m_s: float = setting(0.9, "The top speed of the wrist.", within=(0.02, 1.5))
     arm_speed: float = setting(

@@ -74,15 +74,23 @@ class Followed:
         return errors_m
 
 
-def measure_stream(recordings: Path | None, seconds: float, rate_hz: float) -> dict[str, Any]:
+def measure_stream(
+    recordings: Path | None, seconds: float, rate_hz: float, speed: float
+) -> dict[str, Any]:
     """The lag is the one delay that best lays the targets over the wrists, all motions together."""
-    motions = human_motions(recordings, seconds)
+    motions = human_motions(recordings, seconds, speed)
     backend = GraphBackend(sim_graph({"scene": "flat"}))
     with Robot(backend) as robot:
         sender = _Sender(robot, backend, rate_hz)
         runs = [sender.stream(motion) for motion in motions]
         faults = robot.state().faults
-    return {"success": not faults, **score(runs), "rate_hz": rate_hz, "faults": faults}
+    return {
+        "success": not faults,
+        **score(runs),
+        "rate_hz": rate_hz,
+        "speed": speed,
+        "faults": faults,
+    }
 
 
 def score(runs: list[Followed]) -> dict[str, float]:
@@ -106,13 +114,14 @@ def score(runs: list[Followed]) -> dict[str, float]:
     }
 
 
-def human_motions(recordings: Path | None, seconds: float) -> list[WristMotion]:
+def human_motions(recordings: Path | None, seconds: float, speed: float) -> list[WristMotion]:
     """The first eight seconds of one recording after another, scaled into the robot's reach."""
     motions: list[WristMotion] = []
     for motion in _recorded(recordings) if recordings else _captured():
-        frames = slice(np.searchsorted(motion.times_s, min(_LONGEST_S, max(seconds, _SHORTEST_S))))
+        times_s = motion.times_s / speed
+        frames = slice(np.searchsorted(times_s, min(_LONGEST_S, max(seconds, _SHORTEST_S))))
         hands = {side: _in_reach(hand[frames], side) for side, hand in motion.hands.items()}
-        motions.append(WristMotion(motion.times_s[frames], hands))
+        motions.append(WristMotion(times_s[frames], hands))
         if (seconds := seconds - motions[-1].times_s[-1]) < _SHORTEST_S / 2:
             break
     if not motions:

@@ -22,21 +22,22 @@ from mpact_ik.timing import ARM, FINGERS
 
 # Ticks count from the last row of a plan that can no longer be changed.
 HORIZON_TICKS = 20
-AIMED_TICKS = np.array([2, 4, 7, 11, HORIZON_TICKS])  # where the plan is compared with the target
+# Where the plan is compared with the target.
+AIMED_TICKS = np.array([2, 4, 6, 9, 13, HORIZON_TICKS])
 # Where gaps are measured, and the ticks that each measurement then stands for.
 GUARDED_TICKS = {3: (2, 4), 7: (6, 9), 13: (11, 14), HORIZON_TICKS: (17, HORIZON_TICKS)}
 
 _PAST_TICKS = 2  # the rows before tick 0 that a jerk depends on
-_KNOT_TICKS = (0, 1, 2, 4, 7, 11, 15, 18, HORIZON_TICKS + 1)
-_AIM_WEIGHTS = np.array([1.0, 1.0, 0.8, 0.4, 0.1])
-_TURN_WEIGHT_M, _JOINT_WEIGHT_M = 0.12, 0.2  # what a radian of error counts as
+_KNOT_TICKS = (-1, 0, 1, 2, 3, 5, 8, 12, 16, HORIZON_TICKS)
+_AIM_WEIGHTS = np.array([1.2, 1.4, 1.4, 1.0, 0.5, 0.2])
+_TURN_WEIGHT_M, _JOINT_WEIGHT_M = 0.08, 0.2  # what a radian of error counts as
 _FURTHEST_AIM_M, _FURTHEST_AIM_RAD = 0.2, 0.6  # a far target pulls no harder than this
-_SPEED_COST, _ACCELERATION_COST, _JERK_COST = 0.02, 0.15, 0.15  # m, for each radian a tick
+_SPEED_COST, _ACCELERATION_COST, _JERK_COST = 0.02, 0.4, 0.4  # m, for each radian a tick
 _STEADYING_COST = 0.01  # m for each radian of correction
 _POSTURE_WEIGHT_M, _RELAXING_PER_M = 0.03, 2.0
 _LARGEST_CORRECTION_RAD = 0.12  # gaps and Jacobians hold only so far from where they were taken
 _APPROACH_TICKS = 4  # a gap closes no faster than this, since the real arm would overshoot
-_RETREAT_WEIGHT = 5.0
+_RETREAT_WEIGHT = 7.0
 _HEADROOM, _BRINK, _HAND_HEADROOM = 0.99, 0.9999, 0.95
 # Far behind the back or twisted further, the tracker follows too loosely.
 _LOWEST_RAD = np.array([-2.6, -np.inf, -1.7, -np.inf, -np.inf, -np.inf, -np.inf])
@@ -45,10 +46,10 @@ _HIGHEST_RAD = np.array([1.2, np.inf, 1.7, np.inf, np.inf, np.inf, np.inf])
 
 def _correction_shapes() -> Floats:
     """(ticks, shapes): smooth steps from 0 to 1, early and quick or late and slow."""
-    ticks = np.arange(-_PAST_TICKS, HORIZON_TICKS + _PAST_TICKS + 1).clip(0, _KNOT_TICKS[-1])
+    ticks = np.arange(-_PAST_TICKS, HORIZON_TICKS + _PAST_TICKS + 1).clip(min=0)
     steps = []
     for first in range(len(_KNOT_TICKS) - 3):
-        knots = np.array(_KNOT_TICKS[first : first + 4], float).clip(max=HORIZON_TICKS)
+        knots = np.array(_KNOT_TICKS[first : first + 4], float)
         step = BSpline.basis_element(knots).antiderivative()(ticks.clip(knots[0], knots[-1]))
         steps.append((step - step[0]) / (step[-1] - step[0]))
     return np.transpose(steps)

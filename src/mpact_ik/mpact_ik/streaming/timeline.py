@@ -9,7 +9,8 @@ from mpact_core.targets import SILENCE_S
 
 _BLEND_S = 0.2
 _SPEED_BASE_S = 0.03  # a speed is measured over at least this long, so jitter counts for little
-_FORESIGHT_S = 0.12  # how far a moving target is expected to go on
+_FORESIGHT_S = 0.025  # how long a target is expected to move on, after the next is due
+_MOST_SPEEDING_UP = 3.0  # from one target to the next; more is a jump
 _MISSED_PERIODS = 2.0  # after so many without a target, it is taken to have stopped
 _REMEMBERED_TARGETS = 32
 
@@ -62,7 +63,7 @@ class Timeline:
         return bool(len(self._times_s) and self._times_s[0] <= by_s)
 
     def _steady_speed(self) -> tuple[Floats, float]:
-        """The lesser of the last two speeds, so that a jump has none; and the time of the last."""
+        """The last speed, as far as the one before bears it out; and how long it lasted."""
         spaced = [self._singles[-1]]
         for single in reversed(self._singles):
             if spaced[-1][0] - single[0] >= _SPEED_BASE_S and len(spaced) < 3:
@@ -71,7 +72,8 @@ class Timeline:
             return np.zeros_like(spaced[0][1]), 0.0
         times_s, values = (np.array(column) for column in zip(*spaced, strict=True))
         speeds = np.diff(values, axis=0) / np.diff(times_s)[:, None]
-        return np.median([*speeds, 0 * speeds[0]], axis=0), float(times_s[0] - times_s[1])
+        steady = np.median([speeds[0], _MOST_SPEEDING_UP * speeds[1], 0 * speeds[0]], axis=0)
+        return steady, float(times_s[0] - times_s[1])
 
     def _without_flips(self, values: Floats, from_s: float) -> Floats:
         """Of a rotation's two quaternions, each row gets the one nearer to the row before."""
