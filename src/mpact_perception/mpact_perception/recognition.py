@@ -23,6 +23,7 @@ from mpact_perception.segments import OTHER_COLOUR
 _ON_THE_SURFACE_M, _SAME_DEPTH_M, _TOP_M = 0.006, 0.015, 0.006
 _MARK_SIDES_M = (0.02, 0.4)
 _LEAST_POINTS = 30
+_PLAIN_WORDS = {"dark": 0, "black": 0.2, "grey": 0.2, "white": 0.2}  # a red tin has a grey lid
 _HUES = 15  # a histogram has two more bins, for dark and light grey
 
 
@@ -93,10 +94,9 @@ class Thing:
     @cached_property
     def likeness(self) -> Likeness:
         """What it is like."""
-        words = {
-            word: share for word, share in colour_shares(self.colours).items() if word != "dark"
-        }
-        length_m, width_m = np.ptp(self._ends_m, axis=0).tolist()
+        shares = colour_shares(self.colours)
+        words = {word: share * _PLAIN_WORDS.get(word, 1) for word, share in shares.items()}
+        width_m, length_m = sorted(np.ptp(self._ends_m, axis=0).tolist())
         points_m, area = self.seen.points_m, max(area_m2(self.outline_m), 1e-6)
         top_area = area_m2(outline_of(points_m[points_m[:, 2] > self.seen.top_m - _TOP_M]))
         return Likeness(

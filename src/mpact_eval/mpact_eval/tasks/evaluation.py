@@ -41,6 +41,7 @@ class Ending:
     touched: tuple[str, ...]
     task_s: float
     primitives: int
+    unmet: tuple[str, ...]  # of a scene file's conditions
 
 
 def evaluate_task(
@@ -155,6 +156,7 @@ def _carry_out(
         touched=outcome.touched,
         task_s=round(end.time_s - start.time_s, 2),
         primitives=result.primitives,
+        unmet=outcome.unmet,
     )
 
 

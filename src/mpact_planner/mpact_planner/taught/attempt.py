@@ -59,12 +59,18 @@ class Attempt:
     async def run(self) -> None:
         """Go through the key poses, and take empty hands out of the camera's way.
 
-        Raises Missed if a hand does not grip where the demonstrations did.
+        Raises Missed if a hand does not grip where the demonstrations did, or cannot go on.
         """
         for number, key_pose in enumerate(self._task.key_poses):
             for side in [side for side in self._last if side not in key_pose.hands]:
                 await self._leave(side)
-            await self._go_to(number, key_pose)
+            try:
+                await self._go_to(number, key_pose)
+            except UnreachableError as refusal:
+                if self._held:  # letting go here would drop it
+                    raise
+                await self._give_up()
+                raise Missed(str(refusal)) from None
             await self._feel(key_pose)
         for side in list(self._last):
             await self._leave(side)

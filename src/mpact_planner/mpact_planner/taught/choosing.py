@@ -22,6 +22,7 @@ from mpact_planner.taught.task_file import AIM_SIZES
 # For each number of the robot's effect: what one primitive covers well, and what is near enough.
 PRIMITIVE_REACH = np.repeat([0.09, 0.5, 0.1], [3, 3, 1])
 _NEAR_ENOUGH = np.repeat([0.0025, 0.02, 0.008], [3, 3, 1])
+_SHORTEST_STRIDE = 0.4  # of that reach; a person creeps up on a pose, which the robot need not
 _CANDIDATES = 3
 _LIKELY_MISS_M = 0.005
 
@@ -44,7 +45,8 @@ class TokenChooser:
         """It is done when the hand is there, or when no token brings it nearer."""
         way = situation.hand.effect_to(situation.contact.hand)
         size = max(float(size_of(way)), 1e-6)
-        aim = way * min(float(np.interp(size, AIM_SIZES, self.aim_shares)), 1 / size)
+        stride = np.clip(size * np.interp(size, AIM_SIZES, self.aim_shares), _SHORTEST_STRIDE, 1)
+        aim = way * min(float(stride) / size, 1)
         decision = self.realized(situation, aim, side)
         rest = situation.hand.after(decision.candidates[0].effect).effect_to(situation.contact.hand)
         is_no_nearer = lengths(rest / _NEAR_ENOUGH) > 0.97 * lengths(way / _NEAR_ENOUGH)

@@ -84,6 +84,7 @@ class Layout:
     likenesses: Sequence[Likeness]  # the roles'
     # For each role: from a hand's reach to about the heading of the side that it goes by.
     own_turns_rad: Sequence[dict[g1.Side, float]]
+    swing_rad: float = 0.0  # added to each reach, if the arm cannot take the usual one
 
     @property
     def table_m(self) -> float:
@@ -115,7 +116,7 @@ class Layout:
             x_m, y_m, _ = self.top_m(anchor.toward) - origin_m
             heading_rad = np.arctan2(y_m, x_m)
         elif anchor.heading != "ahead":
-            heading_rad = self.reach_rad(anchor.origin, side)
+            heading_rad = self.reach_rad(anchor.origin, side) + self.swing_rad
         if anchor.heading == "own":
             turn_rad = self.own_turns_rad[anchor.origin].get(side, 0.0)
             heading_rad = self.side_nearest_rad(anchor.origin, heading_rad + turn_rad)

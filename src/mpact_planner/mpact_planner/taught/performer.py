@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,7 @@ _TRIES = 3
 _PACE = 0.6  # a share of the arms' limits, since nothing is known of how the things behave
 _SETTLING_NS = 400_000_000
 _SAME_PLACE_M = 0.02
+_SWINGS_RAD = (0.0, -0.35, 0.35, -0.7, 0.7)
 
 
 class TaskPerformer:
@@ -152,9 +154,12 @@ async def _look_past_the_hands(task: TaughtTask, context: TaskContext, hands: Ha
 async def _first_in_reach(
     task: TaughtTask, layouts: list[Layout], scene: Scene, hands: Hands
 ) -> Attempt:
+    """One hand may swing round a thing where the demonstrations show that only its reach counts."""
+    may_swing = any(pose.anchor.heading in ("reach", "own") for _, pose in task.hand_poses())
+    swings_rad = _SWINGS_RAD if may_swing and len(task.sides) == 1 else (0.0,)
     refusals = []
-    for layout in layouts:
-        attempt = Attempt(task, layout, scene, hands)
+    for layout, swing_rad in product(layouts, swings_rad):
+        attempt = Attempt(task, replace(layout, swing_rad=swing_rad), scene, hands)
         try:
             await attempt.prepare()
         except UnreachableError as refusal:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, median_filter
+from scipy.ndimage import median_filter
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
@@ -78,28 +78,21 @@ class _Hand:
             fits.append(_Fit(anchor, middle_m, mean, float(misses_m.mean())))
         return fits
 
-    def poses(self, moments: Sequence[int]) -> dict[int, HandPose]:
-        """At those of the moments at which the hand is at work or grips."""
-        is_busy = maximum_filter1d(self.works, 2 * _SAME_MOMENT + 1) | self.grips
-        own = [moment for moment in moments if is_busy[moment]]
-        if not own:
-            return {}
-        fits = [self.fits(moment) for moment in own]
-        chosen = _cheapest_run(np.array([[fit.cost_m for fit in row] for row in fits]))
-        poses, earlier = {}, dict(zip(moments[1:], moments, strict=False))
-        for moment, row, index in zip(own, fits, chosen, strict=True):
-            fit, before = row[index], earlier.get(moment, -1)
-            x_m, y_m, z_m = fit.fingertips_m.round(4).tolist()
-            w, x, y, z = fit.rotation.as_quat(scalar_first=True).round(5).tolist()
-            poses[moment] = HandPose(
-                fit.anchor,
-                (x_m, y_m, z_m),
-                (w, x, y, z),
-                round(float(self._aperture_m[moment]), 4),
-                is_stroke=before in own and bool(self.works[(before + moment) // 2]),
-                grips=bool(self.grips[moment]),
-            )
-        return poses
+    def is_busy(self, moment: int) -> bool:
+        """Whether it grips, or is at work at or about a moment."""
+        around = self.works[max(moment - _SAME_MOMENT, 0) : moment + _SAME_MOMENT + 1]
+        return bool(around.any() or self.grips[moment])
+
+    def pose(self, moment: int, fit: _Fit, earlier: int | None) -> HandPose:
+        """Its pose at a moment, to which it comes from an earlier one."""
+        x_m, y_m, z_m = fit.fingertips_m.round(4).tolist()
+        w, x, y, z = fit.rotation.as_quat(scalar_first=True).round(5).tolist()
+        is_stroke = earlier is not None and self.works[(earlier + moment) // 2]
+        aperture_m = round(float(self._aperture_m[moment]), 4)
+        grips = bool(self.grips[moment])
+        return HandPose(
+            fit.anchor, (x_m, y_m, z_m), (w, x, y, z), aperture_m, bool(is_stroke), grips
+        )
 
 
 def find_key_poses(
@@ -109,7 +102,7 @@ def find_key_poses(
     hands = {side: _Hand(side, complete, frames) for side in sides}
     paths_m = [path_of(one, sides)[own] for one, own in zip(complete, frames, strict=True)]
     moments = _key_moments(np.mean(paths_m, axis=0), list(hands.values()))
-    poses = {side: hand.poses(moments) for side, hand in hands.items()}
+    poses = _anchored_poses(hands, moments)
     key_poses = {
         moment: KeyPose(at, _wait_s(complete, frames, moment))
         for moment in moments
@@ -134,6 +127,40 @@ def corners(path_m: Floats, first: int, last: int, tolerance_m: float) -> list[i
     worst = first + int(misses_m.argmax())
     before, after = ((first, worst), (worst, last))
     return [*corners(path_m, *before, tolerance_m), worst, *corners(path_m, *after, tolerance_m)]
+
+
+def _anchored_poses(
+    hands: dict[g1.Side, _Hand], moments: list[int]
+) -> dict[g1.Side, dict[int, HandPose]]:
+    """Two hands that both grip share an anchor, or they would pull apart what they carry."""
+    fits = {
+        side: {moment: hand.fits(moment) for moment in moments if hand.is_busy(moment)}
+        for side, hand in hands.items()
+    }
+    shared = [m for m in moments if sum(hand.grips[m] for hand in hands.values()) > 1]
+    earlier = dict(zip(moments[1:], moments, strict=False))
+    agreed: dict[int, int] = {}
+    poses: dict[g1.Side, dict[int, HandPose]] = {}
+    for side, own in fits.items():
+        costs_m = {moment: [fit.cost_m for fit in row] for moment, row in own.items()}
+        for moment in shared:
+            costs_m[moment] = [
+                (left.cost_m + right.cost_m) / 2
+                if left.anchor.heading != "reach" and agreed.get(moment, index) == index
+                else np.inf
+                for index, (left, right) in enumerate(
+                    zip(fits["left"][moment], fits["right"][moment], strict=True)
+                )
+            ]
+        chosen = _cheapest_run(np.array(list(costs_m.values()))) if own else []
+        agreed = dict(zip(own, chosen, strict=True))
+        poses[side] = {
+            moment: hands[side].pose(
+                moment, own[moment][index], earlier[moment] if earlier.get(moment) in own else None
+            )
+            for moment, index in agreed.items()
+        }
+    return poses
 
 
 def _key_moments(mean_path_m: Floats, hands: list[_Hand]) -> list[int]:
