@@ -318,6 +318,10 @@ class Robot:
             raise InputError(f"{listener!r} is not an mpact.Listener")
         self.backend.watcher.listen(listener)
 
+    def stop_listening(self, listener: Listener) -> None:
+        """Call a listener's functions no more, and fetch nothing more for it."""
+        self.backend.watcher.stop_listening(listener)
+
     def is_running(self) -> bool:
         """Whether the stack is still there."""
         return bool(self._backend and self._backend.watcher.is_running())

@@ -33,6 +33,7 @@ from mpact_g1_bridge.settings import LOOPBACK
 from mpact_node import interface
 from mpact_node.client import StackClient
 from mpact_node.messages import from_image_message, from_reference_message, from_xyz, to_ns
+from mpact_node.node import states_in_turn
 from mpact_node.scene_messages import from_depth_message, from_scene_message
 from mpact_planner.messages import copy_progress
 
@@ -79,6 +80,7 @@ class RosWatcher:
         self._tasks = deque[TaskResult](maxlen=REMEMBERED_TASKS)
         self._own_commands: list[str] = []  # whose ends `task_progress` has yet to tell
         self._hears_progress = False
+        self._subscriptions: list[tuple[Listener, Any]] = []
         self._scene, self._scene_heard_s = Scene(), -math.inf
 
     def abilities(self) -> Abilities:
@@ -135,7 +137,9 @@ class RosWatcher:
         """Call a listener's functions during all later waits."""
         client = self._client
         if listener.on_state:
-            client.on_robot_state(listener.on_state, _PATIENT)
+            on_message = states_in_turn(listener.on_state)
+            subscription = interface.ROBOT_STATE.subscribe(client, on_message, _PATIENT)
+            self._subscriptions.append((listener, subscription))
         for topic, qos, pass_on, function in (
             (interface.REFERENCE, _PATIENT, _pass_on_reference, listener.on_reference),
             *((topic, interface.RECENT, _pass_on_image, listener.on_image) for topic in _IMAGES),
@@ -144,7 +148,15 @@ class RosWatcher:
             (_TASK_STATUS, None, _pass_on_tasks, listener.on_tasks),
         ):
             if function:
-                topic.subscribe(client, partial(pass_on, function), qos)
+                subscription = topic.subscribe(client, partial(pass_on, function), qos)
+                self._subscriptions.append((listener, subscription))
+
+    def stop_listening(self, listener: Listener) -> None:
+        """Call them no more."""
+        for owner, subscription in self._subscriptions:
+            if owner is listener:
+                self._client.destroy_subscription(subscription)
+        self._subscriptions = [entry for entry in self._subscriptions if entry[0] is not listener]
 
     def is_running(self) -> bool:
         """Whether the stack is there."""

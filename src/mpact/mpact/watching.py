@@ -72,5 +72,8 @@ class Watcher(Protocol):
     def listen(self, listener: Listener) -> None:
         """Call a listener's functions during all later waits."""
 
+    def stop_listening(self, listener: Listener) -> None:
+        """Call them no more."""
+
     def is_running(self) -> bool:
         """Whether the stack is there."""

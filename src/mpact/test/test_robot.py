@@ -9,10 +9,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from builtin_interfaces.msg import Duration
+from geometry_msgs.msg import PoseStamped
+from std_msgs.msg import Float64
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 import mpact
+from mpact_core import g1
 from mpact_core.steps import Skill
-from mpact_node import network
+from mpact_node import interface, network
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 LEFT_M, RIGHT_M = [0.25, 0.2, 0.2], [0.25, -0.2, 0.2]
@@ -84,6 +89,17 @@ def test_a_stream_that_was_stopped_stays_so_until_it_pauses(robot):
     robot.move_hand("left", [0.25, 0.2, 0.15])
     assert robot.wait(again).reason == "move_hand took over the left arm"
     robot.end_stream()
+
+
+def test_a_listener_can_be_removed(robot):
+    states = []
+    robot.listen(listener := mpact.Listener(on_state=states.append))
+    while not states:
+        robot.sleep(0.1)
+    robot.stop_listening(listener)
+    heard = len(states)
+    robot.sleep(0.2)
+    assert len(states) == heard
 
 
 def test_a_refused_command_disturbs_nobody(robot):
@@ -168,6 +184,46 @@ def test_motion_ends_when_its_client_is_gone(graph, mpact_command, how):
         client.send_signal(how)
     run_until(graph, lambda: not graph.state().owners)
     assert graph.state().time_s < 500
+
+
+def test_a_long_chunk_ends_when_its_client_is_gone(graph):
+    program = (
+        "import mpact; robot = mpact.connect(); "
+        "robot.stream([mpact.Targets(left=mpact.HandTarget([.25, .2, .2]))] * 10, period_s=1); "
+        "robot.sleep(600)"
+    )
+    statuses = []
+    interface.STREAM_STATUS.subscribe(graph.backend.client, statuses.append)
+    with child(graph, sys.executable, "-c", program) as client:
+        run_until(graph, lambda: graph.state().owners == {"left_arm": "stream"})
+        client.kill()
+    run_until(graph, lambda: statuses[-1].is_over and not graph.state().owners)
+    assert statuses[-1].reason == "the program that asked for it has gone"
+
+
+def test_standard_messages_stream_too(graph):
+    client, pose = graph.backend.client, PoseStamped()
+    pose.pose.position.x, pose.pose.position.y, pose.pose.position.z = 0.3, -0.2, 0.1
+    arm_rad = {name: 0.05 * number for number, name in enumerate(reversed(g1.JOINTS[15:22]), 1)}
+    point = JointTrajectoryPoint(positions=list(arm_rad.values()), time_from_start=Duration(sec=0))
+    messages = {
+        interface.STREAMED_WRIST["right"].publisher(client): pose,
+        interface.STREAMED_APERTURE["right"].publisher(client): Float64(data=0.03),
+        interface.STREAMED_TRAJECTORY.publisher(client): JointTrajectory(
+            joint_names=list(arm_rad), points=[point]
+        ),
+    }
+    client.wait(lambda: all(sender.get_subscription_count() for sender in messages), "the IK node")
+    for _ in range(40):
+        for publisher, message in messages.items():
+            publisher.publish(message)
+        graph.sleep(0.04)
+    assert graph.hand("right").position_m == pytest.approx([0.3, -0.2, 0.1], abs=0.01)
+    assert graph.hand("right").aperture_m == pytest.approx([0.03], abs=0.01)
+    assert {name: graph.state().joint_rad[name] for name in arm_rad} == pytest.approx(
+        arm_rad, abs=0.08
+    )
+    run_until(graph, lambda: not graph.state().owners)
 
 
 def test_a_plain_rclpy_node_commands_it(graph):

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import TransformStamped, Twist, TwistStamped, Vector3
+from geometry_msgs.msg import PoseStamped, TransformStamped, Twist, TwistStamped, Vector3
 from mpact_msgs.msg import (
     ArbiterStatus,
     Hazards,
@@ -21,11 +21,13 @@ from mpact_msgs.msg import (
     Scene,
     SimulatedScene,
     SupervisorStatus,
+    Targets,
     WorldState,
 )
-from sensor_msgs.msg import CameraInfo, Image, Joy
-from std_msgs.msg import Header, String
+from sensor_msgs.msg import CameraInfo, Image, JointState, Joy
+from std_msgs.msg import Float64, Header, String
 from tf2_msgs.msg import TFMessage
+from trajectory_msgs.msg import JointTrajectory
 
 from mpact_core import g1
 from mpact_node import interface
@@ -165,6 +167,23 @@ def rubbish(stack):
             TwistStamped(header=Header(stamp=long_ago), twist=FORWARD),
             TwistStamped(twist=Twist(linear=Vector3(x=nan))),
         ],
+        "stream/targets": [
+            Targets(names=["height_m"], values=[nan]),
+            Targets(names=["velocity", "tail"], values=[1.0]),
+            Targets(names=["velocity"], values=[1.0] * 6, times_s=[1.0, 0.0]),
+            Targets(header=Header(stamp=long_ago), names=["velocity"], values=[1.0] * 3),
+        ],
+        "stream/left_wrist": [PoseStamped(header=Header(frame_id="moon"))],
+        "stream/right_wrist": [PoseStamped(header=Header(stamp=long_ago))],
+        "stream/left_aperture": [Float64(data=nan)],
+        "stream/right_aperture": [Float64(data=50.0)],
+        "stream/height": [Float64(data=-math.inf)],
+        "stream/velocity": [Twist(linear=Vector3(x=nan))],
+        "stream/joints": [
+            JointState(name=["left_elbow_joint"], position=[1.0]),
+            JointState(name=["left_elbow_joint", "tail"]),
+        ],
+        "stream/joint_trajectory": [JointTrajectory(), JointTrajectory(joint_names=["tail"])],
         "joy": [
             Joy(),
             Joy(axes=[1.0] * 4, buttons=[0] * 5),

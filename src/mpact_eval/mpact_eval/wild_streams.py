@@ -30,6 +30,8 @@ class _Judge:
         self.collisions: list[str] = []
         self.fingertip_n = 0.0  # the hardest that a fingertip pressed on furniture
         self.reference_rad: list[Floats] = []
+        self.hand_speed_m_s = 0.0
+        self._wrists_m: Floats | None = None
         self._stack, self._targets, self._seed = stack, targets, seed
         self._touched_s: dict[tuple[str, ...], float] = {}
         self._start_s, model = stack.state.stamp_ns / 1e9, stack.world.model
@@ -41,6 +43,12 @@ class _Judge:
 
     def on_reference(self, stamp_ns: int, joint_rad: Floats) -> None:
         self.reference_rad.append(joint_rad[g1.ARMS])
+        hands = [self._stack.kinematics.hand_in_torso(joint_rad, side) for side in g1.SIDES]
+        wrists_m = np.array([hand.position_m for hand in hands])
+        if self._wrists_m is not None:
+            step_m = np.linalg.norm(wrists_m - self._wrists_m, axis=1).max()
+            self.hand_speed_m_s = max(self.hand_speed_m_s, float(step_m) / g1.TICK_S)
+        self._wrists_m = wrists_m
 
     def on_state(self, state: RobotState) -> None:
         world, time_s = self._stack.world, state.stamp_ns / 1e9
@@ -66,7 +74,7 @@ def evaluate_wild_streams(minutes: float, seed: int) -> dict[str, Any]:
     """Runs of a minute each, at a table and on an empty floor in turn."""
     stack = InProcessStack({"scene": "flat"})
     falls, refused, faults, collisions, fingertip_n = 0, 0, [], [], 0.0
-    peaks, beyond_range_rad = np.zeros(3), 0.0
+    peaks, beyond_range_rad = np.zeros(4), 0.0
     for minute in tqdm(range(math.ceil(minutes)), unit="min", disable=None):
         stack.reset(seed + minute, _SCENES[(seed + minute) % len(_SCENES)])
         targets = WildTargets(seed + minute)
@@ -79,11 +87,16 @@ def evaluate_wild_streams(minutes: float, seed: int) -> dict[str, Any]:
         fingertip_n = max(fingertip_n, judge.fingertip_n)
         arms_rad, limits = np.array(judge.reference_rad), joint_limits()
         rates = [np.abs(np.diff(arms_rad, n, axis=0)).max() / g1.TICK_S**n for n in (1, 2, 3)]
-        peaks = np.maximum(peaks, rates)
+        peaks = np.maximum(peaks, [*rates, judge.hand_speed_m_s])
         inside_rad = arms_rad.clip(limits.lower_rad[g1.ARMS], limits.upper_rad[g1.ARMS])
         beyond_range_rad = max(beyond_range_rad, np.abs(arms_rad - inside_rad).max())
     settings = IkSettings()
-    names = ("joint_speed_rad_s", "joint_acceleration_rad_s2", "joint_jerk_rad_s3")
+    names = (
+        "joint_speed_rad_s",
+        "joint_acceleration_rad_s2",
+        "joint_jerk_rad_s3",
+        "hand_speed_m_s",
+    )
     highest = dict(zip(names, peaks.tolist(), strict=True))
     limits_passed = [name for name, peak in highest.items() if peak > getattr(settings, name)]
     if beyond_range_rad:

@@ -62,7 +62,7 @@ class IkNode(CommandingNode):
         settings = self.declare_settings(IkSettings)
         self._planner, self._sight = ArmPlanner(settings), _RosSight(self)
         GoalServer(self, interface.MOVE_HAND, self._execute)
-        StreamTopics(self, settings, self._sight)
+        StreamTopics(self, self._planner, self._sight)
         self.start_heartbeat()
 
     async def _look_if_never(self, link: BodyLink) -> None:

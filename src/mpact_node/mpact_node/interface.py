@@ -44,9 +44,9 @@ class Topic:
         qos: QoSProfile | None = None,
         *,
         raw: bool = False,
-    ) -> None:
+    ) -> Any:
         """Let a node listen to this topic. With `raw`, the callback gets bytes."""
-        node.create_subscription(self.type, self.name, callback, qos or self.qos, raw=raw)
+        return node.create_subscription(self.type, self.name, callback, qos or self.qos, raw=raw)
 
 
 @dataclass(frozen=True)

@@ -176,7 +176,8 @@ class Arbiter:
         # The tick after this state's has been answered with already.
         is_in_time = step.start_ns > state.stamp_ns + g1.TICK_NS // 2
         for path in step.paths if is_in_time else ():
-            self.follow_arm_path(claim, path, step.start_ns)
+            self.controller.reference.follow_from(path, step.start_ns, state.stamp_ns)
+            self._begin_motion(claim, ARM_PART[path.side])
         try:
             if step.velocity is not None:
                 self._drive(claim, step.velocity, STREAMED_MARGIN_M)

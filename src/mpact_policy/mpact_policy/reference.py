@@ -134,6 +134,14 @@ class ReferenceStream:
         self._paths[side] = new
         return self.at_rest_ns(side)
 
+    def follow_from(self, path: ArmPath, start_ns: int, now_ns: int) -> None:
+        """As `follow` for a path that starts later, which the window must show at once."""
+        if self.at_rest_ns(path.side) <= now_ns:
+            ticks = (start_ns - now_ns) // g1.TICK_NS + 2
+            still_rad = np.tile(self.joint_rad(now_ns)[_LIMB[path.side]], (ticks + 2, 1))
+            self._paths[path.side] = _RunningPath(start_ns - ticks * g1.TICK_NS, still_rad)
+        self.follow(path, start_ns, now_ns)
+
     def bend(self, bend: Bend, now_ns: int, pace: float = 1.0) -> int:
         """Go smoothly to a crouch and a lean, at a share of the full speed. Returns its end."""
         running = self._bending

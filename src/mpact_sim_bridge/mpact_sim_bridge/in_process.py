@@ -89,7 +89,7 @@ class InProcessStack:
         def start(_: str, stream: Stream) -> None:
             self.commands.start(stream.result.command, stream.follow, stream.result)
 
-        return Senders(settings_of("ik", self.parameters), self.senses, start)
+        return Senders(self.arm_planner, self.senses, start)
 
     def reset(
         self,

@@ -54,6 +54,10 @@ class InProcessWatcher:
         """Call a listener's functions during all later waits."""
         self._listeners.append(listener)
 
+    def stop_listening(self, listener: Listener) -> None:
+        """Call them no more."""
+        self._listeners = [other for other in self._listeners if other is not listener]
+
     def is_running(self) -> bool:
         """A stack in this process lasts as long as its robot."""
         return True

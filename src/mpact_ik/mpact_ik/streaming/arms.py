@@ -16,16 +16,23 @@ from mpact_core.state import RobotState
 from mpact_ik.aperture import Pinch
 from mpact_ik.settings import IkSettings
 from mpact_ik.solver import ArmSolver
-from mpact_ik.streaming.follower import AIMED_TICKS, GUARDED_TICKS, Follower, Room, WristAim
+from mpact_ik.streaming.follower import (
+    AIMED_TICKS,
+    GUARDED_TICKS,
+    HORIZON_TICKS,
+    Follower,
+    Room,
+    WristAim,
+)
 from mpact_ik.streaming.gaps import Gaps, NearPairs
 from mpact_ik.streaming.wishes import Wishes
 from mpact_ik.timing import ARM, FINGERS
 
-_SHORT_OF_TARGET_M, _SHORT_OF_TARGET_RAD = 0.02, 0.1
+_SHORT_OF_TARGET_M = 0.02
 _PRESSING_M = 0.012
 _STRAYING_S = 0.025  # a joint strays by about as far as it moves in this time
-_WALKING_RAD = 0.06
-_STILL_RAD = 0.02  # over the whole plan
+_WALKING_RAD = 0.08
+_STILL_RAD = 0.08  # over the whole plan
 _LIMB = {side: g1.limb_indices(side) for side in g1.SIDES}
 
 
@@ -36,6 +43,8 @@ class ArmPlan:
     tick_0_ns: int
     rows_rad: Floats
     wrist: pin.SE3  # what a target that gives only a position or only a rotation keeps
+    wanted: pin.SE3 | None = None  # the wrist's target at the plan's end, if it has one
+    short_m: float = 0.0  # from the plan's end to there
     hindrance: str = ""  # why the arm has come to rest short of its target
 
     def at(self, tick_0_ns: int) -> "ArmPlan":
@@ -92,9 +101,13 @@ class StreamedArms:
         state: RobotState,
         tick_0_ns: int,
         *,
+        detours_rad: dict[g1.Side, Floats],
         is_walking: bool,
     ) -> dict[g1.Side, ArmPlan]:
-        """Plans that are the same up to `tick_0_ns`, and from then on follow the wishes."""
+        """Plans that are the same up to `tick_0_ns`, and from then on follow the wishes.
+
+        An arm in `detours_rad` follows those joints instead, which are given for AIMED_TICKS.
+        """
         now_s = state.stamp_ns / 1e9
         times_s = tick_0_ns / 1e9 + AIMED_TICKS * g1.TICK_S
         strays = {
@@ -112,15 +125,13 @@ class StreamedArms:
         for side, plan in plans.items():
             aim: WristAim | Floats | None = None
             if wishes.aims(side, now_s, times_s[0]):
-                aim = wishes.values(f"{side}_joints_rad", times_s, now_s)
+                joints_rad = wishes.values(f"{side}_joints_rad", times_s, now_s)
+                aim = detours_rad.get(side, joints_rad)
                 if aim is None:
                     aim = _wrist_aim(plan, *wishes.wrist_poses(side, times_s, now_s, torso_from))
             rooms = {tick: _room(side, tick, near[tick], renewed, strays) for tick in near}
             rows_rad = self._followers[side].corrected(plan.rows_rad, aim, rooms)
-            end = self._solvers[side].wrist(rows_rad[-1, ARM])
-            hindrance = self._hindrance(side, rows_rad, end, aim, near[max(near)])
-            wrist = plan.wrist if isinstance(aim, WristAim) else end
-            renewed[side] = ArmPlan(tick_0_ns, rows_rad, wrist, hindrance)
+            renewed[side] = self._judged(side, replace(plan, rows_rad=rows_rad), aim)
         return renewed
 
     def _with_fingers(self, side: g1.Side, plan: ArmPlan, wishes: Wishes, now_s: float) -> ArmPlan:
@@ -146,22 +157,23 @@ class StreamedArms:
             self._near[tick] = self._gaps.near_pairs(tick, joint_rad, pelvis.homogeneous)
         return self._near
 
-    def _hindrance(
-        self,
-        side: g1.Side,
-        rows_rad: Floats,
-        end: pin.SE3,
-        aim: WristAim | Floats | None,
-        near: NearPairs,
-    ) -> str:
-        if aim is None or np.abs(rows_rad[-1] - rows_rad[0])[ARM].max() > _STILL_RAD:
-            return ""
+    def _judged(self, side: g1.Side, plan: ArmPlan, aim: WristAim | Floats | None) -> ArmPlan:
+        """The plan, with how far short of its aim it ends, and why."""
+        wrist, arm_rad = self._solvers[side].wrist, plan.rows_rad[:, ARM]
+        end = wrist(arm_rad[-1])
+        if aim is None:
+            return ArmPlan(plan.tick_0_ns, plan.rows_rad, end)
         if isinstance(aim, WristAim):
-            is_short = np.linalg.norm(aim.positions_m[0] - end.translation) > _SHORT_OF_TARGET_M
+            wanted, kept = pin.SE3(aim.rotations[-1], aim.positions_m[-1]), plan.wrist
         else:
-            is_short = np.abs(aim[0] - rows_rad[-1, ARM]).max() > _SHORT_OF_TARGET_RAD
-        if not is_short:
-            return ""
+            wanted, kept = wrist(aim[-1]), end
+        short_m = float(np.linalg.norm(wanted.translation - end.translation))
+        is_held_up = short_m > _SHORT_OF_TARGET_M and np.ptp(arm_rad, axis=0).max() < _STILL_RAD
+        hindrance = self._hindrance(side) if is_held_up else ""
+        return ArmPlan(plan.tick_0_ns, plan.rows_rad, kept, wanted, short_m, hindrance)
+
+    def _hindrance(self, side: g1.Side) -> str:
+        near = self._near[HORIZON_TICKS]
         room_m = np.where(near.slopes_m_rad[side].any(axis=1), near.room_m, np.inf)
         if room_m.min(initial=np.inf) < _PRESSING_M:
             return f"the {self._gaps.names[near.others[room_m.argmin()]]} is in the way"
@@ -190,4 +202,5 @@ def _room(
         room_m = room_m + near.slopes_m_rad[each] @ moved_rad
         room_m = room_m - strays[each].lost_room_m(near.slopes_m_rad[each])
     is_own = near.slopes_m_rad[side].any(axis=1)
-    return Room(room_m[is_own], near.slopes_m_rad[side][is_own])
+    to_scene_m = float(room_m[is_own & near.is_scene].min(initial=np.inf))
+    return Room(room_m[is_own], near.slopes_m_rad[side][is_own], to_scene_m)

@@ -30,15 +30,17 @@ GUARDED_TICKS = {3: (2, 4), 7: (6, 9), 13: (11, 14), HORIZON_TICKS: (17, HORIZON
 _PAST_TICKS = 2  # the rows before tick 0 that a jerk depends on
 _KNOT_TICKS = (-1, 0, 1, 2, 3, 5, 8, 12, 16, HORIZON_TICKS)
 _AIM_WEIGHTS = np.array([1.2, 1.4, 1.4, 1.0, 0.5, 0.2])
-_TURN_WEIGHT_M, _JOINT_WEIGHT_M = 0.08, 0.2  # what a radian of error counts as
+_JOINT_WEIGHT_M = 0.2  # what a radian of error counts as
+# The same for the wrist's turn, by the room to the scene: a hand on a table must not tip over.
+_TURN_WEIGHTS_M = ((0.0, 0.015), (0.35, 0.08))
 _FURTHEST_AIM_M, _FURTHEST_AIM_RAD = 0.2, 0.6  # a far target pulls no harder than this
 _SPEED_COST, _ACCELERATION_COST, _JERK_COST = 0.02, 0.4, 0.4  # m, for each radian a tick
 _STEADYING_COST = 0.01  # m for each radian of correction
 _POSTURE_WEIGHT_M, _RELAXING_PER_M = 0.03, 2.0
 _LARGEST_CORRECTION_RAD = 0.12  # gaps and Jacobians hold only so far from where they were taken
 _APPROACH_TICKS = 4  # a gap closes no faster than this, since the real arm would overshoot
-_RETREAT_WEIGHT = 7.0
-_HEADROOM, _BRINK, _HAND_HEADROOM = 0.99, 0.9999, 0.95
+_RETREAT_WEIGHT, _SLOWING_WEIGHT = 7.0, 40.0
+_HEADROOM, _BRINK, _HAND_HEADROOM = 0.99, 0.9999, 0.88
 # Far behind the back or twisted further, the tracker follows too loosely.
 _LOWEST_RAD = np.array([-2.6, -np.inf, -1.7, -np.inf, -np.inf, -np.inf, -np.inf])
 _HIGHEST_RAD = np.array([1.2, np.inf, 1.7, np.inf, np.inf, np.inf, np.inf])
@@ -73,6 +75,7 @@ class Room:
 
     room_m: Floats  # (pairs,)
     slopes_m_rad: Floats  # (pairs, 7)
+    to_scene_m: float  # the least room to anything but the robot
 
 
 class Follower:
@@ -130,13 +133,13 @@ class Follower:
             *map(self._solver.wrist_and_jacobian, arm_rad[self.TICK_0 + AIMED_TICKS]), strict=True
         )
         if isinstance(aim, WristAim):
-            pulls = self._pull_on_wrist(arm_rad, aim, wrists, np.array(jacobians))
+            turn_weight_m = float(np.interp(rooms[HORIZON_TICKS].to_scene_m, *_TURN_WEIGHTS_M))
+            pulls = self._pull_on_wrist(arm_rad, aim, wrists, np.array(jacobians), turn_weight_m)
         else:
             pulls = self._pull_on_joints(arm_rad, aim)
-        bounds = [
-            self._joint_bounds(arm_rad),
-            self._hand_speed_bounds(arm_rad, np.array(jacobians)),
-        ]
+        hand_bounds, slowing = self._hand_speed_limit(arm_rad, np.array(jacobians))
+        bounds = [self._joint_bounds(arm_rad), hand_bounds]
+        pulls.append(slowing)
         for tick, room in rooms.items():
             if len(room.room_m):
                 bounds.append(self._gap_bounds(arm_rad, tick, room))
@@ -164,7 +167,12 @@ class Follower:
     # A pull is the slopes of some errors by the correction's amounts, and those errors.
 
     def _pull_on_wrist(
-        self, arm_rad: Floats, aim: WristAim, wrists: tuple[pin.SE3, ...], jacobians: Floats
+        self,
+        arm_rad: Floats,
+        aim: WristAim,
+        wrists: tuple[pin.SE3, ...],
+        jacobians: Floats,
+        turn_weight_m: float,
     ) -> list[tuple[Floats, Floats]]:
         positions_m = np.array([wrist.translation for wrist in wrists])
         turns_rad = [
@@ -177,7 +185,7 @@ class Follower:
                 _no_longer_than(np.array(turns_rad), _FURTHEST_AIM_RAD),
             ]
         )
-        weights = np.outer(_AIM_WEIGHTS, np.repeat([1.0, _TURN_WEIGHT_M], 3))
+        weights = np.outer(_AIM_WEIGHTS, np.repeat([1.0, turn_weight_m], 3))
         slopes = _by_amounts(AIMED_TICKS, weights[..., None] * jacobians)
         # As the wrist travels, the elbow swivels towards the rest posture.
         swivel = np.linalg.svd(jacobians[-1])[2][-1]
@@ -214,18 +222,19 @@ class Follower:
         upper = np.concatenate([np.maximum(_HEADROOM - shares, 0), up_rad]).ravel()
         return self._limit_rows, lower, upper
 
-    def _hand_speed_bounds(
+    def _hand_speed_limit(
         self, arm_rad: Floats, jacobians: Floats
-    ) -> tuple[Floats, Floats, Floats]:
-        """The wrist's step at each tick, along the way that it is going."""
+    ) -> tuple[tuple[Floats, Floats, Floats], tuple[Floats, Floats]]:
+        """A bound on the wrist's steps, and a pull on those that a turn has made too long."""
         ticks = np.arange(1, HORIZON_TICKS + 1)
         linear = jacobians[np.abs(ticks[:, None] - AIMED_TICKS).argmin(axis=1), :3]
         steps_m = (linear @ np.diff(arm_rad, axis=0)[ticks + self.TICK_0 - 1, :, None])[..., 0]
         lengths_m = np.linalg.norm(steps_m, axis=1)
         along = (steps_m / np.maximum(lengths_m, 1e-9)[:, None])[:, None] @ linear
         rows: Floats = _by_amounts(ticks, along) - _by_amounts(ticks - 1, along)
-        upper = np.maximum(self._hand_step_m - lengths_m, 0)
-        return rows / self._hand_step_m, np.full(len(ticks), -np.inf), upper / self._hand_step_m
+        spare_m = self._hand_step_m - lengths_m
+        bound = rows, np.full(len(ticks), -np.inf), np.maximum(spare_m, 0)
+        return bound, (_SLOWING_WEIGHT * rows[spare_m < 0], _SLOWING_WEIGHT * spare_m[spare_m < 0])
 
     def _gap_bounds(self, arm_rad: Floats, tick: int, room: Room) -> tuple[Floats, Floats, Floats]:
         """Each gap must stay open, even if the arm went on at its speed for a few ticks more."""

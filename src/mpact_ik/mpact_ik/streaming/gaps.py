@@ -7,7 +7,7 @@ import numpy as np
 import pinocchio as pin
 
 from mpact_core import g1
-from mpact_core.arrays import Floats, Ints
+from mpact_core.arrays import Flags, Floats, Ints
 from mpact_core.hulls import convex_shapes
 from mpact_core.kinematics import Kinematics
 from mpact_core.scene import Scene
@@ -31,6 +31,7 @@ class NearPairs:
     room_m: Floats  # (pairs,): how much nearer each may come; negative inside its clearance
     slopes_m_rad: dict[g1.Side, Floats]  # (pairs, 7): how that room grows with each arm's joints
     arms_rad: dict[g1.Side, Floats]  # the pose that was measured
+    is_scene: Flags  # (pairs,): whether the arm is near something other than the robot
     others: Ints  # (pairs,): what the arm is near, as an index of `Gaps.names`
 
 
@@ -108,7 +109,7 @@ class Gaps:
         arms_rad = {side: joint_rad[g1.ARM[side]].copy() for side in g1.SIDES}
         is_second_an_arm = is_robot & ~self._is_moved_by[firsts].any(axis=1)
         others = np.where(is_second_an_arm, firsts, seconds)
-        return NearPairs(room_m[near], {"left": left, "right": right}, arms_rad, others)
+        return NearPairs(room_m[near], {"left": left, "right": right}, arms_rad, ~is_robot, others)
 
     def _least_room_m(self, pose_number: int, rotations: Floats, origins_m: Floats) -> Floats:
         """For each pair, from its bounding spheres and from how far it has moved since measured."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from mpact_core.kinematics import Kinematics
 from mpact_core.results import CANCELLED
 from mpact_core.targets import SILENCE_S, TargetChunk
-from mpact_ik.settings import IkSettings
+from mpact_ik.planner import ArmPlanner
 from mpact_ik.streaming.arms import StreamedArms
+from mpact_ik.streaming.detours import Detours
 from mpact_ik.streaming.stream import Stream
 from mpact_ik.streaming.surroundings import Sight, StreamSurroundings
 
@@ -18,9 +18,9 @@ class Senders:
     """Gives each sender's targets to its stream. `start` must run a new stream's `follow`."""
 
     def __init__(
-        self, settings: IkSettings, sight: Sight, start: Callable[[str, Stream], None]
+        self, planner: ArmPlanner, sight: Sight, start: Callable[[str, Stream], None]
     ) -> None:
-        kinematics = Kinematics(*settings.build)
+        self._planner, kinematics, settings = planner, planner.kinematics, planner.settings
         self._surroundings = StreamSurroundings(kinematics, settings, sight)
         self._arms = StreamedArms(kinematics, settings, self._surroundings.gaps)
         self._start = start
@@ -39,7 +39,7 @@ class Senders:
         if last and not last.result.success and 0 <= now_s - last.heard_s < SILENCE_S:
             last.heard_s = now_s
             return last
-        stream = Stream(self._arms, self._surroundings)
+        stream = Stream(self._arms, self._surroundings, Detours(self._planner))
         stream.add(chunk, now_s)
         for other in self.streams.values():
             other.interrupt(TAKEN_OVER)

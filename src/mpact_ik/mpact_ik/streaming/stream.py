@@ -12,6 +12,8 @@ from mpact_core.results import StreamResult
 from mpact_core.state import RobotState
 from mpact_core.targets import SILENCE_S, TargetChunk
 from mpact_ik.streaming.arms import ArmPlan, StreamedArms
+from mpact_ik.streaming.detours import Detours
+from mpact_ik.streaming.follower import AIMED_TICKS
 from mpact_ik.streaming.surroundings import StreamSurroundings
 from mpact_ik.streaming.wishes import Wishes
 from mpact_policy.arbiter import StreamStep
@@ -31,13 +33,15 @@ _NOTE_S = 0.5
 class Stream:
     """Follows one sender's targets until they cease, or until it loses a part of the body."""
 
-    def __init__(self, arms: StreamedArms, surroundings: StreamSurroundings) -> None:
+    def __init__(
+        self, arms: StreamedArms, surroundings: StreamSurroundings, detours: Detours
+    ) -> None:
         self.result = StreamResult("stream")
         self.heard_s = -math.inf  # when targets last arrived, by the robot's clock
         self.interruption = ""  # why it will end at its next tick
         self.on_tick: Callable[[], None] = lambda: None
         self._arms, self._surroundings = arms, surroundings
-        self._wishes = Wishes()
+        self._wishes, self._detours = Wishes(), detours
         self._plans: dict[g1.Side, ArmPlan] = {}
         self._parts: set[Part] = set()
         self._origin_ns = 0  # plans keep to ticks from here, however the states' stamps jitter
@@ -100,6 +104,7 @@ class Stream:
         for side in self._plans.keys() - sides:
             del self._plans[side]
             self._wishes.forget(side)
+            self._detours.forget(side)
         if parts != self._parts:
             self._parts = parts
             await link.hold(*sorted(parts))
@@ -125,11 +130,7 @@ class Stream:
         start_ns = max([earliest_ns, *(plan.tick_0_ns for plan in self._plans.values())])
         plans, velocity, height_m, no_room = {}, None, None, ""
         if self._plans:
-            self._surroundings.update(state)
-            is_walking = bool(link.arbiter_status.playing)
-            plans = self._arms.renewed(
-                self._plans, self._wishes, state, start_ns, is_walking=is_walking
-            )
+            plans = self._renewed_plans(link, state, start_ns)
         if tells_base := "base" in self._parts and now_s >= self._base_told_s + _BASE_PERIOD_S:
             self._base_told_s = now_s
             velocity = self._wishes.value_now("velocity", now_s)
@@ -150,6 +151,20 @@ class Stream:
         self._plans = plans
         if self._timely_ticks % _TIMELY_TICKS == 0:
             self._lead_ticks = max(self._lead_ticks - 1, 1)
+
+    def _renewed_plans(
+        self, link: BodyLink, state: RobotState, start_ns: int
+    ) -> dict[g1.Side, ArmPlan]:
+        self._surroundings.update(state)
+        self._detours.watch(self._plans, state, self._surroundings.scene)
+        return self._arms.renewed(
+            self._plans,
+            self._wishes,
+            state,
+            start_ns,
+            detours_rad=self._detours.ways_rad(start_ns / 1e9 + AIMED_TICKS * g1.TICK_S),
+            is_walking=bool(link.arbiter_status.playing),
+        )
 
     def _show_hindrances(self, now_s: float) -> None:
         hindrances: dict[str, str] = {

@@ -41,7 +41,7 @@ class StreamSurroundings:
     def __init__(self, kinematics: Kinematics, settings: IkSettings, sight: Sight) -> None:
         self.gaps = Gaps(kinematics, settings)
         self._kinematics, self._table_m, self._sight = kinematics, settings.table_m, sight
-        self._scene = Scene()
+        self.scene = Scene()
         self._looked_from: FloorPose | None = None
         self._body_solids: list[Solid] | None = None
         self._is_clear_at: dict[int, bool] = {}  # by the height, in steps
@@ -59,9 +59,9 @@ class StreamSurroundings:
         """At each tick on which an arm is streamed."""
         if self._has_moved(state):
             self._look(state)
-        if self._sight.scene is not self._scene:
-            self._scene, self._body_solids, self._is_clear_at = self._sight.scene, None, {}
-            self.gaps.see(self._scene, state.pelvis_position_m)
+        if self._sight.scene is not self.scene:
+            self.scene, self._body_solids, self._is_clear_at = self._sight.scene, None, {}
+            self.gaps.see(self.scene, state.pelvis_position_m)
 
     def lowest_clear_m(self, height_m: float, state: RobotState) -> float:
         """A height of the pelvis, or the lowest above it at which the body touches nothing."""
@@ -76,7 +76,7 @@ class StreamSurroundings:
 
     def _is_body_clear(self, sink_m: float, state: RobotState) -> bool:
         if self._body_solids is None:
-            self._body_solids = solids_round_body(self._scene, state.pelvis_position_m)
+            self._body_solids = solids_round_body(self.scene, state.pelvis_position_m)
             if self._table_m != NO_TABLE:
                 self._body_solids.append(box_solid("table", *np.reshape(self._table_m, (2, 3))))
         pose = np.concatenate([state.pelvis_position_m, state.pelvis_quat_wxyz, state.joint_rad])

@@ -13,7 +13,7 @@ from mpact_core import g1
 from mpact_core.errors import InputError, MpactError
 from mpact_core.results import StreamResult
 from mpact_core.targets import TargetChunk
-from mpact_ik.settings import IkSettings
+from mpact_ik.planner import ArmPlanner
 from mpact_ik.streaming.senders import Senders
 from mpact_ik.streaming.stream import Stream
 from mpact_ik.streaming.surroundings import Sight
@@ -30,9 +30,9 @@ _MAX_SENDER_CHARACTERS = 100
 class StreamTopics:
     """Serves streams on a node."""
 
-    def __init__(self, node: CommandingNode, settings: IkSettings, sight: Sight) -> None:
+    def __init__(self, node: CommandingNode, planner: ArmPlanner, sight: Sight) -> None:
         self._node = node
-        self._senders = Senders(settings, sight, self._start)
+        self._senders = Senders(planner, sight, self._start)
         self._statuses = interface.STREAM_STATUS.publisher(node)
         self._count = 0
         self._beats_s: dict[str, float] = {}  # when each client's heartbeat was last heard
