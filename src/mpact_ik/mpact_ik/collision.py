@@ -34,6 +34,17 @@ class Surroundings:
     held_in_wrist_m: Floats | None = None  # (corners, 3) of what the hand holds
     extra_gap_m: float = 0.0  # kept from all that was seen, on top of the clearance
 
+    def is_like(self, other: "Surroundings") -> bool:
+        """Whether both give the same shapes and gaps."""
+        has_same_shapes = (
+            self.scene is other.scene and self.held_in_wrist_m is other.held_in_wrist_m
+        )
+        has_same_rules = (self.exempt_ids, self.extra_gap_m) == (
+            other.exempt_ids,
+            other.extra_gap_m,
+        )
+        return has_same_shapes and has_same_rules
+
 
 NOTHING_SEEN = Surroundings()
 
@@ -79,7 +90,7 @@ class Obstacles:
         pelvis_from_odom = kinematics.pelvis_from(g1.TORSO_FRAME) * torso_from_odom
         shoulder = kinematics.pelvis_from(f"{self._side}_shoulder_roll_link")
         shoulder_m = pelvis_from_odom.actInv(shoulder).translation
-        is_new = surroundings is not self._surroundings
+        is_new = not surroundings.is_like(self._surroundings)
         if is_new or np.linalg.norm(shoulder_m - self._shoulder_m) > 0.05:
             self._build(surroundings, shoulder_m)
         for index in self._fixed_in_odom:

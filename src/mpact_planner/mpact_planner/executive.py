@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mpact_core.errors import InputError, require_choice
+from mpact_core.errors import InputError, MotionError, require_choice
 from mpact_core.instruction import checked_instruction
 from mpact_core.kinematics import Kinematics
 from mpact_core.results import WAS_RESET
@@ -143,6 +143,8 @@ class Executive:
             self._note_what_is_held(task)
             task.report()
             await self._run_step(task, senses, step, following)
+            if isinstance(step, Move | Go):
+                self._require_still_held(task)
             task.result.steps_done += 1
         senses.announce_done()
 
@@ -185,6 +187,12 @@ class Executive:
 
     async def _run_predictor(self, task: TaskContext, words: str, predictor: Predictor) -> None:
         await perform_task(words, predictor, self._body(task), self.settings.max_primitives)
+
+    def _require_still_held(self, task: TaskContext) -> None:
+        holding = self.manipulator.holding(task.body.state)
+        for side, name in task.result.holding.items():
+            if side not in holding:
+                raise MotionError(f"the {name} slipped from the {side} hand on the way")
 
     def _note_what_is_held(self, task: TaskContext) -> None:
         holding = self.manipulator.holding(task.body.state)
