@@ -9,10 +9,12 @@ from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
 from mpact_core.rotations import matrix_from_quat, matrix_from_rotvec, quat_from_matrix
 
-MAX_KNEE_RAD, MAX_WAIST_RAD = 1.1, 0.3
+MAX_KNEE_RAD, MAX_WAIST_RAD, MAX_HIP_RAD = 1.1, 0.3, 0.5
 
 _LEG_M = 0.66  # the pelvis sinks as if each leg were two equal links of this length together
 _PELVIS_PITCH = 0.36  # for each radian at the knees; it keeps the weight over the feet
+_LEGS_BACK = 0.2  # for each radian at the hips, the legs lean back to balance the trunk
+_HIP_OVER_ANKLE_M = 0.55
 _KNEE_COLUMN = 7 + g1.JOINTS.index("left_knee_joint")
 
 
@@ -23,36 +25,47 @@ def _joint_changes(**by_joint: float) -> Floats:
 
 _PER_KNEE_RAD = _joint_changes(hip_pitch=-0.55 - _PELVIS_PITCH, knee=1.0, ankle_pitch=-0.45)
 _PER_WAIST_RAD = _joint_changes(waist_pitch=1.0)
+_PER_HIP_RAD = _joint_changes(hip_pitch=-1 - _LEGS_BACK, ankle_pitch=_LEGS_BACK)
 
 
 @dataclass(frozen=True)
 class Bend:
-    """How much further than in the stand the knees are bent, and the waist leans forward."""
+    """How much further than in the stand the knees bend, and the waist and the hips lean."""
 
     knee_rad: float = 0.0
     waist_rad: float = 0.0
+    hip_rad: float = 0.0
 
     def __post_init__(self) -> None:
-        if not (0 <= self.knee_rad <= MAX_KNEE_RAD and 0 <= self.waist_rad <= MAX_WAIST_RAD):
+        limits_rad = (MAX_KNEE_RAD, MAX_WAIST_RAD, MAX_HIP_RAD)
+        if not ((self.angles_rad >= 0) & (self.angles_rad <= limits_rad)).all():
             raise InputError(
-                f"a bend is from 0 to {MAX_KNEE_RAD} rad at the knees, and from 0 to "
-                f"{MAX_WAIST_RAD} at the waist"
+                f"a bend is from 0 to {MAX_KNEE_RAD} rad at the knees, to {MAX_WAIST_RAD} at the "
+                f"waist, and to {MAX_HIP_RAD} at the hips"
             )
+
+    @property
+    def angles_rad(self) -> Floats:
+        """The three angles, as `bent` takes them."""
+        return np.array([self.knee_rad, self.waist_rad, self.hip_rad])
 
 
 UPRIGHT = Bend()
 
 
-def bent(pose: Floats, knee_rad: Floats, waist_rad: Floats) -> Floats:
-    """A row for each pair of further angles: the pose, with its feet where they are.
+def bent(pose: Floats, angles_rad: Floats) -> Floats:
+    """A row for each row of a `Bend`'s angles: the pose, with its feet where they are.
 
     A pose is the pelvis's position, its quaternion, and all of g1.JOINTS.
     """
-    poses = np.tile(pose, (len(knee_rad), 1))
-    poses[:, 7:] += np.outer(knee_rad, _PER_KNEE_RAD) + np.outer(waist_rad, _PER_WAIST_RAD)
+    knee_rad, _, hip_rad = angles_rad.T
+    poses, rotation = np.tile(pose, (len(angles_rad), 1)), matrix_from_quat(pose[3:7])
+    poses[:, 7:] += angles_rad @ np.array([_PER_KNEE_RAD, _PER_WAIST_RAD, _PER_HIP_RAD])
+    forward = np.cross(rotation[:, 1], [0, 0, 1])
+    poses[:, :3] -= np.outer(_HIP_OVER_ANKLE_M * _LEGS_BACK * hip_rad, forward)
     poses[:, 2] += _LEG_M * (np.cos(poses[:, _KNEE_COLUMN] / 2) - np.cos(pose[_KNEE_COLUMN] / 2))
-    pitch = matrix_from_rotvec(np.outer(knee_rad, [0, _PELVIS_PITCH, 0]))
-    turned_wxyz = quat_from_matrix(matrix_from_quat(pose[3:7]) @ pitch)
+    pitch = matrix_from_rotvec(np.outer(_PELVIS_PITCH * knee_rad + hip_rad, [0, 1, 0]))
+    turned_wxyz = quat_from_matrix(rotation @ pitch)
     poses[:, 3:7] = turned_wxyz * np.sign(turned_wxyz @ pose[3:7])[:, None]
     return poses
 

@@ -124,3 +124,23 @@ def test_a_thing_is_seen_in_a_container_of_its_own_colour(robot):
     stack = lay(robot, cup, SceneObject("tray", (0.34, 0.0), "tray", colour="orange"))
     result = robot.do("put the cup in the tray")
     assert result.success and ("cup", "in", "tray") in relations(stack), result.reason
+
+
+def test_the_lowest_table_is_reached_and_a_stop_in_the_deepest_bend_does_not_fall(robot):
+    block = SceneObject("block", (0.45, -0.15), "block", colour="red")
+    stack = lay(robot, block, height_m=0.45)
+    assert robot.do("pick up the red block").success and stack.referee.held == {"block"}
+    stack, result = lay(robot, block, height_m=0.45), robot.do("touch the red block", wait=False)
+    while not stack.referee.touched and not result.is_over:
+        stack.tick()
+    robot.stop()
+    robot.sleep(4)
+    assert robot.state().faults == ["stop"] and not stack.referee.fell
+
+
+def test_a_round_thing_is_taken_out_of_a_bowl(robot):
+    lemon = SceneObject("lemon", (0.33, -0.24), "lemon")
+    stack = lay(robot, lemon, SceneObject("bowl", (0.34, -0.06), "bowl", colour="blue"))
+    assert robot.do("put the lemon in the bowl").success
+    result = robot.do("take the lemon out of the bowl")
+    assert result.success and stack.referee.held == {"lemon"}, result.reason

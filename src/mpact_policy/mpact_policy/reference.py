@@ -64,7 +64,7 @@ class ReferenceStream:
         self._paths: dict[g1.Side, _RunningPath] = {}
         self._bend = UPRIGHT
         self._bending: _RunningPath | None = None  # its frames are changes to the whole pose
-        self._bend_angles_rad: Floats = np.zeros((1, 2))  # at the knees and the waist, by frame
+        self._bend_angles_rad: Floats = np.zeros((1, 3))  # those of a Bend, by frame
 
     def move_to(self, state: RobotState) -> None:
         """Stand where the robot is, facing its way. The arms keep to their paths."""
@@ -146,20 +146,20 @@ class ReferenceStream:
         """Go smoothly to a crouch and a lean, at a share of the full speed. Returns its end."""
         running = self._bending
         if bend != self._bend:
-            start_rad: Floats = np.zeros(2)
+            start_rad = UPRIGHT.angles_rad
             if running:
                 start_rad = self._bend_angles_rad[: max(running.tick(now_ns), 0) + 1][-1]
-            change_rad = np.array([bend.knee_rad, bend.waist_rad]) - start_rad
+            change_rad = bend.angles_rad - start_rad
             seconds = (_LEAST_BENDING_S + np.abs(change_rad).max() / _BENDING_RAD_S) / pace
             angles_rad = start_rad + np.outer(minimum_jerk(round(seconds / g1.TICK_S)), change_rad)
-            running = _RunningPath(now_ns, bent(self._pose, *angles_rad.T) - self._pose)
+            running = _RunningPath(now_ns, bent(self._pose, angles_rad) - self._pose)
             self._bend, self._bending, self._bend_angles_rad = bend, running, angles_rad
         return max(running.end_ns, now_ns) if running else now_ns
 
     def crouch_to(self, height_m: float, now_ns: int) -> None:
         """Bring the pelvis near a height. Each call adds to the motion of those before."""
         knee_rad = knee_rad_to_sink(self._pose, self._standing_height_m - height_m)
-        change_rad = np.array([knee_rad - self._bend.knee_rad, -self._bend.waist_rad])
+        change_rad = Bend(knee_rad).angles_rad - self._bend.angles_rad
         if np.abs(change_rad).max() < _SAME_KNEE_RAD:
             return
         angles_rad = np.outer(minimum_jerk(_CROUCHING_TICKS), change_rad)
@@ -168,7 +168,7 @@ class ReferenceStream:
             angles_rad += self._bend_angles_rad.take(ticks, axis=0, mode="clip")
         # A tick early, since a path shows only after its start.
         angles_rad = np.concatenate([angles_rad[:1], angles_rad])
-        changes = bent(self._pose, *angles_rad.T) - self._pose
+        changes = bent(self._pose, angles_rad) - self._pose
         self._bending = _RunningPath(now_ns - g1.TICK_NS, changes)
         self._bend, self._bend_angles_rad = Bend(knee_rad), angles_rad
 

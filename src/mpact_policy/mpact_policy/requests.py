@@ -131,7 +131,7 @@ class RequestServer:
         response.is_in_time, response.base_hindrance = answer.is_in_time, answer.base_hindrance
 
     def _bend(self, request: Any, response: Any) -> None:
-        bend = Bend(request.knee_rad, request.waist_rad)
+        bend = Bend(request.knee_rad, request.waist_rad, request.hip_rad)
         if not request.owner:
             raise InputError(f"a bend lasts as long as a claim; make one on {interface.CLAIM.name}")
         with self._lock:

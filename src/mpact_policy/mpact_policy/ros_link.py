@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict
 from typing import Any
 from uuid import uuid4
 
@@ -130,7 +131,7 @@ class RosLink(BodyLink):
 
     @override
     async def bend(self, bend: Bend, pace: float = 1.0) -> int:
-        angles_rad = {"knee_rad": float(bend.knee_rad), "waist_rad": float(bend.waist_rad)}
+        angles_rad = {name: float(angle_rad) for name, angle_rad in asdict(bend).items()}
         reply = await self._ask(interface.BEND, owner=self._owner, pace=pace, **angles_rad)
         return to_ns(reply.end)
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from mpact_core.bend import bent, knee_rad_to_sink
+from mpact_core.bend import Bend, bent, knee_rad_to_sink
 from mpact_core.floor_pose import FloorPose
 from mpact_core.kinematics import Kinematics
 from mpact_core.scene import Scene
@@ -80,7 +80,7 @@ class StreamSurroundings:
             if self._table_m != NO_TABLE:
                 self._body_solids.append(box_solid("table", *np.reshape(self._table_m, (2, 3))))
         pose = np.concatenate([state.pelvis_position_m, state.pelvis_quat_wxyz, state.joint_rad])
-        lower = bent(pose, np.array([knee_rad_to_sink(pose, sink_m)]), np.zeros(1))[0]
+        lower = bent(pose, Bend(knee_rad_to_sink(pose, sink_m)).angles_rad[None])[0]
         position_m, quat_wxyz, joint_rad = np.split(lower, [3, 7])
         crouched = replace(
             state, pelvis_position_m=position_m, pelvis_quat_wxyz=quat_wxyz, joint_rad=joint_rad

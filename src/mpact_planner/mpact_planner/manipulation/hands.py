@@ -19,8 +19,15 @@ from mpact_planner.manipulation.hand_motion import HandMotion, HandTools
 from mpact_planner.manipulation.senses import StepSenses
 from mpact_policy.link import BodyLink
 
-# Least first. Without a waist that bends, only the knees' angles count.
-BENDS = (UPRIGHT, Bend(0, 0.25), *(Bend(knee_rad, 0.25) for knee_rad in (0.3, 0.55, 0.8, 1.05)))
+# Least first. Leaning from the hips takes the knees back from a low table's edge.
+BENDS = (
+    UPRIGHT,
+    *(Bend(knee_rad, 0.25) for knee_rad in (0.0, 0.3, 0.55, 0.8)),
+    *(
+        Bend(knee_rad, 0.25, hip_rad)
+        for knee_rad, hip_rad in ((0.55, 0.3), (0.55, 0.5), (0.8, 0.4), (1.05, 0.35))
+    ),
+)
 
 _WRIST_BEHIND_M, _WRIST_ABOVE_M = 0.09, 0.14  # where the wrist bends, from what it grips
 _EASY_STRETCH_M, _FULL_STRETCH_M = 0.325, 0.36
@@ -129,8 +136,8 @@ class Hands:
         """The robot's state as it would be at another bend."""
         state, now = self.link.state, self._bend
         pose = np.concatenate([state.pelvis_position_m, state.pelvis_quat_wxyz, state.joint_rad])
-        further_rad = np.array([[bend.knee_rad - now.knee_rad], [bend.waist_rad - now.waist_rad]])
-        position_m, quat_wxyz, joint_rad = np.split(bent(pose, *further_rad)[0], [3, 7])
+        further_rad = bend.angles_rad - now.angles_rad
+        position_m, quat_wxyz, joint_rad = np.split(bent(pose, further_rad[None])[0], [3, 7])
         return replace(
             state, pelvis_position_m=position_m, pelvis_quat_wxyz=quat_wxyz, joint_rad=joint_rad
         )

@@ -11,7 +11,7 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.bend import UPRIGHT, Bend
+from mpact_core.bend import UPRIGHT
 from mpact_core.bodies import BODIES
 from mpact_core.errors import MotionError, UnreachableError
 from mpact_core.scene import Answer, Scene, SeenObject
@@ -291,7 +291,7 @@ class Manipulator:
             raise UnreachableError("the head camera is not calibrated; first run: mpact calibrate")
         bends = list(BENDS) if settings.control == "whole-body" else [UPRIGHT]
         if locked:
-            bends = list(dict.fromkeys(Bend(bend.knee_rad) for bend in bends))
+            bends = list(dict.fromkeys(replace(bend, waist_rad=0.0) for bend in bends))
         tools = tools or HandTools(self._arms, self.predictor, settings.max_primitives)
         hands = Hands(link, senses, tools, bends)
         await hands.straighten()  # a command that was cut short may still be doing so
