@@ -213,12 +213,14 @@ def solids_round_body(scene: Scene, pelvis_m: Floats) -> list[Solid]:
     ]
 
 
-def is_body_clear_of(kinematics: Kinematics, state: RobotState, solids: list[Solid]) -> bool:
+def is_body_clear_of(
+    kinematics: Kinematics, state: RobotState, solids: list[Solid], gap_m: float = _BODY_GAP_M
+) -> bool:
     """As `is_body_clear`, for solids that are tested many times."""
     torso_from_odom = kinematics.torso_from_odom(state)
     odom_from_pelvis = (kinematics.pelvis_from(g1.TORSO_FRAME) * torso_from_odom).inverse()
     request = coal.CollisionRequest()
-    request.security_margin = _BODY_GAP_M
+    request.security_margin = gap_m
     for shape in convex_shapes(kinematics.urdf).geometryObjects:
         link = kinematics.model.frames[shape.parentFrame].name
         if any(part in link for part in (*_FOREARM, "ankle")):

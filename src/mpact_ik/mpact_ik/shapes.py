@@ -66,12 +66,14 @@ def box_solid(name: str, low_m: Floats, high_m: Floats) -> Solid:
 
 
 @lru_cache(maxsize=32)
-def surface_solid(surface: Surface, *, is_snug: bool = False) -> Solid:
+def surface_solid(surface: Surface, *, is_snug: bool = False, to_floor: bool = False) -> Solid:
     """A slab under a level surface. A snug one is no larger than a table's top is likely to be."""
     outline_m = surface.outline_m if surface.keep_out_m is None else surface.keep_out_m
     if not is_snug:
         outline_m = (outline_m[:, None] + _SURFACE_EDGE_M * _NORMALS[::4]).reshape(-1, 2)
     height_m, thickness_m = surface.height_m, _SURFACE_THICKNESS_M / (2 if is_snug else 1)
+    if to_floor:
+        thickness_m = max(thickness_m, height_m)
     return Solid.around("table", _prism_m(outline_m, height_m - thickness_m, height_m))
 
 

@@ -10,7 +10,7 @@ from mpact_core import g1
 from mpact_core.arrays import Flags, Floats, Ints
 from mpact_core.hulls import convex_shapes
 from mpact_core.kinematics import Kinematics
-from mpact_core.scene import Scene
+from mpact_core.scene import Scene, Surface, depth_inside_m
 from mpact_core.table import NO_TABLE
 from mpact_ik.collision import FINGERTIPS, can_meet
 from mpact_ik.settings import IkSettings
@@ -21,6 +21,7 @@ _NEARBY_M = 1.5  # from the pelvis: an outstretched arm, and a few steps
 _TRACKING_ERROR_M = 0.01  # a streamed arm is faster than a planned one, and strays further
 _DODGING_M = 0.035  # any nearer to a hip, and the tracker bends the wrist of its own accord
 _FINGERTIP_GAP_M, _SHOULDER_GAP_M = 0.002, 0.007
+_SAME_TOP_M = 0.05
 _ORIGIN = coal.Transform3s()
 
 
@@ -68,10 +69,11 @@ class Gaps:
         """Keep clear of a scene's surfaces and obstacles round the robot, and of `table_m`."""
         settings = self._settings
         is_near = np.linalg.norm(scene.obstacles_m - pelvis_m, axis=1) < _NEARBY_M
-        solids: list[Solid] = [*map(surface_solid, scene.surfaces)]
+        solids: list[Solid] = [_furniture(surface, scene) for surface in scene.surfaces]
         solids += obstacle_solids(scene.obstacles_m[is_near])
         if settings.table_m != NO_TABLE:
-            solids.append(box_solid("table", *np.reshape(settings.table_m, (2, 3))))
+            low_m, high_m = np.reshape(settings.table_m, (2, 3))
+            solids.append(box_solid("table", np.append(low_m[:2], min(low_m[2], 0)), high_m))
         self.names = self._links + [solid.name for solid in solids]
         self._hulls = self._robot_hulls + [solid.hull for solid in solids]
         self._solid_centres_m = np.reshape([solid.centre_m for solid in solids], (-1, 3))
@@ -152,6 +154,17 @@ class Gaps:
                 normals.append(result.normal.copy())  # from the first shape to the second
                 points_m.append(result.getNearestPoint1())
         return np.array(near, int), np.reshape(normals, (-1, 3)), np.reshape(points_m, (-1, 3))
+
+
+def _furniture(surface: Surface, scene: Scene) -> Solid:
+    """The camera sees no legs, so a table counts as solid down to the floor. A shelf does not."""
+    is_shelf = any(
+        depth_inside_m(lower.outline_m, np.vstack([surface.outline_m, surface.centre_m[:2]])).max()
+        > 0
+        for lower in scene.surfaces
+        if not lower.is_floor and lower.height_m < surface.height_m - _SAME_TOP_M
+    )
+    return surface_solid(surface, to_floor=not is_shelf)
 
 
 def _body_clearance_m(moving: str, other: str, settings: IkSettings) -> float | None:

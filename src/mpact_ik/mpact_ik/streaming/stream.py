@@ -26,7 +26,8 @@ _LONGEST_LEAD_TICKS, _TIMELY_TICKS = 8, 25
 _BASE_PERIOD_S = 0.06  # each velocity is checked against every hazard, which takes a while
 _KEEP_BASE_S = 1.0  # after its last velocity that was not zero, so that it slows down gently
 _AT_REST_RAD = 1e-5
-_NO_ROOM = "crouching lower would bring the body against something"
+_NO_ROOM = "the body cannot crouch lower here"
+_TOO_LATE = "the plans come too late; is the computer too busy?"
 _NOTE_S = 0.5
 
 
@@ -45,7 +46,7 @@ class Stream:
         self._plans: dict[g1.Side, ArmPlan] = {}
         self._parts: set[Part] = set()
         self._origin_ns = 0  # plans keep to ticks from here, however the states' stamps jitter
-        self._lead_ticks, self._timely_ticks = 1, 0
+        self._lead_ticks, self._timely_ticks, self._late_ticks = 1, 0, 0
         self._walked_s = self._base_told_s = self._refused_s = -math.inf
         self._base_hindrance = self._refusal = ""
 
@@ -145,6 +146,7 @@ class Stream:
         if tells_base:
             self._base_hindrance = answer.base_hindrance or no_room
         self._timely_ticks = self._timely_ticks + 1 if answer.is_in_time else 0
+        self._late_ticks = 0 if answer.is_in_time else self._late_ticks + 1
         if not answer.is_in_time:
             self._lead_ticks = min(self._lead_ticks + 1, _LONGEST_LEAD_TICKS)
             return
@@ -170,6 +172,8 @@ class Stream:
         hindrances: dict[str, str] = {
             ARM_PART[s]: plan.hindrance for s, plan in self._plans.items()
         }
+        if self._late_ticks > _LONGEST_LEAD_TICKS:
+            hindrances = dict.fromkeys(hindrances, _TOO_LATE)
         if "base" in self._parts:
             hindrances["base"] = self._base_hindrance
         if now_s < self._refused_s + _NOTE_S:

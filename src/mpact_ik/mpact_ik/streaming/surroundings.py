@@ -18,7 +18,8 @@ from mpact_ik.shapes import Solid, box_solid
 from mpact_ik.streaming.gaps import Gaps
 
 _LOOK_AFTER_M, _LOOK_AFTER_RAD, _STALE_NS = 0.2, 0.35, 5_000_000_000
-_HEIGHT_STEP_M, _MOST_SINK_M = 0.02, 0.3
+_HEIGHT_STEP_M, _LOWEST_M = 0.02, 0.6
+_BODY_GAP_M, _CHECK_AGAIN_NS = 0.06, 1_000_000_000  # the body sways, most as it begins to walk
 
 
 class Sight(Protocol):
@@ -45,6 +46,7 @@ class StreamSurroundings:
         self._looked_from: FloorPose | None = None
         self._body_solids: list[Solid] | None = None
         self._is_clear_at: dict[int, bool] = {}  # by the height, in steps
+        self._checked_ns = 0
 
     async def prepare(self, state: RobotState) -> None:
         """Before a stream begins. It waits only if the robot has not seen this place."""
@@ -66,13 +68,15 @@ class StreamSurroundings:
     def lowest_clear_m(self, height_m: float, state: RobotState) -> float:
         """A height of the pelvis, or the lowest above it at which the body touches nothing."""
         now_m = state.pelvis_position_m[2]
-        lowest_step = math.floor(max(height_m, now_m - _MOST_SINK_M) / _HEIGHT_STEP_M)
+        if state.stamp_ns - self._checked_ns > _CHECK_AGAIN_NS:
+            self._is_clear_at, self._checked_ns = {}, state.stamp_ns
+        lowest_step = math.floor(max(height_m, _LOWEST_M) / _HEIGHT_STEP_M + 1e-6)
         for step in range(math.floor(now_m / _HEIGHT_STEP_M), lowest_step - 1, -1):
             if step not in self._is_clear_at:
                 self._is_clear_at[step] = self._is_body_clear(now_m - step * _HEIGHT_STEP_M, state)
             if not self._is_clear_at[step]:
                 return max(height_m, (step + 1) * _HEIGHT_STEP_M)
-        return height_m
+        return max(height_m, _LOWEST_M)
 
     def _is_body_clear(self, sink_m: float, state: RobotState) -> bool:
         if self._body_solids is None:
@@ -85,7 +89,7 @@ class StreamSurroundings:
         crouched = replace(
             state, pelvis_position_m=position_m, pelvis_quat_wxyz=quat_wxyz, joint_rad=joint_rad
         )
-        return is_body_clear_of(self._kinematics, crouched, self._body_solids)
+        return is_body_clear_of(self._kinematics, crouched, self._body_solids, _BODY_GAP_M)
 
     def _look(self, state: RobotState) -> None:
         self._looked_from = FloorPose.of_robot(state)
