@@ -22,7 +22,7 @@ _LONGEST_RUN_S = 3600.0
 _ASK_AGAIN_S = 0.5  # or halfway through a shorter chunk
 _LEAST_LEFT_S = 0.1
 _OLDEST_SIGHT_S = 2.0
-_CAMERA_WAIT_S = 3.0
+_CAMERA_WAIT_S, _KEEP_OPEN_S = 3.0, 0.1
 
 
 class VlaClient(Protocol):
@@ -93,7 +93,7 @@ class _Run:
         self._streaming = robot.stream(Targets())
         self._now_s = robot.state().time_s
         self._end_s = math.inf
-        self._chunk_ends_s = self._ask_at_s = -math.inf
+        self._chunk_ends_s = self._ask_at_s = self._sent_s = -math.inf
 
     def go(self) -> None:
         failures = 0
@@ -155,13 +155,15 @@ class _Run:
 
     def _tick(self) -> None:
         """Empty targets keep the stream open between chunks, so that no stop goes unnoticed."""
-        self._send([Targets()])
+        if self._now_s > self._sent_s + _KEEP_OPEN_S or self._streaming.is_over:
+            self._send([Targets()])
         self._robot.sleep(g1.TICK_S)
         self._now_s = self._robot.state().time_s
 
     def _send(self, chunk: list[Targets], period_s: float = 0.0, start_s: float = 0.0) -> None:
         if self._streaming.is_over and not self._streaming.success:
             raise MotionError(self._streaming.reason)
+        self._sent_s = self._now_s
         self._result.hindrances |= self._streaming.hindrances
         self._streaming = self._robot.stream(chunk, period_s=period_s, start_s=start_s)
 

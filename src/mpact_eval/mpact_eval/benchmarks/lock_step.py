@@ -19,8 +19,11 @@ def compare_lock_step(seconds: float) -> dict[str, Any]:
         result = robot.play("walk_forward", seconds=seconds)
         ticks = (client.stamp_ns - started_ns) / g1.TICK_NS
         tick_s = (time.monotonic() - started_s) / ticks
+        faults = list(client.status.faults)
     return {
         "success": result.success and not client.world.fell,
+        "reason": result.reason,
+        "faults": faults,
         "ours_ms": 1000 * tick_s,
         "baseline_ms": 1000 * g1.TICK_S,
         "speedup": g1.TICK_S / tick_s,

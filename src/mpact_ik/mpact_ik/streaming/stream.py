@@ -46,7 +46,7 @@ class Stream:
         self._plans: dict[g1.Side, ArmPlan] = {}
         self._parts: set[Part] = set()
         self._origin_ns = 0  # plans keep to ticks from here, however the states' stamps jitter
-        self._lead_ticks, self._timely_ticks, self._late_ticks = 1, 0, 0
+        self._lead_ticks, self._timely_ticks, self._late_plans = 1, 0, 0
         self._walked_s = self._base_told_s = self._refused_s = -math.inf
         self._base_hindrance = self._refusal = ""
 
@@ -78,7 +78,9 @@ class Stream:
             await self._step(link, state)
             self._show_hindrances(state.stamp_ns / 1e9)
             self.on_tick()
-            await link.wait_until(state.stamp_ns + g1.TICK_NS // 2)
+            # After a late plan, states may be queueing: skip some, to work from a fresh one.
+            skipped_ns = self._lead_ticks * g1.TICK_NS if self._late_plans else 0
+            await link.wait_until(state.stamp_ns + skipped_ns + g1.TICK_NS // 2)
         return WENT_SILENT
 
     def _is_wanted(self, now_s: float) -> bool:
@@ -146,7 +148,7 @@ class Stream:
         if tells_base:
             self._base_hindrance = answer.base_hindrance or no_room
         self._timely_ticks = self._timely_ticks + 1 if answer.is_in_time else 0
-        self._late_ticks = 0 if answer.is_in_time else self._late_ticks + 1
+        self._late_plans = 0 if answer.is_in_time else self._late_plans + 1
         if not answer.is_in_time:
             self._lead_ticks = min(self._lead_ticks + 1, _LONGEST_LEAD_TICKS)
             return
@@ -172,7 +174,7 @@ class Stream:
         hindrances: dict[str, str] = {
             ARM_PART[s]: plan.hindrance for s, plan in self._plans.items()
         }
-        if self._late_ticks > _LONGEST_LEAD_TICKS:
+        if self._late_plans > _LONGEST_LEAD_TICKS // 2:
             hindrances = dict.fromkeys(hindrances, _TOO_LATE)
         if "base" in self._parts:
             hindrances["base"] = self._base_hindrance
