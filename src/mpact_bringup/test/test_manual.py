@@ -14,6 +14,7 @@ import subprocess
 import time
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import hand_samples
@@ -30,7 +31,7 @@ from mpact_training.generated_motion import generate_clips
 
 ROOT = Path(__file__).parents[3]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
-RECORDING = ROOT / "src/mpact/test/released_0_1_0/recording.mcap"
+STORED = ROOT / "src/mpact/test/released_0_1_0"
 RUNS_ALL = bool(os.environ.get("MPACT_TEST_MANUAL"))
 # Of the robot that a page's commands find running; elsewhere the floor is bare.
 SCENES = {
@@ -39,6 +40,7 @@ SCENES = {
     "perception.md": "everyday",
     "primitives.md": "everyday",
 }
+UNDOING = re.compile(r"# until: ")  # a command in such a comment is run next
 SMALL_TRACKER_RUN = (
     "--steps 1 --generate 0 --robots 4 --rollouts 2 --horizon 4 --fit-windows 4 --fits 1 "
     "--model-width 32 --dodge-steps 0 --no-compile --threads 1"
@@ -100,7 +102,9 @@ def blocks_of(page):
     for block in re.findall(r"```bash\n(.*?)```", page.read_text(), re.DOTALL):
         for name, value in re.findall(r'^(\w+)="(.*)"$', block, re.MULTILINE):
             block = block.replace(f"${name}", value)
-        yield re.findall(r"^mpact (.*)", block.replace("\\\n", " "), re.MULTILINE)
+        yield re.findall(
+            r"^mpact (.*)", UNDOING.sub("\n", block.replace("\\\n", " ")), re.MULTILINE
+        )
 
 
 def words_of(line):
@@ -134,17 +138,18 @@ def users_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
     write = hand_samples.write
     clips = [replace(clip, qpos=clip.qpos[:200]) for clip in generate_clips(1, kinds=["walk"])]
-    for name in ("train", "test", "cmu", "all"):
+    for name in ("train", "test", "cmu", "all", "motions/a"):
         write_corpus(folder / f"{name}.npz", [replace(clips[0], name="kick"), *clips[1:]])
     steps_xyzw = clips[0].qpos[:, [0, 1, 2, 4, 5, 6, 3, *range(7, 36)]]
     rows = np.concatenate([steps_xyzw, steps_xyzw[::-1]] * 2)  # to and fro, for 26 s
-    for name in ("kick", "kata", "my_clips/a", "motions/a", "lafan1/walk1_subject1"):
+    for name in ("kick", "kata", "my_clips/a", "lafan1/walk1_subject1"):
         frames = rows if "lafan" in name else rows[:120]
         write(folder / f"{name}.csv", "\n".join(",".join(map(str, row)) for row in frames))
     for name in ("captures", "cmu"):
         write(folder / name / "squat.bvh", performer())
-    for name in ("my_teleop", "my_robot", "g1_bottle"):
-        robot_samples.xr_teleoperate(folder / name)
+    robot_samples.xr_teleoperate(folder / "my_teleop")
+    for name, number in product(("my_robot", "g1_bottle", "demos", "place_demos"), range(4)):
+        write(folder / name / f"{number}.npz", (STORED / "episodes/touch_000000.npz").read_bytes())
     for name in ("egodex/test", "people"):
         hand_samples.egodex(folder / name)
     write(folder / "arm.csv", hand_samples.table_text(fingers=(0, 0, 1), thumb=(0, -1, 0)))
@@ -200,7 +205,7 @@ def test_the_commands_run(page, users_files, tmp_path, monkeypatch, capsys, mpac
         if words[-1] == "--from-stack":  # it waits for a task from another terminal
             connect().enter_result.do("touch the red block", wait=False)
         if words[0] in ("report", "replay"):
-            words[1:] = [str(RECORDING)]
+            words[1:] = [str(STORED / "recording.mcap")]
         words += rule.shrinking.split()
         if rule.is_server:
             with running([*mpact_command, *words], log := tmp_path / "log") as server:

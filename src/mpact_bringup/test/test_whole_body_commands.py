@@ -4,8 +4,11 @@ import json
 import math
 import signal
 import socket
+import threading
 import time
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -28,10 +31,15 @@ from sensor_msgs.msg import CameraInfo, Image, JointState, Joy
 from std_msgs.msg import Float64, Header, String
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory
+from websockets.sync.client import connect
 
+import mpact
 from mpact_core import g1
 from mpact_node import interface
 from mpact_node.messages import to_state_message, to_time
+from mpact_tools.page.server import PageServer
+from mpact_tools.teleop.episodes import EpisodeSeries
+from mpact_tools.teleop.session import Teleoperation
 from mpact_training.library.generated import Gait
 
 SHOULDER = g1.JOINTS.index("right_shoulder_pitch_joint")
@@ -140,6 +148,39 @@ def test_the_page_follows_other_programs_and_stops_a_robot_that_was_frozen(stack
     stack.wait(lambda: stack.playing == "march", "the march")
     page.close()
     await_rest(stack)
+
+
+def test_a_teleoperated_arm_is_recorded_and_gives_way_to_another_command(stack, tmp_path):
+    connecting = threading.Lock()
+
+    def join_stack():
+        with connecting:
+            return mpact.connect(stack.robot.backend.domain, timeout_s=60)
+
+    teleop = Teleoperation(EpisodeSeries(tmp_path, "lift"), silence_s=60)
+    with closing(PageServer(0, teleop)) as server:
+        server.drive_stack(join_stack)
+        opening = partial(connect, origin=server.address, proxy=None)
+        address = server.address.replace("http", "ws")
+        with opening(f"{address}/orders"), opening(f"{address}/teleop") as wishes:
+
+            def repeat(wish, condition):
+                def is_met():
+                    time.sleep(0.03)
+                    wishes.send(json.dumps(wish))
+                    return condition(json.loads(wishes.recv(60)))
+
+                stack.wait(is_met, f"the effect of {wish}")
+
+            repeat({}, lambda shown: shown["openings"] and not teleop.clutch.obstacle)
+            repeat({"episode": "begin"}, lambda shown: shown["episode"]["is_recording"])
+            forward = {"hands": {"right": {"move_m": [0.01, 0, 0.006]}}}
+            start_m = stack.robot.hand("right").position_m[0]
+            repeat(forward, lambda _: stack.robot.hand("right").position_m[0] > start_m + 0.1)
+            repeat(forward | {"episode": "keep"}, lambda shown: shown["episode"]["kept"])
+            lowering = stack.robot.do("lower the right arm", wait=False)
+            repeat(forward, lambda shown: "took over" in shown["note"] and lowering.is_over)
+    assert lowering.success and len([*tmp_path.iterdir()]) == 1
 
 
 def rubbish(stack):

@@ -1,15 +1,18 @@
 """The robot for a browser to draw: light meshes from the URDF, and where each one is."""
 
+import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from xml.etree import ElementTree
 
+import msgspec
 import numpy as np
 import pinocchio as pin
 
 from mpact import RobotStatus
 from mpact_core.arrays import Floats
 from mpact_core.bodies import RobotSettings
+from mpact_core.files import atomic_path, cache_folder
 from mpact_core.kinematics import Kinematics
 from mpact_core.rotations import matrix_from_quat
 
@@ -29,9 +32,19 @@ class LinkMesh:
     triangles: bytes  # uint16
 
 
-@cache
 def link_meshes(urdf: str) -> list[LinkMesh]:
-    """Every visual mesh of a description."""
+    """Every visual mesh of a description. Making them takes seconds, so they are cached."""
+    recipe = f"{urdf} {_CELLS_ALONG_MESH} {_FINEST_CELL_M} {_COARSEST_CELL_M} {_MESH_UNIT_M}"
+    path = cache_folder() / "page" / f"{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.msgpack"
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.msgpack.decode(path.read_bytes(), type=list[LinkMesh])
+    meshes = _made_meshes(urdf)
+    with suppress(OSError), atomic_path(path) as draft:  # the home may be read-only
+        draft.write_bytes(msgspec.msgpack.encode(meshes))
+    return meshes
+
+
+def _made_meshes(urdf: str) -> list[LinkMesh]:
     meshes = []
     for link in ElementTree.fromstring(urdf).iterfind("link"):
         for visual in link.iterfind("visual"):

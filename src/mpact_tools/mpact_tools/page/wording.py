@@ -1,5 +1,6 @@
 """The robot's state in plain words."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -83,12 +84,15 @@ def summarise(
     is_teleop: bool,
 ) -> Summary:
     """`task` is the instruction that is under way; `is_own_stop`, whether the page stopped it."""
+    prompt = status.prompt
+    if abilities.platform == "emulator" and (chord := re.search(r"F1\+\w+", prompt)):
+        prompt += f' Here: mpact emulate --send "press {chord[0]}"'
     if faults := [name for name in status.faults if name != "stop"]:
         measured = from_readings(status.readings).get(faults[0])
         cause = FAULTS[faults[0]].meaning if faults[0] in FAULTS else faults[0]
         detail = f" ({measured.measurement.replace('_', ' ')})" if measured else ""
         more = f", and {len(faults) - 1} more" if faults[1:] else ""
-        advice = status.prompt or "Press Resume once the cause is gone."
+        advice = prompt or "Press Resume once the cause is gone."
         if _is_down(status, abilities):
             advice = "Press Reset to stand it in a fresh scene."
         return Summary("fault", _capitalised(cause) + detail + more, advice)
@@ -97,7 +101,7 @@ def summarise(
         return Summary("stopped", headline, "Press Resume to go on.")
     if status.mode != "tracking":
         headline = _MODES.get(status.mode, label_of(status.mode))
-        return Summary("waiting", headline, f"{_warnings(status)} {status.prompt}".strip())
+        return Summary("waiting", headline, f"{_warnings(status)} {prompt}".strip())
     if activity := _activity(status, task):
         return Summary("busy", activity, _warnings(status) or "Stop or Escape ends all motion.")
     advice = "Type an instruction, or click a thing to name it."
@@ -125,7 +129,8 @@ def _activity(status: RobotStatus, task: TaskResult | None) -> str:
         step = describe(task.steps[task.steps_done]).replace("_", " ")
         return f"Step {task.steps_done + 1} of {len(task.steps)}: {step}"
     if status.playing == Driving.name:
-        return f"Walking for {status.owners['base']}" if "base" in status.owners else "Walking"
+        driver = status.owners.get("base", "stream")
+        return "Walking" if driver == "stream" else f"Walking for {driver}"
     if status.playing and (status.owners.get("base", "steering") != "steering"):
         return f"Playing {status.playing.replace('_', ' ')}"
     if arms := [part.replace("_", " ") for part in status.owners if part != "base"]:

@@ -37,7 +37,7 @@ class Clutch:
         self.silence_s, self._clock_s = silence_s, clock_s
         self.lost_s = _SILENCES_UNTIL_LOST * silence_s
         self._holder: Operator | None = None
-        self._obstacle = "The robot is not ready"
+        self.obstacle = "The robot is not ready"
         self._waiting: list[tuple[float, Wish]] = []
         self._lock = threading.RLock()
 
@@ -53,8 +53,8 @@ class Clutch:
             elif not wish.has_clutch:
                 self.drop(operator, "")
                 operator.must_release = False
-            elif self._obstacle:
-                self.drop(operator, self._obstacle)
+            elif self.obstacle:
+                self.drop(operator, self.obstacle)
             elif self._holder not in (None, operator):
                 self.drop(operator, "Another tab has the controls")
             elif not operator.must_release:
@@ -79,7 +79,7 @@ class Clutch:
     def block(self, obstacle: str) -> None:
         """Let no wish count for as long as there is an obstacle; an empty one ends that."""
         with self._lock:
-            self._obstacle = obstacle
+            self.obstacle = obstacle
             if obstacle:
                 self.interrupt(obstacle)
 
