@@ -234,7 +234,10 @@ def test_the_emulators_sequences_run(block, run_mpact, mpact_command, tmp_path):
             return process, log
 
         start(block[0], "Connect with")
-        stack, log = start(block[1], "F1+")
+        (few_frames := tmp_path / "few.yaml").write_text(
+            "/**: {ros__parameters: {frame_rate_hz: 2.0}}"
+        )
+        stack, log = start(f"{block[1]} --params-file {few_frames}", "F1+")
         for line in block[2:]:
             if "after Ctrl-C" in line:
                 stack.send_signal(signal.SIGINT)

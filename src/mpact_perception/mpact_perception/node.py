@@ -47,6 +47,8 @@ class PerceptionNode(StackNode):
         self._hazards = interface.HAZARDS.publisher(self)
         self.every(LOOKOUT_PERIOD_NS / 1e9 / 2, self._look_out)
         interface.RESTARTED.subscribe(self, self._on_restart)
+        self._is_hanging = False
+        interface.STATUS.subscribe(self, self._on_status)
         self.serve(interface.LOOK, self._on_look)
         self.serve(interface.FORGET_SCENE, self._on_forget)
         self.serve(interface.CALIBRATE, self._on_calibrate)
@@ -88,6 +90,12 @@ class PerceptionNode(StackNode):
             self._watched_ns = frame.stamp_ns
             hazards = self._lookout.watch(frame, joint_rad)
             self._hazards.publish(to_hazards_message(hazards, frame.stamp_ns))
+
+    def _on_status(self, status: Any) -> None:
+        """From the gantry the floor looked like a drop, and every table too low."""
+        was_hanging, self._is_hanging = self._is_hanging, status.mode == "holding"
+        if was_hanging and not self._is_hanging:
+            self._on_restart(status.stamp)
 
     def _on_restart(self, stamp: Any) -> None:
         self._forget()
