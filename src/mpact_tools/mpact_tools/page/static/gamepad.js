@@ -70,6 +70,7 @@ export class GamepadInput {
   /** A clutch that is still held when the gamepad comes back must not count. */
   #lose() {
     this.#mustRelease = true;
+    this.episode.update(false); // or a press to keep would last, and discard
     for (const side of SIDES) this.#guards[side].reset();
   }
 }
