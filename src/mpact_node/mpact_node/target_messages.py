@@ -10,7 +10,7 @@ from std_msgs.msg import Float64
 from trajectory_msgs.msg import JointTrajectory
 
 from mpact_core import g1
-from mpact_core.arrays import finite_array
+from mpact_core.arrays import Floats, finite_array
 from mpact_core.errors import InputError, require_choice
 from mpact_core.results import StreamResult
 from mpact_core.targets import MAX_CHUNK_ROWS, QUANTITIES, TargetChunk
@@ -81,15 +81,19 @@ def from_joints_message(message: JointState) -> TargetChunk:
     return _joint_targets(message.name, [message.position], [0.0], to_ns(message.header.stamp))
 
 
-def from_joint_trajectory_message(message: JointTrajectory) -> TargetChunk:
-    """The arms and hands that a trajectory names, as a chunk."""
+def from_joint_trajectory_message(message: JointTrajectory, present_rad: Floats) -> TargetChunk:
+    """The arms and hands that a trajectory names, as a chunk.
+
+    If its first point is not for at once, it is reached from `present_rad`, which has g1.JOINTS.
+    """
     points = message.points[: MAX_CHUNK_ROWS + 1]
-    return _joint_targets(
-        message.joint_names,
-        [point.positions for point in points],
-        [to_ns(point.time_from_start) / 1e9 for point in points],
-        to_ns(message.header.stamp),
-    )
+    positions = [point.positions for point in points]
+    times_s = [to_ns(point.time_from_start) / 1e9 for point in points]
+    if points and times_s[0] >= g1.TICK_S:
+        present = dict(zip(g1.JOINTS, present_rad.tolist(), strict=True))
+        positions.insert(0, [present.get(name, 0.0) for name in message.joint_names])
+        times_s.insert(0, 0.0)
+    return _joint_targets(message.joint_names, positions, times_s, to_ns(message.header.stamp))
 
 
 def to_status_message(sender: str, number: int, result: StreamResult) -> msg.StreamStatus:

@@ -2,14 +2,18 @@ import array
 
 import numpy as np
 import pytest
+from builtin_interfaces.msg import Duration
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import Image
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from mpact_core import g1
 from mpact_core.errors import InputError
 from mpact_core.hand import HandGoal, HandState
 from mpact_core.paths import ArmPath
 from mpact_core.rotations import matrix_from_rotvec
 from mpact_node import messages
+from mpact_node.target_messages import from_joint_trajectory_message
 
 RNG = np.random.default_rng(0)
 
@@ -64,3 +68,15 @@ def test_images_of_other_layouts_give_the_same_pixels():
         setattr(message, field, value)
         with pytest.raises(InputError, match=complaint):
             messages.from_image_message(message)
+
+
+def test_a_trajectory_starts_from_the_present_and_is_matched_by_name():
+    names = list(reversed(g1.JOINTS[g1.ARM["right"]]))
+    point = JointTrajectoryPoint(
+        positions=[0.1 * n for n in range(7)], time_from_start=Duration(sec=2)
+    )
+    trajectory = JointTrajectory(joint_names=names, points=[point])
+    chunk = from_joint_trajectory_message(trajectory, np.full(43, 0.5))
+    assert list(chunk.rows) == ["right_joints_rad"] and chunk.times_s.tolist() == [0, 2]
+    expected_rad = np.array([[0.5] * 7, [0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0]])
+    assert chunk.rows["right_joints_rad"] == pytest.approx(expected_rad)

@@ -32,6 +32,8 @@ _SHORT_OF_TARGET_M = 0.02
 _PRESSING_M = 0.012
 _STRAYING_S = 0.025  # a joint strays by about as far as it moves in this time
 _WALKING_RAD = 0.08
+# How much nearer to the scene a body that turns at some rad/s may soon carry an arm.
+_SWAY_M = ((0.15, 0.5), (0.0, 0.035))
 _STILL_RAD = 0.08  # over the whole plan
 _LIMB = {side: g1.limb_indices(side) for side in g1.SIDES}
 
@@ -121,6 +123,7 @@ class StreamedArms:
         torso_from = {g1.ODOM_FRAME: self.kinematics.torso_from_odom(state)}
         torso_from |= {frame: self.kinematics.torso_from(frame) for frame in GOAL_FRAMES[1:]}
         near = self._near_pairs(plans, state)
+        sway_m = float(np.interp(np.linalg.norm(state.gyro_rad_s), *_SWAY_M))
         renewed = dict(plans)
         for side, plan in plans.items():
             aim: WristAim | Floats | None = None
@@ -129,7 +132,7 @@ class StreamedArms:
                 aim = detours_rad.get(side, joints_rad)
                 if aim is None:
                     aim = _wrist_aim(plan, *wishes.wrist_poses(side, times_s, now_s, torso_from))
-            rooms = {tick: _room(side, tick, near[tick], renewed, strays) for tick in near}
+            rooms = {tick: _room(side, tick, near[tick], renewed, strays, sway_m) for tick in near}
             rows_rad = self._followers[side].corrected(plan.rows_rad, aim, rooms)
             renewed[side] = self._judged(side, replace(plan, rows_rad=rows_rad), aim)
         return renewed
@@ -176,7 +179,7 @@ class StreamedArms:
         near = self._near[HORIZON_TICKS]
         room_m = np.where(near.slopes_m_rad[side].any(axis=1), near.room_m, np.inf)
         if room_m.min(initial=np.inf) < _PRESSING_M:
-            return f"the {self._gaps.names[near.others[room_m.argmin()]]} is in the way"
+            return f"the {near.others[room_m.argmin()]} is in the way"
         return "the target is out of reach"
 
 
@@ -194,9 +197,10 @@ def _room(
     near: NearPairs,
     plans: dict[g1.Side, ArmPlan],
     strays: dict[g1.Side, _Stray],
+    sway_m: float,
 ) -> Room:
     """The pairs that one arm has a part in, with the room that both arms' plans leave at a tick."""
-    room_m = near.room_m
+    room_m = near.room_m - sway_m * near.is_scene
     for each, plan in plans.items():
         moved_rad = plan.rows_rad[Follower.TICK_0 + tick, ARM] - near.arms_rad[each]
         room_m = room_m + near.slopes_m_rad[each] @ moved_rad

@@ -33,7 +33,7 @@ class NearPairs:
     slopes_m_rad: dict[g1.Side, Floats]  # (pairs, 7): how that room grows with each arm's joints
     arms_rad: dict[g1.Side, Floats]  # the pose that was measured
     is_scene: Flags  # (pairs,): whether the arm is near something other than the robot
-    others: Ints  # (pairs,): what the arm is near, as an index of `Gaps.names`
+    others: list[str]  # what the arm is near
 
 
 class Gaps:
@@ -74,7 +74,7 @@ class Gaps:
         if settings.table_m != NO_TABLE:
             low_m, high_m = np.reshape(settings.table_m, (2, 3))
             solids.append(box_solid("table", np.append(low_m[:2], min(low_m[2], 0)), high_m))
-        self.names = self._links + [solid.name for solid in solids]
+        self._names = self._links + [solid.name for solid in solids]
         self._hulls = self._robot_hulls + [solid.hull for solid in solids]
         self._solid_centres_m = np.reshape([solid.centre_m for solid in solids], (-1, 3))
         self._all_radii_m = np.append(self._radii_m, [solid.radius_m for solid in solids])
@@ -83,7 +83,7 @@ class Gaps:
             # Fingertips have to come right down to what a flat thing lies on.
             is_tip = self._links[moving].endswith(FINGERTIPS)
             gap_m = _FINGERTIP_GAP_M if is_tip else settings.table_clearance_m + _TRACKING_ERROR_M
-            pairs += [(moving, other) for other in range(len(self._links), len(self.names))]
+            pairs += [(moving, other) for other in range(len(self._links), len(self._names))]
             clearances_m += [gap_m] * len(solids)
         self._firsts, self._seconds = np.array(pairs).T
         self._clearances_m = np.array(clearances_m)
@@ -110,7 +110,7 @@ class Gaps:
         left, right = np.hsplit(slopes * signs, 2)
         arms_rad = {side: joint_rad[g1.ARM[side]].copy() for side in g1.SIDES}
         is_second_an_arm = is_robot & ~self._is_moved_by[firsts].any(axis=1)
-        others = np.where(is_second_an_arm, firsts, seconds)
+        others = [self._names[other] for other in np.where(is_second_an_arm, firsts, seconds)]
         return NearPairs(room_m[near], {"left": left, "right": right}, arms_rad, ~is_robot, others)
 
     def _least_room_m(self, pose_number: int, rotations: Floats, origins_m: Floats) -> Floats:

@@ -40,7 +40,7 @@ class StreamTopics:
         interface.TARGETS.subscribe(node, self._on_targets)
         readers: dict[interface.Topic, Callable[[Any], TargetChunk]] = {
             interface.STREAMED_JOINTS: target_messages.from_joints_message,
-            interface.STREAMED_TRAJECTORY: target_messages.from_joint_trajectory_message,
+            interface.STREAMED_TRAJECTORY: self._read_trajectory,
             interface.STREAMED_VELOCITY: target_messages.from_velocity_message,
             interface.STREAMED_HEIGHT: partial(target_messages.from_number_message, "height_m"),
         }
@@ -60,6 +60,12 @@ class StreamTopics:
             self._senders.end(sender)
         else:
             self._receive(sender, target_messages.from_targets_message, message)
+
+    def _read_trajectory(self, message: Any) -> TargetChunk:
+        state = self._node.recent_states[-1]
+        present_rad = state.joint_rad.copy()
+        present_rad[g1.FINGERS] = state.last_target_rad[g1.FINGERS]  # or a grip would slacken
+        return target_messages.from_joint_trajectory_message(message, present_rad)
 
     def _receive(self, sender: str, read: Callable[[Any], TargetChunk], message: Any) -> None:
         if not self._node.recent_states:
