@@ -141,6 +141,7 @@ class Stream:
             if (wanted_m := self._wishes.value_now("height_m", now_s)) is not None and plans:
                 height_m = self._surroundings.lowest_clear_m(float(wanted_m[0]), state)
                 no_room = _NO_ROOM if height_m > wanted_m[0] else ""
+                height_m = self._surroundings.gently_m(height_m, state)
         if not (plans or tells_base):
             return
         paths = [plan.path(side) for side, plan in plans.items()]

@@ -19,6 +19,7 @@ from mpact_ik.streaming.gaps import Gaps
 
 _LOOK_AFTER_M, _LOOK_AFTER_RAD, _STALE_NS = 0.2, 0.35, 5_000_000_000
 _HEIGHT_STEP_M, _LOWEST_M = 0.02, 0.6
+_GENTLE_STEP_M = 0.03
 _BODY_GAP_M, _CHECK_AGAIN_NS = 0.06, 1_000_000_000  # the body sways, most as it begins to walk
 
 
@@ -77,6 +78,12 @@ class StreamSurroundings:
             if not self._is_clear_at[step]:
                 return max(height_m, (step + 1) * _HEIGHT_STEP_M)
         return max(height_m, _LOWEST_M)
+
+    def gently_m(self, height_m: float, state: RobotState) -> float:
+        """The next height on the way down: near furniture, the arms need time to give way."""
+        if not self._body_solids:
+            return height_m
+        return max(height_m, float(state.pelvis_position_m[2]) - _GENTLE_STEP_M)
 
     def _is_body_clear(self, sink_m: float, state: RobotState) -> bool:
         if self._body_solids is None:
