@@ -55,6 +55,7 @@ class Driver:
         self._settings, self._watchdog = settings, watchdog
         self._listener = ChannelServer(settings.driver_name)
         self._bridge: Channel | None = None
+        self._was_paused = False
 
     def run(self) -> None:
         """Until the robot has been left safe, or the watchdog has taken over."""
@@ -88,7 +89,10 @@ class Driver:
             self._supervisor.report("watchdog_lost")
         self._tell({"status": vars(self._supervisor.status()), "stamp_ns": self._stamp_ns})
         self._attend_bridge()
-        self._tick = max(self._tick + 1, round((time.monotonic() - self._started_s) / g1.TICK_S))
+        due_tick = round((time.monotonic() - self._started_s) / g1.TICK_S)
+        # Never twice in a row, or a slow tracker could pass itself off as a pause.
+        self._was_paused = due_tick > self._tick + 1 and not self._was_paused
+        self._tick = max(self._tick + 1, due_tick)
         time.sleep(max(0.0, self._started_s + self._tick * g1.TICK_S - time.monotonic()))
 
     @property
@@ -105,10 +109,14 @@ class Driver:
             self._tell({"settings": asdict(self._settings)})
 
     def _ask_tracker(self, state: RobotState) -> Iterator[JointCommand]:
-        """The commands that come until this state is answered, or it is too late."""
+        """The commands that come until this state is answered, or it is too late.
+
+        A pause has aged the last command, so the tracker then gets its second chance in this tick.
+        """
         self._tell({"state": vars(state)})
         is_answered = False
-        for wait_s in waits_s(ANSWER_BUDGET_S):
+        budget_s = ANSWER_BUDGET_S + g1.TICK_S if self._was_paused else ANSWER_BUDGET_S
+        for wait_s in waits_s(budget_s):
             if is_answered or not (self._bridge and self._bridge.is_open):
                 return
             for message in self._bridge.receive(wait_s):
