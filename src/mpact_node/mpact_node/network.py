@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from importlib.metadata import version
 from pathlib import Path
 from typing import IO
 
@@ -14,7 +15,8 @@ ROBOT_DOMAIN, EMULATED_DOMAIN = 42, 43
 # 1 is Unitree's DDS domain for simulation, whose Cyclone must not meet Fast DDS.
 SIMULATION_DOMAINS = (0, *range(2, ROBOT_DOMAIN))
 
-_DDS_NAME = "FASTRTPS" if os.environ.get("ROS_DISTRO") == "jazzy" else "FASTDDS"
+# Jazzy, whose rclpy is 7, knows only the old name. ROS's wheels set no ROS_DISTRO.
+_DDS_NAME = "FASTRTPS" if version("rclpy").startswith("7.") else "FASTDDS"
 _PROFILE_VARIABLE = f"{_DDS_NAME}_DEFAULT_PROFILES_FILE"
 _LOOPBACK = {
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
