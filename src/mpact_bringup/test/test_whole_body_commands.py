@@ -16,6 +16,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TransformStamped, Twist, TwistStamped, Vector3
 from mpact_msgs.msg import (
     ArbiterStatus,
+    HandStepDecision,
     Hazards,
     JointCommand,
     PrimitiveDecision,
@@ -245,6 +246,7 @@ def rubbish(stack):
         "arbiter/status": [ArbiterStatus(ended_owners=["a", ""], playing="x")],
         "heartbeat": [String(), String(data="x" * 10_000)],
         "primitive_decision": [PrimitiveDecision(), decision],
+        "hand_step_decision": [HandStepDecision(verb="juggle")],
         "repertoire": [
             Repertoire(skills=[""], controls=["a", "b", "c"], lowest=[1.0, nan], highest=[2.0, 1.0])
         ],
