@@ -16,4 +16,4 @@ objects:
     position_m: [0.38, 0]
     shift_m: [0.015, 0.04]
 success:
-  - {object: red bar, rests_on: blue stand, upright: true}
+  - {object: red bar, rests_on: blue stand}

@@ -63,6 +63,9 @@ RULES = (
     Rule(r"--interface eth0", only_parsed="it needs a real robot"),
     Rule(r"Waltz.onnx|unitree_mujoco/", only_parsed="it needs another project's file"),
     Rule(r"^(emulate|robot|gesture|calibrate)", only_parsed="the emulator's test below runs it"),
+    Rule(r"my_episodes|my_predictor", only_parsed="test_predictor_page.py runs it"),
+    Rule(r"stack the blocks|examples/stack.yaml", only_parsed="test_teaching.py runs it"),
+    Rule(r"^teach$", is_quick=True),
     Rule(r"^teleop.* --share", "--share 127.0.0.1 --scene flat", is_server=True),
     Rule(r"^teleop", "--scene flat", is_server=True),
     Rule(r"^sim.* --(task|skill)", "--headless --lock-step", may_report_failure=True),
@@ -121,7 +124,7 @@ def rule_for(line):
 
 
 def lines_to_run(page):
-    if page.name == "tutorial.md":  # test_tutorial.py runs it, and checks what it teaches
+    if page.name == "tutorial.md":  # test_teaching.py runs it, and checks what it teaches
         return []
     blocks = [block for block in blocks_of(page) if not uses_emulator(block)]
     lines = [line for block in blocks for line in block if not rule_for(line).only_parsed]

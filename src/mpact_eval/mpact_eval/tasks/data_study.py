@@ -62,7 +62,7 @@ def data_study(
     torch.set_num_threads(1)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        scored_robot("in-process", {"own_tasks": scratch}) as scored,
+        scored_robot("in-process", {"own_tasks": scratch, "scene": "flat"}) as scored,
     ):
         assert scored.stack
         performer, human = scored.stack.executive.taught, scored.stack.executive.decoder

@@ -1,6 +1,6 @@
 """One attempt at a taught task: the hands go from key pose to key pose."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -33,7 +33,9 @@ from mpact_planner.taught.layout import Layout
 from mpact_planner.taught.task_file import KeyPose, TaughtTask
 
 _RISES_M = (0.0, 0.003, 0.007, 0.012)  # a demonstration may have pressed on the table
+_ROOMS_M = (0.04, 0.025)  # how much wider than a thing the hand opens, where it is tight
 _BACKING_OFF_M, _AT_HAND_M = 0.07, 0.1
+_SLIPPING_NS = 800_000_000  # a poor grip takes a moment to give way
 
 
 class Attempt:
@@ -72,6 +74,9 @@ class Attempt:
                 await self._give_up()
                 raise Missed(str(refusal)) from None
             await self._feel(key_pose)
+        if self._held:
+            await self._until_still(_SLIPPING_NS)
+            await self._feel(replace(key_pose, wait_s=0.0))
         for side in list(self._last):
             await self._leave(side)
 
@@ -83,12 +88,33 @@ class Attempt:
         }
 
     def _find_approaches(self, side: g1.Side, hand: HandMotion) -> Approach:
-        limb, stance = hand.limb_among(Surroundings(self._scene, self._role_ids))
+        """If it can, the hand spares the task's things that are to stay, by opening less wide."""
+        roles = zip(self._task.roles, self.layout.things, strict=True)
+        moving = [(role, thing.seen.id) for role, thing in roles if role.moves]
+        sparing = Surroundings(self._scene, frozenset(seen_id for _, seen_id in moving))
+        widths_m = [role.likeness.width_m for role, _ in moving]
+        is_gripped = any(pose.grips for _, pose in self._task.hand_poses())
+        for room_m in (OPEN_M, *(_ROOMS_M if is_gripped and widths_m else ())):
+            with suppress(UnreachableError):
+                widest_m = max(widths_m, default=0.0) + room_m
+                return self._approach_all(side, hand, sparing, widest_m, _RISES_M[:2])
+        touching = Surroundings(self._scene, self._role_ids)
+        return self._approach_all(side, hand, touching, OPEN_M, _RISES_M)
+
+    def _approach_all(
+        self,
+        side: g1.Side,
+        hand: HandMotion,
+        surroundings: Surroundings,
+        widest_m: float,
+        rises_m: Sequence[float],
+    ) -> Approach:
+        limb, stance = hand.limb_among(surroundings)
         near_rad = list(postures_over_a_table(hand.side))
 
         def approach_to(goal: HandState) -> Approach:
             refusals = []
-            for rise_m in _RISES_M:
+            for rise_m in rises_m:
                 raised = shifted(goal, rise_m * UP)
                 try:
                     limb_rad = limb.pose_for(in_frame(raised, stance.torso_from_odom), near_rad)
@@ -99,7 +125,8 @@ class Attempt:
             raise refusals[0]
 
         for number, goal in self._goals(side).items():
-            self._approaches[number, side] = approach = approach_to(goal)
+            approach = approach_to(with_aperture(goal, min(goal.aperture_m[0], widest_m)))
+            self._approaches[number, side] = approach
             near_rad = [approach.contact_rad, *postures_over_a_table(hand.side)]
         return approach
 

@@ -192,7 +192,7 @@ def record_streamed(
     scene, (perform, sides) = read_scene_file(scene_file), _SCRIPTS[task]
     if not (scene.success and scene.tables):
         raise InputError(f"{scene_file} needs a table and a `success`, as examples/{task}.yaml has")
-    stack = InProcessStack({"tracker": str(tracker)} if tracker else {})
+    stack = InProcessStack({"scene": "flat"} | ({"tracker": str(tracker)} if tracker else {}))
     recorded = discarded = 0
     with Robot(InProcessBackend(stack)) as robot, tqdm(total=len(seeds), disable=None) as progress:
         recorder = EpisodeRecorder(robot, folder, image_hz=_FRAME_HZ, depth_hz=_FRAME_HZ)

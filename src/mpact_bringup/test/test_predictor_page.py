@@ -1,4 +1,4 @@
-"""docs/tutorial.md, command by command."""
+"""The way from episodes to a predictor in docs/predictors.md, command by command."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from mpact_core.hand import HandState
 from mpact_core.paths import minimum_jerk
 from mpact_data.episodes import Episode
 
-TUTORIAL = Path(__file__).parents[3] / "docs" / "tutorial.md"
+PAGE = Path(__file__).parents[3] / "docs" / "predictors.md"
 WAYPOINTS_M = np.array([[0.25, -0.2, 0.1], [0.33, -0.12, 0.12], [0.33, -0.12, 0.22]])
 
 
@@ -33,10 +33,10 @@ def teleoperated(folder, run_mpact):
     assert run_mpact("data", "export", folder.with_name("raw"), "--out", folder).returncode == 0
 
 
-def test_the_tutorial_leads_from_recordings_to_a_running_predictor(run_mpact, tmp_path):
+def test_the_page_leads_from_recordings_to_a_running_predictor(run_mpact, tmp_path):
     teleoperated(tmp_path / "my_episodes", run_mpact)
     reports = []
-    for command in re.findall(r"^mpact (.*)$", TUTORIAL.read_text(), re.MULTILINE):
+    for command in re.findall(r"^mpact (.* my_.*)$", PAGE.read_text(), re.MULTILINE):
         briefly = ["--steps", 300] * command.startswith("train")
         finished = run_mpact(*shlex.split(command), *briefly, "--json", cwd=tmp_path)
         assert finished.returncode == 0, (command, finished.stdout, finished.stderr)
