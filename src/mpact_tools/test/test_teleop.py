@@ -183,10 +183,9 @@ def test_a_headset_shows_the_camera_and_its_controllers_and_hands_lead_the_arms(
     do(page, "left.position.y += 0.06; left.position.z -= 0.04")
     do(page, "left.quaternion.set(0, Math.sin(0.2), 0, Math.cos(0.2))")
     until(lambda: math.dist(truth.pinch_m("left"), start_m + np.array([0.04, 0, 0.06])) < 0.02)
+    wanted_turn = Rotation.from_rotvec([0, 0, 0.4]) * start_turn
+    until(lambda: (truth.turn("left") * wanted_turn.inv()).magnitude() < 0.1)
     truth.let_pass(0.3)
-    assert (truth.turn("left") * start_turn.inv()).as_rotvec() == pytest.approx(
-        [0, 0, 0.4], abs=0.12
-    )
 
     held_m = truth.pinch_m("left")
     for change in (
