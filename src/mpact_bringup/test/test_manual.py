@@ -190,6 +190,8 @@ def test_the_commands_run(page, users_files, tmp_path, monkeypatch, capsys, mpac
     """Those for a running stack get one in this process, where time need not be real."""
     if lines := lines_to_run(page):
         shutil.copytree(users_files, tmp_path, symlinks=True, dirs_exist_ok=True)
+    if any(line.startswith("data record demos") for line in lines):
+        shutil.rmtree(tmp_path / "demos")  # the page makes its own
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ROS_DOMAIN_ID", "94")
     robots = []
