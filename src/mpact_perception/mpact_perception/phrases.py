@@ -20,7 +20,7 @@ _OTHER_COLOUR_WORDS = {
 # Hues in degrees. They overlap, since light shifts them and people disagree on the borders.
 _HUES = {
     "red": (338, 18), "orange": (12, 44), "yellow": (39, 72), "green": (66, 195),
-    "blue": (172, 258), "purple": (250, 320), "pink": (295, 352), "brown": (8, 50),
+    "blue": (172, 258), "purple": (250, 320), "pink": (295, 352), "brown": (8, 43),
 }  # fmt: skip
 _CHOOSER_WORDS = {
     "left": "left|leftmost|left-most|left-hand",

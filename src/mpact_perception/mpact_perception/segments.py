@@ -170,7 +170,8 @@ def _with_pieces_joined(segments: list[Segment]) -> list[Segment]:
     whole: list[Segment] = []
     for piece in sorted(segments, key=lambda segment: -area_m2(segment.outline_m)):
         for index, other in enumerate(whole):
-            if _is_piece_of(piece, other):
+            is_rim = _is_on_rim(piece, other) or _is_on_rim(other, piece)
+            if is_rim or _is_piece_of(piece, other):
                 whole[index] = other.joined(piece)
                 break
         else:
@@ -186,6 +187,16 @@ def _is_piece_of(piece: Segment, other: Segment) -> bool:
     is_as_high = abs(piece.heights_m[1] - other.heights_m[1]) < 0.01
     is_container = other.width_m > 0.05 and not other.is_mound
     return is_wall and is_container and (is_as_high or inset_m.min() > -0.01)
+
+
+def _is_on_rim(piece: Segment, container: Segment) -> bool:
+    """Whether much of a piece goes on round a container's rim, as the part with a handle may."""
+    hollow = container.hollow
+    if not hollow or colour_distance(piece.lab, container.lab) > OTHER_COLOUR:
+        return False
+    is_on_circle = np.abs(depth_inside_m(hollow.outline_m, piece.points_m)) < _TOUCHING_M
+    is_under_rim = piece.points_m[:, 2] < hollow.rim_m + _TOUCHING_M / 2
+    return bool((is_on_circle & is_under_rim).mean() > 0.35)
 
 
 def _label_parts(cloud: Cloud, raised: Flags, edges: Flags) -> Ints:

@@ -10,7 +10,13 @@ from mpact_core.arrays import Floats
 from mpact_core.errors import MotionError, UnreachableError
 from mpact_core.scene import Scene, SeenObject
 from mpact_ik.collision import Surroundings
-from mpact_planner.manipulation.checks import followed, is_at, left_behind, placed_object
+from mpact_planner.manipulation.checks import (
+    followed,
+    is_at,
+    is_occupied,
+    left_behind,
+    placed_object,
+)
 from mpact_planner.manipulation.contact import (
     UP,
     Approach,
@@ -203,7 +209,9 @@ async def let_go(
             or (await hand.senses.look([destination.name])).answers[0].object
         )
         if new is None:
-            raise MotionError(f"the {destination.name} is no longer there")
+            if not is_occupied(old, scene):
+                raise MotionError(f"the {destination.name} is no longer there")
+            new = old  # the arm hides so much of it that it was cut up afresh
         destination = replace(destination, target=new)
         if corrected := _corrected(
             hand, approach, _shift_m(old, new), _carrying(held, scene), held.width_m
@@ -216,6 +224,7 @@ async def let_go(
 
     await hand.act("place", approach, _carrying(held, scene))
     await hand.loosen()
+    await hand.splay()
     released = held.as_seen(approach.contact.hand)
     others = [seen for seen in scene.objects if seen.id != held.object_id]
     with suppress(UnreachableError):  # the hand then withdraws by any way that is clear

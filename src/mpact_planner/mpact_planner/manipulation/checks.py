@@ -41,6 +41,16 @@ def followed(seen: SeenObject, scene: Scene) -> SeenObject | None:
     return now if now and _apart_m(now, seen) < _SURELY_THE_SAME_M else None
 
 
+def is_occupied(seen: SeenObject, scene: Scene) -> bool:
+    """Whether a later scene has something of an object's height where that object stood."""
+    outline_m = footprint_m(seen.points_m)
+    return any(
+        abs(other.top_m - seen.top_m) < _SAME_HEIGHT_M
+        and depth_inside_m(outline_m, other.centre_m) > 0
+        for other in scene.objects
+    )
+
+
 def is_at(placed: SeenObject, destination: Destination, scene: Scene) -> bool:
     """Whether a thing lies where it was to go, wherever that is now."""
     if not isinstance(destination.target, SeenObject):

@@ -51,6 +51,7 @@ _LEAD_TICKS = 4  # a path's next ticks are left as they are, since they may pass
 _READY_M = ((0.24, 0.19, 0.12), (0.24, 0.19, 0.2), (0.17, 0.24, 0.14), (0.2, 0.22, 0.3))
 _READY_APERTURE_M = 0.09
 _LOOSENINGS, _STILL_PRESSING_M = 2, 0.008
+_SPLAY_RAD = np.array([0.0, 0.0, 0.0, -0.5, -0.3, 0.15, 0.0])
 _FAR_TURN_RAD = 1.5
 _GRIP_M, _GRIP_STEP_M = 0.02, 0.015  # a grip closes by more than one, and moves by under the other
 
@@ -144,6 +145,15 @@ class HandMotion:
         self.senses.show_grasp(self.side, approach.contact.hand)
         draft, stance = self._draft(surroundings)
         self._add_primitives(draft, stance, verb, approach)
+        await self._send(draft)
+        await self.link.wait_until(self._end_ns)
+
+    async def splay(self) -> None:
+        """Lift one finger beyond the other. A round thing may stay wedged between the two."""
+        draft, _ = self._draft(NOTHING_SEEN)  # a finger that meets a wall gives way
+        splayed_rad = draft.end_rad.copy()
+        splayed_rad[FINGERS] += g1.PINCH_SIGN[self.side] * _SPLAY_RAD
+        draft.go_through([draft.end_rad, splayed_rad])
         await self._send(draft)
         await self.link.wait_until(self._end_ns)
 
@@ -351,9 +361,10 @@ def _add_first_clear(
             lengths(goal.position_m - target.position_m),
         )
         near_rad = draft.end_rad + step_m / (step_m + rest_m + 0.02) * (goal_rad - draft.end_rad)
-        # Fingers that close on a thing stop at it, so where they would get to is not checked.
-        is_grip = target.aperture_m[0] < hand.aperture_m[0] - _GRIP_M and step_m < _GRIP_STEP_M
-        checked = with_aperture(target, hand.aperture_m[0]) if is_grip else target
+        # Fingers stop at what they close on, and the room to let go was checked with the approach.
+        change_m, is_closed = target.aperture_m[0] - hand.aperture_m[0], hand.aperture_m[0] < 0
+        is_at_contact = step_m < _GRIP_STEP_M and (change_m < -_GRIP_M or is_closed)
+        checked = with_aperture(target, hand.aperture_m[0]) if is_at_contact else target
         try:
             end_rad = draft.limb.pose_for(checked, [near_rad, goal_rad])
         except UnreachableError as error:
