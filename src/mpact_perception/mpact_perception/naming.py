@@ -26,10 +26,10 @@ from mpact_perception.segments import Segment
 from mpact_perception.siglip import Siglip
 
 _PROMPT = "a photo of a {}"
-_CUT_OUT_WEIGHT, _DETECTOR_WEIGHT, _PRIOR_WEIGHT = 100.0, 0.4, 1.2  # of a cosine, and of logits
+_CUT_OUT_WEIGHT, _DETECTOR_WEIGHT = 100.0, 0.4  # of a cosine, and of a logit
 _DETECTOR_FLOOR = -8.0  # below this, its logits say only that it sees nothing
 _UNKNOWN_PRIOR = -1.5
-_UNLISTED_FAVOUR = 2.0  # a name that is not listed has its own synonyms among its rivals
+_UNLISTED_DOUBT = 0.64  # of the odds against an unlisted name, whose own synonyms are its rivals
 _SIBLING_DISCOUNT = 2.0
 _DOUBTFUL_FIT = (-9.0, 2.0)
 _MIN_COLOUR_SHARE = 0.2
@@ -98,7 +98,6 @@ class Namer:
         pixels = cloud.colour.reshape(-1, 3)[own.pixels[:: 1 + len(own.pixels) // 500]]
         colours = colour_shares(pixels, brightest=np.quantile(cloud.colour[::4, ::4], 0.999))
         priors = self._household.shape_fits(shape) + self._household.colour_fits(colours)
-        priors *= _PRIOR_WEIGHT
         glance = self._judged(cut_out, boxes, priors, at_a_glance=True)
         name = self._household.names[glance.logits.argmax()]
         return Appearance(cut_out, boxes, priors, colours, frame.stamp_ns, name, glance)
@@ -135,11 +134,10 @@ class Namer:
         # A name that is not listed takes the shape of its kind, as "can of beans" that of cans.
         alike = kin.meant if kin.meant.any() else kin.siblings
         own_logit += look.priors[alike].max() if alike.any() else _UNKNOWN_PRIOR
-        if not kin.meant.any():
-            own_logit += _UNLISTED_FAVOUR
         in_favour = logsumexp([own_logit, *judged.logits[kin.meant | kin.nearly]])
         rivals = (judged.logits - _SIBLING_DISCOUNT * kin.siblings)[~kin.meant & ~kin.wider]
-        return float(in_favour - logsumexp(rivals))
+        fit = float(in_favour - logsumexp(rivals))
+        return fit if kin.meant.any() else max(fit, _UNLISTED_DOUBT * fit)
 
     def _texts_of(self, name: str) -> tuple[Floats, Floats]:
         """A name as each of the two models embeds it."""

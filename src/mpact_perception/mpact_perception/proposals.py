@@ -12,8 +12,8 @@ from mpact_core.arrays import Flags, Floats, Ints
 from mpact_core.camera import transformed
 from mpact_core.scene import Surface, depth_inside_m
 from mpact_perception.camera_pose import CameraPose
-from mpact_perception.cloud import Cloud, box_overlaps, colour_distance, overlap, sides_m
-from mpact_perception.segments import OTHER_COLOUR, Segment
+from mpact_perception.cloud import Cloud, box_overlaps, colour_distance, overlap
+from mpact_perception.segments import OTHER_COLOUR, Segment, is_handle
 
 # Log odds that a box holds some household thing: to mend a segment, and to stand without depth.
 _LIKELY, _SURE = -2.8, -2.0
@@ -88,7 +88,7 @@ def _parted(whole: Segment, boxes_px: Floats, scores: Floats, cloud: Cloud) -> l
         clues = int(has_box) + int(is_unlike) + int(score > _SURE)
         if is_half.any() or clues < 2 or not _stand_apart(part, rest):
             continue
-        if not (_is_handle(part, rest) or _is_handle(rest, part)):
+        if not (is_handle(part, rest) or is_handle(rest, part)):
             parts.append(part)
             whole = rest
     return [*parts, whole]
@@ -110,13 +110,6 @@ def _stand_apart(first: Segment, second: Segment) -> bool:
     """The detector also boxes handles, lids and labels, which do not stand on their own."""
     each_stands = all(part.width_m > 0.012 and part.is_grounded for part in (first, second))
     return each_stands and overlap(first.outline_m, second.outline_m) < 0.6
-
-
-def _is_handle(part: Segment, pan: Segment) -> bool:
-    """Whether a part is long, and keeps to the height of a container's rim."""
-    width_m, length_m = sides_m(part.outline_m)
-    is_high = pan.hollow and np.median(part.points_m[:, 2]) > pan.hollow.rim_m - 0.015
-    return bool(is_high and not part.hollow and length_m > 2 * width_m)
 
 
 def _joined_within(

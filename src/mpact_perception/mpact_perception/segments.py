@@ -30,6 +30,7 @@ _CREASE_PX = 2
 _MIN_CORE_PX = 6
 _TOUCHING_M = 0.012
 _GROUNDED_M = 0.025
+_LOWEST_PAN_M = 0.03
 
 
 @dataclass(eq=False)
@@ -171,7 +172,7 @@ def _with_pieces_joined(segments: list[Segment]) -> list[Segment]:
     for piece in sorted(segments, key=lambda segment: -area_m2(segment.outline_m)):
         for index, other in enumerate(whole):
             is_rim = _is_on_rim(piece, other) or _is_on_rim(other, piece)
-            if is_rim or _is_piece_of(piece, other):
+            if is_rim or _is_piece_of(piece, other) or _is_attached_handle(piece, other):
                 whole[index] = other.joined(piece)
                 break
         else:
@@ -187,6 +188,21 @@ def _is_piece_of(piece: Segment, other: Segment) -> bool:
     is_as_high = abs(piece.heights_m[1] - other.heights_m[1]) < 0.01
     is_container = other.width_m > 0.05 and not other.is_mound
     return is_wall and is_container and (is_as_high or inset_m.min() > -0.01)
+
+
+def is_handle(part: Segment, pan: Segment) -> bool:
+    """Whether a part is long, and keeps to the height of a container's rim."""
+    width_m, length_m = sides_m(part.outline_m)
+    is_high = pan.hollow and np.median(part.points_m[:, 2]) > pan.hollow.rim_m - 0.015
+    return bool(is_high and not part.hollow and length_m > 1.6 * width_m)
+
+
+def _is_attached_handle(piece: Segment, pan: Segment) -> bool:
+    """A thing that merely lies beside a pan is lower than its rim, taller, or of another colour."""
+    if not is_handle(piece, pan) or colour_distance(piece.lab, pan.lab) > 1.5 * OTHER_COLOUR:
+        return False
+    touches = depth_inside_m(pan.outline_m, piece.outline_m).max() > -_TOUCHING_M
+    return bool(touches and pan.heights_m[1] > max(piece.heights_m[1] - 0.02, _LOWEST_PAN_M))
 
 
 def _is_on_rim(piece: Segment, container: Segment) -> bool:

@@ -155,3 +155,11 @@ def test_the_grammar_names_only_its_own_parts_and_the_librarys_skills():
     assert {leaf.text for leaf in written if leaf.kind == "part"} | entries == set(GRAMMAR)
     skills = {leaf.text[5:] for leaf in written if leaf.text.startswith("name=")}
     assert skills - {"wave"} <= set(LIBRARY)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("pick up the blue toy robot", "blue toy robot"), ("pick up the cup robot", "cup")],
+)
+def test_a_toy_robot_is_a_thing_and_another_robot_is_the_listener(text, name):
+    assert [step.object for step in parse(text, KNOWN).steps] == [name]

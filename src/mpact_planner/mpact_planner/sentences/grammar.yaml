@@ -50,7 +50,8 @@ lead_in: |
 to_begin: |
   first [of all|off] | firstly | (start|begin) [off] (by|with) | to (start|begin) [with]
 thanks: |
-  please | pls | plz | thanks [a lot] | thank you [very much|so much] | thx | ty | cheers | , {robot} | robot
+  please | pls | plz | thanks [a lot] | thank you [very much|so much] | thx | ty | cheers | , {robot}
+  robot addressed=yes
   for (me|us) | now | right (now|away) | immediately | at once | asap
   if you (would|please|don't mind|could|can) | when (you're|you are) ready
 tag_question: |

@@ -49,10 +49,13 @@ class _Reading:
     exact_words: int  # how many are the user's own names
 
     @property
-    def rank(self) -> tuple[bool, int, int]:
-        """Least is best. Nothing hides a stop, an exact name beats a guess, and one clause two."""
+    def rank(self) -> tuple[bool, int, int, bool]:
+        """Least is best. Nothing hides a stop, an exact name beats a guess, and one clause two.
+
+        A "toy robot" is a thing, and not a toy that the robot is addressed about.
+        """
         is_stop = len(self.clauses) == 1 and ("do", "stop") in self.clauses[0]
-        return not is_stop, -self.exact_words, len(self.clauses)
+        return not is_stop, -self.exact_words, len(self.clauses), ("addressed", "yes") in self.tags
 
 
 def read_order(sentence: Sentence, known: Known) -> Order:
