@@ -280,3 +280,9 @@ def test_grounding_trades_a_real_robots_fidelity_for_a_humans(real_data, report,
     assert ratio["adapted", "robot", 6] < ratio["grounded", "robot", 6]
     assert ratio["grounded", "human", 6] < ratio["adapted", "human", 6]
     assert Decoder(tmp_path).bundle.domain == "real"
+
+
+def test_magnifying_suits_the_frozen_vocabulary_to_fine_work(real_data, report, tmp_path):
+    egodex = real_data("data/hands/egodex")
+    magnified = report("eval", "primitives", egodex, "--magnify", 2, "--out", tmp_path)
+    assert 0.4 < magnified["translation_ratio"] <= 0.65

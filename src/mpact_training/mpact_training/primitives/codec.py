@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from typing_extensions import override
 
 from mpact_core.arrays import Floats, Ints
 from mpact_core.bundle import OnnxGraph
+from mpact_core.hand import TRANSLATION
 from mpact_data.hands.segments import FACTORS, Segments
 from mpact_planner.primitive import Residuals
 from mpact_training.primitives.epmt import EffectDecoder
@@ -52,6 +54,23 @@ class Codec:
             {**labels, "segments": len(segments), "bits": bits, **error_ratios(y, segments.effect)}
             for bits, y in self.reconstruct(segments).items()
         ]
+
+
+@dataclass(frozen=True)
+class MagnifyingCodec(Codec):
+    """For work that is finer than a vocabulary's codes: it enlarges translations, and back."""
+
+    factor: float
+
+    @override
+    def reconstruct(self, segments: Segments) -> dict[int, Floats]:
+        larger = Segments(segments.rows.copy())
+        larger.part("translation")[:] *= self.factor
+        larger.effect[:, TRANSLATION] *= self.factor
+        effects = super().reconstruct(larger)
+        for effect in effects.values():
+            effect[:, TRANSLATION] /= self.factor
+        return effects
 
 
 @torch.no_grad()

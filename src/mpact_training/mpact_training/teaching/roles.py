@@ -187,11 +187,12 @@ def _ending(role: int, complete: list[CastDemonstration]) -> Ending:
         middle_m = np.median(offsets_m, axis=0)
         misses_m = np.array(offsets_m) - middle_m
         across_m, up_m = (np.quantile(lengths(m), 0.75) for m in np.split(misses_m, [2], axis=1))
+        furthest_m = float(np.quantile(lengths(misses_m[:, :2]), 0.9))
         x_m, y_m, z_m = middle_m.round(4).tolist()
         ending = Ending(
             anchor,
             (x_m, y_m, z_m),
-            round(max(2 * float(across_m), _LEAST_TOLERANCE_M), 4),
+            round(max(min(2 * float(across_m), furthest_m), _LEAST_TOLERANCE_M), 4),
             round(max(2 * float(up_m), _LEAST_HEIGHT_TOLERANCE_M), 4),
         )
         # A heading that goes by another thing has to earn its place.

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from mpact_bringup import arguments
+from mpact_core.errors import InputError
 
 _TABLES = (1, 2, 3)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the options."""
     add = parser.add_argument
     add("paths", type=Path, nargs="+", metavar="PATH", help="hand recordings, in any format")
     add(
@@ -20,6 +22,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=("nothing", "decoder", "vocabulary"),
         default="nothing",
         help="what to train on the data's training split first; default: %(default)s",
+    )
+    add(
+        "--magnify",
+        type=arguments.positive,
+        metavar="FACTOR",
+        help="enlarge translations before they are coded, for fine work; gives the headline alone",
     )
     add("--split", choices=("episode", "task"), default="episode", help="what is held out")
     add("--tables", type=int, nargs="*", choices=_TABLES, default=_TABLES, help="default: all")
@@ -44,15 +52,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> dict[str, Any]:
+    """Score the vocabulary, and write the tables."""
     from mpact_data.hands.formats import open_dataset
     from mpact_eval.primitives.corpus import SplitRecordings
     from mpact_eval.primitives.fitting import Fitting
     from mpact_eval.primitives.tables import Evaluation
     from mpact_perception.clip import Clip
+    from mpact_training.primitives.codec import MagnifyingCodec
     from mpact_training.primitives.vocabulary import Vocabulary
 
+    vocabulary = Vocabulary(options.primitives)
+    if options.magnify:
+        if options.fit != "nothing":
+            raise InputError("--magnify is for a frozen vocabulary; leave --fit out")
+        vocabulary.codec = MagnifyingCodec(**vars(vocabulary.codec), factor=options.magnify)
+        options.tables = []
     sources = [open_dataset(path, arguments.hand_options(options)) for path in options.paths]
-    fitting = Fitting(Vocabulary(options.primitives), options.fit, options.steps, options.seed)
+    fitting = Fitting(vocabulary, options.fit, options.steps, options.seed)
     options.out.mkdir(parents=True, exist_ok=True)
     corpora = [
         SplitRecordings.read(s, options.split, options.seed, options.recordings) for s in sources
