@@ -76,7 +76,8 @@ class _Stray:
 
     def lost_room_m(self, slopes_m_rad: Floats) -> Floats:
         nearer_m: Floats = np.maximum(-slopes_m_rad @ self.measured_rad, 0)
-        return nearer_m + self.likely_rad * np.linalg.norm(slopes_m_rad, axis=1)
+        lost_m: Floats = nearer_m + self.likely_rad * np.linalg.norm(slopes_m_rad, axis=1)
+        return lost_m
 
 
 class StreamedArms:
