@@ -84,9 +84,11 @@ def measure_stream(
         sender = _Sender(robot, backend, rate_hz)
         runs = [sender.stream(motion) for motion in motions]
         faults = robot.state().faults
+    figures = score(runs)
     return {
-        "success": not faults,
-        **score(runs),
+        "success": not faults and figures["lag_ms"] < 1000 * _LAGS_S[-1],  # or it never followed
+        **figures,
+        "hindrances": sorted(sender.hindrances),
         "rate_hz": rate_hz,
         "speed": speed,
         "faults": faults,
@@ -136,6 +138,7 @@ class _Sender:
         self._robot, self._client, self._period_s = robot, backend.client, 1 / rate_hz
         self._states: list[RobotState] = []
         self._heard_s = 0.0
+        self.hindrances: set[str] = set()
         self._kinematics = Kinematics(*backend.robot_settings().build)
         robot.listen(Listener(on_state=self._on_state))
         robot.wait_until(lambda: self._states)
@@ -146,6 +149,7 @@ class _Sender:
         while (time_s := self._now_s() - start_s) < motion.times_s[-1]:
             if (result := self._robot.stream(motion.at(time_s))).is_over:
                 raise MotionError(result.reason)
+            self.hindrances.update(result.hindrances.values())
             due_s = max(due_s + self._period_s, self._now_s())
             while (left_s := due_s - self._now_s()) > 0:
                 self._client.spin_until(lambda: False, time.monotonic() + left_s)

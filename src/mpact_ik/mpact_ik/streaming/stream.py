@@ -22,12 +22,13 @@ from mpact_policy.ownership import ARM_PART, Part
 
 WENT_SILENT = "no more targets came"
 
-_LONGEST_LEAD_TICKS, _TIMELY_TICKS = 8, 25
+_LONGEST_LEAD_TICKS, _TIMELY_TICKS = 32, 12
+_SLUGGISH_LEAD_TICKS = 8
 _BASE_PERIOD_S = 0.06  # each velocity is checked against every hazard, which takes a while
 _KEEP_BASE_S = 1.0  # after its last velocity that was not zero, so that it slows down gently
 _AT_REST_RAD = 1e-5
 _NO_ROOM = "the body cannot crouch lower here"
-_TOO_LATE = "the plans come too late; is the computer too busy?"
+_TOO_LATE = "the plans come late; is the computer too busy?"
 _NOTE_S = 0.5
 
 
@@ -151,11 +152,11 @@ class Stream:
         self._timely_ticks = self._timely_ticks + 1 if answer.is_in_time else 0
         self._late_plans = 0 if answer.is_in_time else self._late_plans + 1
         if not answer.is_in_time:
-            self._lead_ticks = min(self._lead_ticks + 1, _LONGEST_LEAD_TICKS)
+            self._lead_ticks = min(2 * self._lead_ticks, _LONGEST_LEAD_TICKS)
             return
         self._plans = plans
         if self._timely_ticks % _TIMELY_TICKS == 0:
-            self._lead_ticks = max(self._lead_ticks - 1, 1)
+            self._lead_ticks = max(3 * self._lead_ticks // 4, 1)
 
     def _renewed_plans(
         self, link: BodyLink, state: RobotState, start_ns: int
@@ -175,7 +176,7 @@ class Stream:
         hindrances: dict[str, str] = {
             ARM_PART[s]: plan.hindrance for s, plan in self._plans.items()
         }
-        if self._late_plans > _LONGEST_LEAD_TICKS // 2:
+        if self._lead_ticks > _SLUGGISH_LEAD_TICKS:
             hindrances = dict.fromkeys(hindrances, _TOO_LATE)
         if "base" in self._parts:
             hindrances["base"] = self._base_hindrance
