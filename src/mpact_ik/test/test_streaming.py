@@ -19,7 +19,7 @@ from mpact_ik.settings import IkSettings
 from mpact_ik.streaming.senders import Senders
 from mpact_ik.streaming.timeline import Timeline
 from mpact_policy.arbiter import Arbiter
-from mpact_policy.direct_link import CommandScheduler
+from mpact_policy.direct_link import CommandScheduler, DirectLink
 from mpact_policy.settings import TrackerSettings
 
 PALM_DOWN = Rotation.from_euler("ZYX", [20, 25, -90], degrees=True).as_matrix()
@@ -153,6 +153,19 @@ def test_arms_mode_streams_arms_and_velocity_but_no_height(tracker_model, standi
     assert "arms mode" in result.hindrances["base"]
     for order, limit in enumerate([2.5 / 2, 22 / 4, 600 / 8], 1):
         assert np.abs(np.diff(arms_rad, order, axis=0)).max() <= limit * g1.TICK_S**order
+
+
+def test_plans_that_take_long_to_arrive_still_move_the_arm(robot, monkeypatch):
+    deliver = DirectLink.stream
+
+    async def deliver_late(link, step):
+        await link.wait_until(link.state.stamp_ns + 10 * g1.TICK_NS)
+        return await deliver(link, step)
+
+    monkeypatch.setattr(DirectLink, "stream", deliver_late)
+    result = stream(robot, 5, Targets(left=HandTarget([0.12, 0.27, -0.03])))
+    assert robot.hand("left").position_m == pytest.approx([0.12, 0.27, -0.03], abs=0.03)
+    assert "too busy" in result.hindrances["left_arm"]
 
 
 def test_wild_targets_pass_no_limit_and_hit_nothing():
