@@ -34,7 +34,7 @@ _STRAYING_S = 0.025  # a joint strays by about as far as it moves in this time
 _WALKING_RAD = 0.08
 # How much nearer to the scene a body that turns at some rad/s may soon carry an arm.
 _SWAY_M = ((0.15, 0.5), (0.0, 0.035))
-_STILL_RAD = 0.08  # over the whole plan
+_LEAST_GAIN_M = 0.015  # over the whole plan
 _LIMB = {side: g1.limb_indices(side) for side in g1.SIDES}
 
 
@@ -47,7 +47,7 @@ class ArmPlan:
     wrist: pin.SE3  # what a target that gives only a position or only a rotation keeps
     wanted: pin.SE3 | None = None  # the wrist's target at the plan's end, if it has one
     short_m: float = 0.0  # from the plan's end to there
-    hindrance: str = ""  # why the arm has come to rest short of its target
+    hindrance: str = ""  # why the arm stays short of its target
 
     def at(self, tick_0_ns: int) -> "ArmPlan":
         """The same motion, counted from a later tick."""
@@ -172,7 +172,8 @@ class StreamedArms:
         else:
             wanted, kept = wrist(aim[-1]), end
         short_m = float(np.linalg.norm(wanted.translation - end.translation))
-        is_held_up = short_m > _SHORT_OF_TARGET_M and np.ptp(arm_rad, axis=0).max() < _STILL_RAD
+        gain_m = np.linalg.norm(wanted.translation - wrist(arm_rad[0]).translation) - short_m
+        is_held_up = short_m > _SHORT_OF_TARGET_M and gain_m < _LEAST_GAIN_M
         hindrance = self._hindrance(side) if is_held_up else ""
         return ArmPlan(plan.tick_0_ns, plan.rows_rad, kept, wanted, short_m, hindrance)
 
