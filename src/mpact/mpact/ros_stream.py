@@ -44,6 +44,11 @@ class RosStream:
                 self._result.end(CANCELLED, success=False)
             self._result, self._ends = None, self._ends + 1
 
+    @property
+    def is_open(self) -> bool:
+        """Whether a stream has begun, and is not known to be over."""
+        return bool(self._result and not self._result.is_over)
+
     def check(self) -> None:
         """End the result if nobody is left to tell how the stream ends."""
         result = self._result

@@ -214,15 +214,18 @@ def test_standard_messages_stream_too(graph):
         ),
     }
     client.wait(lambda: all(sender.get_subscription_count() for sender in messages), "the IK node")
-    for _ in range(40):
+
+    def has_arrived():
         for publisher, message in messages.items():
             publisher.publish(message)
-        graph.sleep(0.04)
-    assert graph.hand("right").position_m == pytest.approx([0.3, -0.2, 0.1], abs=0.01)
-    assert graph.hand("right").aperture_m == pytest.approx([0.03], abs=0.01)
-    assert {name: graph.state().joint_rad[name] for name in arm_rad} == pytest.approx(
-        arm_rad, abs=0.08
-    )
+        hand, joint_rad = graph.hand("right"), graph.state().joint_rad
+        return (
+            np.allclose(hand.position_m, [0.3, -0.2, 0.1], atol=0.01)
+            and np.allclose(hand.aperture_m, 0.03, atol=0.01)
+            and all(abs(joint_rad[name] - rad) < 0.08 for name, rad in arm_rad.items())
+        )
+
+    run_until(graph, has_arrived)
     run_until(graph, lambda: not graph.state().owners)
 
 

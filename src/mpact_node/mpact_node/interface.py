@@ -97,6 +97,7 @@ HAZARDS = Topic("hazards", msg.Hazards, LATCHED)
 RESTARTED = Topic("robot_restarted", Time, EVERY)  # odom begins anew at this time
 TARGETS = Topic("stream/targets", msg.Targets, EVERY)
 STREAM_STATUS = Topic("stream/status", msg.StreamStatus, KEPT)
+STREAM_TICK = Topic("stream/tick", Time, LATCHED)  # the last state that a stream has acted on
 STREAMED_WRIST = {side: Topic(f"stream/{side}_wrist", PoseStamped, NEWEST) for side in g1.SIDES}
 STREAMED_APERTURE = {side: Topic(f"stream/{side}_aperture", Float64, NEWEST) for side in g1.SIDES}
 STREAMED_JOINTS = Topic("stream/joints", JointState, RECENT)  # each arm may have its own message

@@ -1,22 +1,27 @@
 """The back end that starts a simulation's ROS nodes for itself, and ends them again."""
 
 import logging
+import math
+import time
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from mpact.ros_backend import RosBackend
 from mpact_bringup.graph import Graph
 from mpact_bringup.launcher import Launcher, ProcessEnded
+from mpact_core import g1
 from mpact_core.errors import MpactError
 from mpact_node import interface, network
 from mpact_node.client import connected
-from mpact_node.messages import to_time
+from mpact_node.messages import to_ns, to_time
 from mpact_sim_bridge.simulation_client import SimulationClient
 
 if TYPE_CHECKING:
     from mpact_sim_bridge.referee import Outcome
+
+_STREAM_WAIT_S = 2.0
 
 
 class WindowClosed(MpactError):
@@ -33,6 +38,7 @@ class GraphBackend(RosBackend):
         bridge = graph.settings["sim_bridge"]
         self._holds_clock = bridge.lock_step and not bridge.run_until_s
         self._allowed_ns = 0
+        self._streamed_ns: int | None = None  # until it is first needed
         with ExitStack() as exits:
             domain, lock = network.claim_domain(network.SIMULATION_DOMAINS)
             exits.enter_context(lock)
@@ -54,9 +60,28 @@ class GraphBackend(RosBackend):
 
         return msgspec.json.decode(self.client.call(interface.OUTCOME).message, type=Outcome)
 
+    def sleep(self, seconds: float) -> None:
+        """In lock step, each tick waits until this program's stream has acted on the last."""
+        if not (self._holds_clock and self._stream and self._stream.is_open):
+            super().sleep(seconds)
+            return
+        if self._streamed_ns is None:
+            self._streamed_ns = 0
+            interface.STREAM_TICK.subscribe(self.client, self._on_stream_tick)
+        for _ in range(math.ceil(round(seconds / g1.TICK_S, 6))):
+            self.client.spin_until(self._is_stream_ready, time.monotonic() + _STREAM_WAIT_S)
+            super().sleep(g1.TICK_S)
+
     def close(self) -> None:
         """End every node."""
         self._exits.close()
+
+    def _on_stream_tick(self, stamp: Any) -> None:
+        self._streamed_ns = to_ns(stamp)
+
+    def _is_stream_ready(self) -> bool:
+        is_open = self._stream and self._stream.is_open
+        return not is_open or (self._streamed_ns or 0) >= self.client.stamp_ns
 
     def _allow_time(self, stamp_ns: int) -> None:
         if self._holds_clock and stamp_ns > self._allowed_ns:

@@ -29,7 +29,7 @@ from mpact_ik.streaming.wishes import Wishes
 from mpact_ik.timing import ARM, FINGERS
 
 _SHORT_OF_TARGET_M = 0.02
-_PRESSING_M = 0.012
+_PRESSING_M, _SCENE_FIRST_M = 0.012, 0.025  # a shoulder is always near the torso
 _STRAYING_S = 0.025  # a joint strays by about as far as it moves in this time
 _WALKING_RAD = 0.08
 # How much nearer to the scene a body that turns at some rad/s may soon carry an arm.
@@ -180,6 +180,7 @@ class StreamedArms:
     def _hindrance(self, side: g1.Side) -> str:
         near = self._near[HORIZON_TICKS]
         room_m = np.where(near.slopes_m_rad[side].any(axis=1), near.room_m, np.inf)
+        room_m = room_m - _SCENE_FIRST_M * near.is_scene
         if room_m.min(initial=np.inf) < _PRESSING_M:
             return f"the {near.others[room_m.argmin()]} is in the way"
         return "the target is out of reach"

@@ -41,7 +41,7 @@ class Stream:
         self.result = StreamResult("stream")
         self.heard_s = -math.inf  # when targets last arrived, by the robot's clock
         self.interruption = ""  # why it will end at its next tick
-        self.on_tick: Callable[[], None] = lambda: None
+        self.on_tick: Callable[[int], None] = lambda stamp_ns: None
         self._arms, self._surroundings = arms, surroundings
         self._wishes, self._detours = Wishes(), detours
         self._plans: dict[g1.Side, ArmPlan] = {}
@@ -78,7 +78,7 @@ class Stream:
             state = link.state
             await self._step(link, state)
             self._show_hindrances(state.stamp_ns / 1e9)
-            self.on_tick()
+            self.on_tick(state.stamp_ns)
             # After a late plan, states may be queueing: skip some, to work from a fresh one.
             skipped_ns = self._lead_ticks * g1.TICK_NS if self._late_plans else 0
             await link.wait_until(state.stamp_ns + skipped_ns + g1.TICK_NS // 2)

@@ -19,6 +19,7 @@ from mpact_ik.streaming.stream import Stream
 from mpact_ik.streaming.surroundings import Sight
 from mpact_node import interface, target_messages
 from mpact_node.goals import CLIENT_GONE
+from mpact_node.messages import to_time
 from mpact_policy.ros_link import CommandingNode
 
 STANDARD_SENDER = "topics"  # standard messages name no sender, so together they are one stream
@@ -34,6 +35,7 @@ class StreamTopics:
         self._node = node
         self._senders = Senders(planner, sight, self._start)
         self._statuses = interface.STREAM_STATUS.publisher(node)
+        self._ticks = interface.STREAM_TICK.publisher(node)
         self._count = 0
         self._beats_s: dict[str, float] = {}  # when each client's heartbeat was last heard
         interface.CLIENT_HEARTBEAT.subscribe(node, self._on_heartbeat)
@@ -98,8 +100,9 @@ class StreamTopics:
     async def _run(self, sender: str, number: int, stream: Stream) -> None:
         result, shown, unheard_ticks = stream.result, None, 0
 
-        def on_tick() -> None:
+        def on_tick(stamp_ns: int) -> None:
             nonlocal shown, unheard_ticks
+            self._ticks.publish(to_time(stamp_ns))
             if result != shown:
                 shown = replace(result)
                 self._tell(sender, number, result)
