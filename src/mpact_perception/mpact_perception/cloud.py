@@ -12,7 +12,7 @@ from mpact_core.errors import InputError
 from mpact_core.scene import PixelBox
 
 MAX_DEPTH_M = 4.0  # beyond this a D435's error is several centimetres
-_WORKING_PIXELS = 70_000
+_WORKING_PIXELS, _BORDER_PX = 70_000, 2
 cv2.setNumThreads(0)  # like the models, it must not compete with the control loop
 _rays = lru_cache(maxsize=4)(Intrinsics.rays)
 
@@ -90,6 +90,12 @@ class Cloud:
         outside_m = np.where(self.has_depth & (region == 0), self.depth_m, np.inf)
         nearest_m = cv2.erode(outside_m, np.ones((5, 5), np.uint8), borderValue=0)
         return float((nearest_m[is_edge] < self.depth_m[is_edge] - 0.025).mean())
+
+    def is_at_border(self, pixels: Ints) -> bool:
+        """Whether a region reaches the image's border."""
+        corners = np.array(np.divmod(pixels, self.depth_m.shape[1]))
+        spare = np.array(self.depth_m.shape) - 1 - corners.max(axis=1)
+        return bool(min(corners.min(), spare.min()) <= _BORDER_PX)
 
     def box_of(self, pixels: Ints) -> PixelBox:
         """The box, in the full frame, round flat indices of this grid."""

@@ -11,23 +11,29 @@ from mpact_perception.cloud import area_m2, one_in_each_cell, outline_of, sides_
 
 _MIN_OPENING_M, _MIN_DEPTH_M = 0.035, 0.007
 _WALL_M = 0.005
+_SLOPING_WALL_M, _WIDEST_PAN_M = 0.025, 0.35
 _SECTORS = 12
 _SAME_WALL_M, _NEW_RISE_M = 0.02, 0.008  # how far a wall may seem to shift; what is no noise
-_TRIPLES = np.random.default_rng(0).random((24, 3))  # which points each trial of a circle takes
+_TRIPLES = np.random.default_rng(0).random((64, 3))  # which points each trial of a circle takes
 
 
-def find_hollow(points_m: Floats, base_m: float) -> Hollow | None:
-    """The inside of a thing whose rim runs round a lower middle, or None."""
+def find_hollow(points_m: Floats, base_m: float, *, is_cut_off: bool = False) -> Hollow | None:
+    """The inside of a thing whose rim runs round a lower middle, or None.
+
+    Of one that the image's border cuts off, less of the rim has to show.
+    """
     points_m = points_m[:: 1 + len(points_m) // 1000]
     heights_m = np.sort(points_m[:, 2])
     for share in (0.97, 0.8):  # a handle may rise above the rim
         rim_m = float(heights_m[int(share * len(heights_m))])
-        if rim_m - base_m > _MIN_DEPTH_M and (hollow := _hollow_under(rim_m, points_m, base_m)):
+        if rim_m - base_m > _MIN_DEPTH_M and (
+            hollow := _hollow_under(rim_m, points_m, base_m, is_cut_off)
+        ):
             return hollow
     return None
 
 
-def _hollow_under(rim_m: float, points_m: Floats, base_m: float) -> Hollow | None:
+def _hollow_under(rim_m: float, points_m: Floats, base_m: float, is_cut_off: bool) -> Hollow | None:
     band_m = np.clip(0.25 * (rim_m - base_m), 0.005, 0.015)
     is_low = points_m[:, 2] < rim_m - band_m
     edge_m = points_m[np.abs(points_m[:, 2] - rim_m) < band_m, :2]
@@ -35,11 +41,23 @@ def _hollow_under(rim_m: float, points_m: Floats, base_m: float) -> Hollow | Non
     if sides_m(hull_m)[0] < _MIN_OPENING_M:
         return None
     # A circle leaves out a handle, and completes a rim that is partly out of view.
-    outline_m = _circle_through(edge_m)
-    if outline_m is None:
-        if _share_of_directions(edge_m, hull_m) < 0.7:
-            return None
-        outline_m = hull_m
+    if (circle_m := _circle_through(edge_m, least_share=0.5)) is not None:
+        return _hollow_within(circle_m, rim_m, points_m, is_low, base_m)
+    is_ring = _share_of_directions(edge_m, hull_m) >= 0.7
+    if is_ring and (hollow := _hollow_within(hull_m, rim_m, points_m, is_low, base_m)):
+        return hollow
+    # A third of a circle will do if a wall slopes far into it, which a banana's side does not.
+    if is_cut_off and (circle_m := _circle_through(edge_m, least_share=0.3)) is not None:
+        is_wall = is_low & (depth_inside_m(circle_m, points_m) > _SLOPING_WALL_M)
+        if is_wall.mean() > 0.08 and sides_m(circle_m)[0] < _WIDEST_PAN_M:
+            return _hollow_within(circle_m, rim_m, points_m, is_low, base_m)
+    return None
+
+
+def _hollow_within(
+    outline_m: Floats, rim_m: float, points_m: Floats, is_low: Flags, base_m: float
+) -> Hollow | None:
+    """The inside of a rim, unless its middle is as high as the rim."""
     width_m, _ = sides_m(outline_m)
     inset_m = depth_inside_m(outline_m, points_m)
     is_central = inset_m > 0.25 * width_m
@@ -53,8 +71,8 @@ def _hollow_under(rim_m: float, points_m: Floats, base_m: float) -> Hollow | Non
     return Hollow(centre_m + (outline_m - centre_m) * (1 - 2 * _WALL_M / width_m), floor_m, rim_m)
 
 
-def _circle_through(points_m: Floats) -> Floats | None:
-    """The circle, as a polygon, on which most points lie for over half a turn; by RANSAC."""
+def _circle_through(points_m: Floats, least_share: float) -> Floats | None:
+    """The circle, as a polygon, that has such a share of the points and of a turn; by RANSAC."""
     points_m = points_m[:: 1 + len(points_m) // 200].astype(float)
     terms, squares_m2 = np.insert(2 * points_m, 2, 1.0, axis=1), (points_m**2).sum(axis=1)
     picks = (_TRIPLES * len(points_m)).astype(int)
@@ -63,7 +81,7 @@ def _circle_through(points_m: Floats) -> Floats | None:
     gaps_m = np.hypot(*(points_m.T[:, None] - circles.T[:2, :, None])) - radii_m[:, None]
     is_on = np.abs(gaps_m) < 0.003 + 0.04 * radii_m[:, None].clip(max=0.15)
     chosen = is_on[is_on.sum(axis=1).argmax()]
-    if chosen.mean() < 0.5:
+    if chosen.mean() < least_share:
         return None
     centre_m = np.linalg.lstsq(terms[chosen], squares_m2[chosen])[0][:2]
     distances_m = np.linalg.norm(points_m - centre_m, axis=1)
@@ -74,7 +92,7 @@ def _circle_through(points_m: Floats) -> Floats | None:
     corners_m = points_m[distances_m > radius_m + 0.005]
     if _share_of_directions(corners_m, circle_m) > 0.25:
         return None
-    return circle_m if _share_of_directions(points_m[chosen], circle_m) > 0.5 else None
+    return circle_m if _share_of_directions(points_m[chosen], circle_m) > least_share else None
 
 
 def _share_of_directions(points_m: Floats, outline_m: Floats) -> float:

@@ -18,7 +18,7 @@ from mpact_perception.cloud import (
     overlap,
     sides_m,
 )
-from mpact_perception.containers import rises_from
+from mpact_perception.containers import find_hollow, rises_from
 from mpact_perception.naming import Appearance
 from mpact_perception.segments import OTHER_COLOUR, Segment
 
@@ -272,12 +272,15 @@ def _renew(track: Track, segment: Segment, view: Viewpoint) -> None:
 
 def _as_object(object_id: int, segment: Segment, cloud: Cloud) -> SeenObject:
     kept, _ = one_in_each_cell(segment.points_m, _POINT_CELL_M)
+    hollow = segment.hollow
+    if not hollow and segment.is_measured and cloud.is_at_border(segment.pixels):
+        hollow = find_hollow(segment.points_m, segment.base_m, is_cut_off=True)
     return SeenObject(
         object_id,
         segment.points_m[kept].astype(float),
         segment.base_m,
         segment.box_in(cloud),
-        hollow=segment.hollow,
+        hollow=hollow,
         is_measured=segment.is_measured,
     )
 
