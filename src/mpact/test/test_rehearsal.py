@@ -126,3 +126,9 @@ def test_a_real_walking_policy_follows_velocities(real_data):
         robot.drive(0.5, seconds=4)
         assert not result.is_over and is_unharmed(robot)
         assert robot.backend.stack.world.robot_qpos[0] == pytest.approx(2, abs=0.6)
+
+
+def test_a_dance_on_the_edges_of_the_soles_is_not_taken_for_a_slope():
+    with mpact.simulate(scene="flat") as robot:
+        result = robot.play("dance_disco", seconds=8)
+        assert result.success and not robot.state().faults, result.reason

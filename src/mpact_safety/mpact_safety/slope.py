@@ -35,6 +35,8 @@ class SlopeGuard:
             elif load > _LOADED_SHARE and is_still:
                 self._floor_lean[foot] += _SHARE_OF_A_TICK * (lean[foot] - self._floor_lean[foot])
         self._last_lean = lean
-        least_lean = min(math.hypot(*of_foot) for of_foot in self._floor_lean.tolist())
-        if (slope_deg := math.degrees(math.asin(min(least_lean, 1.0)))) > _STEEPEST_DEG:
+        left, right = self._floor_lean
+        # A floor tilts both soles alike. A dancer's rest on their edges, and disagree.
+        shared_lean = (math.hypot(*(left + right)) - math.dist(left, right)) / 2
+        if (slope_deg := math.degrees(math.asin(min(shared_lean, 1.0)))) > _STEEPEST_DEG:
             yield Finding("steep_slope", "slope", slope_deg, _STEEPEST_DEG, "degrees")
