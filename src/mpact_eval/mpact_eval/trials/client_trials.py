@@ -16,7 +16,7 @@ from mpact_node import interface
 from mpact_policy.messages import to_perform_goal
 from mpact_policy.skills.choreography import Choreography, Cue
 
-_OVERSIZE_S = 160
+_OVERSIZE_S = 600
 _STILL_M = 0.05  # in a second
 
 
