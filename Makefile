@@ -2,8 +2,10 @@
 SHELL := bash
 RUN := source scripts/env.sh &&
 
-# These packages' tests start no stack, so they can use whatever CPU the others leave.
-WITHOUT_STACKS := $(addprefix src/mpact_,core data ik perception planner policy safety training)
+# These tests start no stack, so they can use whatever CPU the others leave.
+WITHOUT_STACKS := $(addprefix src/mpact_,core data ik perception planner policy safety training) \
+	$(patsubst %,src/mpact_eval/test/test_%.py,falls firmware guards tracking_evaluation) \
+	src/mpact/test/test_rehearsal.py src/mpact_bringup/test/test_predictor_page.py
 
 .PHONY: demo test test-with-stacks test-without-stacks test-manual format setup
 

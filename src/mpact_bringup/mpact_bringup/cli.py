@@ -54,8 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _refuse(
             f"this command needs {error.name}; in the checkout, run: pip install '.[{extra}]'"
         )
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
-    print(json.dumps(report, default=str) if arguments.json else _as_text(report))
+    on_broken_pipe = signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
+    print(json.dumps(report, default=str) if arguments.json else _as_text(report), flush=True)
+    signal.signal(signal.SIGPIPE, on_broken_pipe)
     return int(report.get("success") is False)
 
 

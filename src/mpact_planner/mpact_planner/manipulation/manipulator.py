@@ -245,6 +245,7 @@ class Manipulator:
         self, carrying: _Carrying, scene: Scene, refusal: UnreachableError
     ) -> SeenObject:
         """From there either hand can take it, by any grasp. If barred, raise `refusal`."""
+        await carrying.hand.until_still()
         hands, held, between = (
             carrying.hands,
             carrying.held,
