@@ -9,8 +9,9 @@ from typing import Any
 import torch
 from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
-from torch.nn.functional import linear, normalize
+from torch.nn.functional import interpolate, linear, normalize
 from transformers import SiglipModel
+from transformers.activations import NewGELUActivation
 
 from mpact_core.bundle import write_bundle
 from mpact_core.files import file_digest
@@ -25,9 +26,25 @@ from mpact_perception.siglip import (
 from mpact_perception.tokenizer import UnigramTokenizer
 from mpact_training.export import export_without_weights, through_layers
 
+_TRAINED_PATCHES = 14  # along each side
+
 
 def _standard(image: Tensor) -> Tensor:
     return (image / 127.5 - 1).permute(0, 3, 1, 2)
+
+
+def _embedded(embeddings: Any, image: Tensor) -> Tensor:
+    """Patches with their positions, stretched by two small products: a resize takes 6 ms."""
+    patches, trained = embeddings.patch_embedding(image), _TRAINED_PATCHES
+    stretch = interpolate(
+        torch.eye(trained)[None, None], size=(patches.shape[2], trained), mode="bicubic"
+    )[0, 0]
+    rows = stretch @ embeddings.position_embedding.weight.reshape(trained, -1)
+    positions = stretch @ rows.reshape(-1, trained, embeddings.embed_dim)
+    tokens: Tensor = patches.flatten(2).transpose(1, 2) + positions.reshape(
+        -1, embeddings.embed_dim
+    )
+    return tokens
 
 
 def _pooled(head: Any, tokens: Tensor) -> Tensor:
@@ -68,7 +85,7 @@ class _Text(_Part):
 class _Picture(_Part):
     def forward(self, image: Tensor) -> Tensor:
         tower = self.siglip.vision_model
-        tokens = tower.embeddings(_standard(image), interpolate_pos_encoding=True)
+        tokens = _embedded(tower.embeddings, _standard(image))
         tokens = tower.post_layernorm(through_layers(tower.encoder.layers, tokens))
         return normalize(_pooled(tower.head, tokens[0]))
 
@@ -84,6 +101,8 @@ def main() -> None:
     tokenizer = UnigramTokenizer(files[TOKENIZER_FILE])
     token_ids = torch.tensor([tokenizer.encode("a photo of a red block", TEXT_TOKENS)])
     theirs = siglip(token_ids, _standard(image), interpolate_pos_encoding=True)
+    for layer in (*siglip.text_model.encoder.layers, *siglip.vision_model.encoder.layers):
+        layer.mlp.activation_fn = NewGELUActivation()  # the same, in a form that ONNX Runtime fuses
     torch.testing.assert_close(
         (_Text(siglip)(token_ids), _Picture(siglip)(image)),
         (theirs.text_embeds, theirs.image_embeds),
