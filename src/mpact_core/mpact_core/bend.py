@@ -1,6 +1,6 @@
 """Crouching and leaning on the spot, which brings low and far things within reach."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
 from mpact_core.rotations import matrix_from_quat, matrix_from_rotvec, quat_from_matrix
+from mpact_core.state import RobotState
 
 MAX_KNEE_RAD, MAX_WAIST_RAD, MAX_HIP_RAD = 1.1, 0.3, 0.5
 
@@ -68,6 +69,19 @@ def bent(pose: Floats, angles_rad: Floats) -> Floats:
     turned_wxyz = quat_from_matrix(rotation @ pitch)
     poses[:, 3:7] = turned_wxyz * np.sign(turned_wxyz @ pose[3:7])[:, None]
     return poses
+
+
+def pose_of(state: RobotState) -> Floats:
+    """A state's pose, as `bent` takes it."""
+    return np.concatenate([state.pelvis_position_m, state.pelvis_quat_wxyz, state.joint_rad])
+
+
+def bent_state(state: RobotState, further_rad: Floats) -> RobotState:
+    """A state as it would be with a `Bend`'s angles so much greater."""
+    position_m, quat_wxyz, joint_rad = np.split(bent(pose_of(state), further_rad[None])[0], [3, 7])
+    return replace(
+        state, pelvis_position_m=position_m, pelvis_quat_wxyz=quat_wxyz, joint_rad=joint_rad
+    )
 
 
 def knee_rad_to_sink(pose: Floats, sink_m: float) -> float:

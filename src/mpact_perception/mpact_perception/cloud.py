@@ -68,6 +68,11 @@ class Cloud:
         return lab
 
     @cached_property
+    def brightest(self) -> float:
+        """The highest value of any colour, but for stray pixels; at most 255."""
+        return float(np.quantile(self.colour[::4, ::4], 0.999))
+
+    @cached_property
     def nearest_around_m(self) -> Floats:
         """The least depth among each pixel and its eight neighbours; infinite where none is."""
         depth_m: Floats = cv2.erode(np.where(self.has_depth, self.depth_m, np.inf), None)

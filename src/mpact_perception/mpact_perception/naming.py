@@ -96,7 +96,7 @@ class Namer:
         overlaps = box_overlaps(detections.boxes_px, np.array(own.box_in(cloud)))
         boxes = detections[overlaps > max(0.4, 0.7 * overlaps.max(initial=0))]
         pixels = cloud.colour.reshape(-1, 3)[own.pixels[:: 1 + len(own.pixels) // 500]]
-        colours = colour_shares(pixels, brightest=np.quantile(cloud.colour[::4, ::4], 0.999))
+        colours = colour_shares(pixels, brightest=cloud.brightest)
         priors = self._household.shape_fits(shape) + self._household.colour_fits(colours)
         glance = self._judged(cut_out, boxes, priors, at_a_glance=True)
         name = self._household.names[glance.logits.argmax()]

@@ -1,12 +1,11 @@
 """What streams keep clear of: when to look again, and how low the body may crouch there."""
 
 import math
-from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
-from mpact_core.bend import Bend, bent, knee_rad_to_sink
+from mpact_core.bend import Bend, bent_state, knee_rad_to_sink, pose_of
 from mpact_core.floor_pose import FloorPose
 from mpact_core.kinematics import Kinematics
 from mpact_core.scene import Scene
@@ -90,12 +89,7 @@ class StreamSurroundings:
             self._body_solids = solids_round_body(self.scene, state.pelvis_position_m)
             if self._table_m != NO_TABLE:
                 self._body_solids.append(box_solid("table", *np.reshape(self._table_m, (2, 3))))
-        pose = np.concatenate([state.pelvis_position_m, state.pelvis_quat_wxyz, state.joint_rad])
-        lower = bent(pose, Bend(knee_rad_to_sink(pose, sink_m)).angles_rad[None])[0]
-        position_m, quat_wxyz, joint_rad = np.split(lower, [3, 7])
-        crouched = replace(
-            state, pelvis_position_m=position_m, pelvis_quat_wxyz=quat_wxyz, joint_rad=joint_rad
-        )
+        crouched = bent_state(state, Bend(knee_rad_to_sink(pose_of(state), sink_m)).angles_rad)
         return is_body_clear_of(self._kinematics, crouched, self._body_solids, _BODY_GAP_M)
 
     def _look(self, state: RobotState) -> None:

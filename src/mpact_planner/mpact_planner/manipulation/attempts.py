@@ -38,7 +38,7 @@ _FAILED_GRASP_COST, _GRASPS_WEIGHED = 5.0, 2
 _FELT_M, _PRESSES, _DEEPER_M = 0.004, 2, 0.016
 _RISES_M = np.array([0.0, 0.002, 0.005])
 _LEAVING_NS = 400_000_000  # until the fingers are clear of what they let go
-_SLIPPING_NS = 800_000_000  # a poor grip takes a moment to give way
+SLIPPING_NS = 800_000_000  # a poor grip takes a moment to give way
 _ROLLING_NS = 700_000_000
 
 
@@ -168,7 +168,7 @@ async def try_pick(
 
 async def check_pick(hand: HandMotion, target: Target, held: Held) -> None:
     """Return only if the hand grips, and a fresh look shows the object gone from where it lay."""
-    await hand.until_still(_SLIPPING_NS)
+    await hand.until_still(SLIPPING_NS)
     scene = (await hand.senses.look([])).scene
     behind = left_behind(target.seen, scene)
     if hand.felt.is_gripping and behind and behind.is_hidden:

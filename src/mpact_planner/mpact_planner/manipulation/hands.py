@@ -1,14 +1,13 @@
 """Choosing the hand for a job, and how far to crouch and lean for it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.bend import UPRIGHT, Bend, bent
+from mpact_core.bend import UPRIGHT, Bend, bent_state
 from mpact_core.errors import UnreachableError
 from mpact_core.paths import MAX_PATH_S
 from mpact_core.scene import Scene
@@ -134,13 +133,7 @@ class Hands:
 
     def _state_at(self, bend: Bend) -> RobotState:
         """The robot's state as it would be at another bend."""
-        state, now = self.link.state, self._bend
-        pose = np.concatenate([state.pelvis_position_m, state.pelvis_quat_wxyz, state.joint_rad])
-        further_rad = bend.angles_rad - now.angles_rad
-        position_m, quat_wxyz, joint_rad = np.split(bent(pose, further_rad[None])[0], [3, 7])
-        return replace(
-            state, pelvis_position_m=position_m, pelvis_quat_wxyz=quat_wxyz, joint_rad=joint_rad
-        )
+        return bent_state(self.link.state, bend.angles_rad - self._bend.angles_rad)
 
     def _shoulder_m(self, side: g1.Side, bend: Bend) -> Floats:
         return self._in_odom(f"{side}_shoulder_roll_link", bend)

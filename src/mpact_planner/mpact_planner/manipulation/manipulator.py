@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from mpact_core import g1
-from mpact_core.arrays import Floats
 from mpact_core.bend import UPRIGHT
 from mpact_core.bodies import BODIES
 from mpact_core.errors import MotionError, UnreachableError
@@ -23,6 +22,14 @@ from mpact_planner.decoder import Decoder
 from mpact_planner.manipulation import attempts
 from mpact_planner.manipulation.attempts import Missed, Target
 from mpact_planner.manipulation.checks import followed, is_at
+from mpact_planner.manipulation.choosing import (
+    Carrying,
+    choose_pick,
+    choose_place,
+    choose_touch,
+    needs_both,
+    only_hand_for,
+)
 from mpact_planner.manipulation.contact import Approach, in_frame
 from mpact_planner.manipulation.hand_motion import HandMotion, HandTools
 from mpact_planner.manipulation.hands import BENDS, Hands
@@ -37,16 +44,6 @@ from mpact_policy.link import BodyLink
 _TRIES = 3
 _PLACE_OF = re.compile(r" (?:in|on) the ")
 _BETWEEN_THE_HANDS_M = np.array([0.31, 0.0, 0.0])  # in the torso's frame
-
-
-@dataclass(frozen=True)
-class _Carrying:
-    """A hand that has just lifted something, and may still be rising."""
-
-    hands: Hands
-    hand: HandMotion
-    held: Held
-    scene: Scene
 
 
 class Manipulator:
@@ -66,7 +63,7 @@ class Manipulator:
         self.predictor = GeometryPredictor(folder, Decoder(Path(decoder)))
         self._held: dict[g1.Side, Held] = {}
         # What a pick leaves to the place that follows it at once.
-        self._under_way: tuple[Place, Destination, _Carrying] | None = None
+        self._under_way: tuple[Place, Destination, Carrying] | None = None
 
     def holding(self, state: RobotState) -> dict[g1.Side, Held]:
         """What each hand holds, as far as its grip bears out. The last to take hold is last."""
@@ -103,7 +100,7 @@ class Manipulator:
             hands, sides = await self.hands(link, senses), self._free_sides(link, step.hand)
             look = await senses.look([step.object])
             target = _target(look.answers[0], look.scene)
-            hand, approach = await _choose_touch(hands, sides, target)
+            hand, approach = await choose_touch(hands, sides, target)
         for tries_left in reversed(range(_TRIES)):
             try:
                 await attempts.try_touch(hand, target, approach)
@@ -111,7 +108,7 @@ class Manipulator:
             except Missed as miss:
                 with _giving_up(miss):
                     target = await _look_again(hand, target.name, target.seen, miss, tries_left)
-                    hand, approach = await _choose_touch(hands, sides, target)
+                    hand, approach = await choose_touch(hands, sides, target)
         await hand.until_still()
         await hands.straighten()
         return f"touched the {step.object} with the {hand.side} hand"
@@ -130,12 +127,12 @@ class Manipulator:
             destination = _destination(then, look.answers[1:], target.seen.id) if then else None
             goal = destination
             try:
-                way = await _choose_pick(hands, sides, target, goal)
+                way = await choose_pick(hands, sides, target, goal)
             except UnreachableError:
-                if not (goal and len(sides) > 1 and _needs_both(hands, target.seen.centre_m, goal)):
+                if not (goal and len(sides) > 1 and needs_both(hands, target.seen.centre_m, goal)):
                     raise
                 goal = self._between_the_hands(link)
-                way = await _choose_pick(hands, sides, target, goal)
+                way = await choose_pick(hands, sides, target, goal)
         carrying = await self._pick_up(hands, sides, way, target, goal)
         if then and destination:
             self._under_way = then, destination, carrying
@@ -170,7 +167,7 @@ class Manipulator:
         way: tuple[HandMotion, Approach],
         target: Target,
         destination: Destination | None,
-    ) -> _Carrying:
+    ) -> Carrying:
         """With a destination, it is the look after placing that checks this too."""
         hand, approach = way
         failed: tuple[Approach, ...] = ()
@@ -189,11 +186,11 @@ class Manipulator:
                 with _giving_up(miss):
                     target = await _look_again(hand, target.name, target.seen, miss, tries_left)
                     failed = (*failed, approach)
-                    hand, approach = await _choose_pick(hands, sides, target, destination, failed)
-        return _Carrying(hands, hand, held, scene)
+                    hand, approach = await choose_pick(hands, sides, target, destination, failed)
+        return Carrying(hands, hand, held, scene)
 
     async def _put(
-        self, carrying: _Carrying, destination: Destination, approach: Approach | None = None
+        self, carrying: Carrying, destination: Destination, approach: Approach | None = None
     ) -> None:
         """Place a thing, by `approach` if one is chosen, and pick it up again after a miss."""
         hands = carrying.hands
@@ -208,12 +205,12 @@ class Manipulator:
                     if is_at(target.seen, destination, target.scene):
                         return
                     sides = self._free_sides(hands.link, None)
-                    way = await _choose_pick(hands, sides, target, destination)
+                    way = await choose_pick(hands, sides, target, destination)
                 carrying = await self._pick_up(hands, sides, way, target, destination)
                 approach = None
 
     async def _try_put(
-        self, carrying: _Carrying, destination: Destination, approach: Approach | None
+        self, carrying: Carrying, destination: Destination, approach: Approach | None
     ) -> None:
         """If the way is barred, look and bend afresh. Failing that, put it down to regrasp it."""
         hands, held = carrying.hands, carrying.held
@@ -229,7 +226,7 @@ class Manipulator:
                     f"the {held.name} left the {carrying.hand.side} hand too soon"
                 ) from None
             try:
-                carrying, approach = await _choose_place(
+                carrying, approach = await choose_place(
                     hands, carrying.hand.side, held, destination, scene
                 )
                 released = await attempts.let_go(carrying.hand, held, destination, scene, approach)
@@ -242,7 +239,7 @@ class Manipulator:
         await attempts.check_place(carrying.hand, held, *released)
 
     async def _put_between_the_hands(
-        self, carrying: _Carrying, scene: Scene, refusal: UnreachableError
+        self, carrying: Carrying, scene: Scene, refusal: UnreachableError
     ) -> SeenObject:
         """From there either hand can take it, by any grasp. If barred, raise `refusal`."""
         await carrying.hand.until_still()
@@ -252,9 +249,7 @@ class Manipulator:
             self._between_the_hands(carrying.hands.link),
         )
         try:
-            carrying, approach = await _choose_place(
-                hands, carrying.hand.side, held, between, scene
-            )
+            carrying, approach = await choose_place(hands, carrying.hand.side, held, between, scene)
             released = await attempts.let_go(carrying.hand, held, between, scene, approach)
         except UnreachableError:
             raise refusal from None
@@ -262,15 +257,15 @@ class Manipulator:
 
     async def _begin_place(
         self, hands: Hands, side: g1.Side, destination: Destination, scene: Scene
-    ) -> tuple[_Carrying, Approach | None]:
+    ) -> tuple[Carrying, Approach | None]:
         """There is no approach if the thing has to be put down for the other hand first."""
         held = self._held[side]
         try:
-            return await _choose_place(hands, side, held, destination, scene)
+            return await choose_place(hands, side, held, destination, scene)
         except UnreachableError:
-            if len(self._held) > 1 or _only_hand_for(hands, destination) in (None, side):
+            if len(self._held) > 1 or only_hand_for(hands, destination) in (None, side):
                 raise
-        carrying, _ = await _choose_place(
+        carrying, _ = await choose_place(
             hands, side, held, self._between_the_hands(hands.link), scene
         )
         return carrying, None
@@ -322,54 +317,6 @@ def _giving_up(miss: Missed) -> Iterator[None]:
         yield
     except UnreachableError as refusal:
         raise MotionError(f"{miss}, and now {refusal}") from None
-
-
-async def _choose_touch(
-    hands: Hands, sides: list[g1.Side], target: Target
-) -> tuple[HandMotion, Approach]:
-    top_m = np.append(target.seen.centre_m[:2], target.seen.top_m)
-    return await hands.choose(
-        sides, top_m[None], target.scene, partial(attempts.way_to_touch, target=target)
-    )
-
-
-async def _choose_pick(
-    hands: Hands,
-    sides: list[g1.Side],
-    target: Target,
-    destination: Destination | None,
-    failed: tuple[Approach, ...] = (),
-) -> tuple[HandMotion, Approach]:
-    points_m = [target.seen.centre_m]
-    if destination:
-        points_m.append(destination.as_in(target.scene).point_m(target.scene, points_m[0]))
-    find_way = partial(attempts.way_to_pick, target=target, destination=destination, failed=failed)
-    return await hands.choose(sides, np.array(points_m), target.scene, find_way)
-
-
-async def _choose_place(
-    hands: Hands, side: g1.Side, held: Held, destination: Destination, scene: Scene
-) -> tuple[_Carrying, Approach]:
-    from_m = held.as_seen((await hands.motion(side)).in_odom).centre_m
-    point_m = destination.as_in(scene).point_m(scene, from_m)
-    find_way = partial(
-        attempts.way_to_place, held=held, destination=destination, scene=scene, from_m=from_m
-    )
-    hand, approach = await hands.choose([side], point_m[None], scene, find_way)
-    return _Carrying(hands, hand, held, scene), approach
-
-
-def _needs_both(hands: Hands, from_m: Floats, destination: Destination) -> bool:
-    """Whether the hand that alone can reach a destination cannot reach where the thing is."""
-    side = _only_hand_for(hands, destination)
-    return side is not None and not hands.may_reach(side, from_m[None])
-
-
-def _only_hand_for(hands: Hands, destination: Destination) -> g1.Side | None:
-    if not isinstance(destination.target, SeenObject):
-        return None
-    sides = [side for side in g1.SIDES if hands.may_reach(side, destination.target.centre_m[None])]
-    return sides[0] if len(sides) == 1 else None
 
 
 async def _look_again(

@@ -13,7 +13,7 @@ from mpact_core.errors import UnreachableError
 from mpact_core.hand import HandState
 from mpact_core.scene import Scene, SeenObject
 from mpact_ik.collision import Surroundings
-from mpact_planner.manipulation.attempts import Missed
+from mpact_planner.manipulation.attempts import SLIPPING_NS, Missed
 from mpact_planner.manipulation.contact import (
     OPEN_M,
     UP,
@@ -35,7 +35,6 @@ from mpact_planner.taught.task_file import KeyPose, TaughtTask
 _RISES_M = (0.0, 0.003, 0.007, 0.012)  # a demonstration may have pressed on the table
 _ROOMS_M = (0.04, 0.025)  # how much wider than a thing the hand opens, where it is tight
 _BACKING_OFF_M, _AT_HAND_M = 0.07, 0.1
-_SLIPPING_NS = 800_000_000  # a poor grip takes a moment to give way
 
 
 class Attempt:
@@ -75,7 +74,7 @@ class Attempt:
                 raise Missed(str(refusal)) from None
             await self._feel(key_pose)
         if self._held:
-            await self._until_still(_SLIPPING_NS)
+            await self._until_still(SLIPPING_NS)
             await self._feel(replace(key_pose, wait_s=0.0))
         for side in list(self._last):
             await self._leave(side)

@@ -56,9 +56,10 @@ class TaskPerformer:
         try:
             hands = await self._manipulator.hands(context.body, senses, tools)
             look = await _look_past_the_hands(task, context, hands)
-            layouts = self._layouts(task, things_in(look), hands)
+            things = things_in(look)
+            layouts = self._layouts(task, things, hands)
             is_checkable = any(role.ending for role in task.roles)
-            if is_checkable and not _shortfall(task, layouts[0], things_in(look)):
+            if is_checkable and not _shortfall(task, layouts[0], things):
                 return
             attempt = await _first_in_reach(task, layouts, look.scene, hands)
         except UnreachableError as refusal:
