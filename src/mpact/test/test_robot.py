@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import PoseStamped
+from mpact_msgs import msg
 from std_msgs.msg import Float64
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
@@ -187,17 +188,35 @@ def test_motion_ends_when_its_client_is_gone(graph, mpact_command, how):
 
 
 def test_a_long_chunk_ends_when_its_client_is_gone(graph):
-    program = (
-        "import mpact; robot = mpact.connect(); "
-        "robot.stream([mpact.Targets(left=mpact.HandTarget([.25, .2, .2]))] * 10, period_s=1); "
-        "robot.sleep(600)"
-    )
+    # It sends again and again, so a whole chunk is left however long the stream took to begin.
+    program = """
+import time, mpact
+robot = mpact.connect()
+while True:
+    robot.stream([mpact.Targets(left=mpact.HandTarget([.25, .2, .2]))] * 10, period_s=1)
+    time.sleep(0.1)
+"""
     statuses = []
     interface.STREAM_STATUS.subscribe(graph.backend.client, statuses.append)
     with child(graph, sys.executable, "-c", program) as client:
         run_until(graph, lambda: graph.state().owners == {"left_arm": "stream"})
         client.kill()
     run_until(graph, lambda: statuses[-1].is_over and not graph.state().owners)
+    assert statuses[-1].reason == "the program that asked for it has gone"
+
+
+def test_a_stream_ends_when_its_client_is_never_heard(graph):
+    statuses, client = [], graph.backend.client
+    interface.STREAM_STATUS.subscribe(client, statuses.append)
+    targets = interface.TARGETS.publisher(client)
+    chunk = msg.Targets(sender="dead/0", times_s=[0.0, 10.0], names=["left_position_m"])
+    chunk.values = [*LEFT_M, *LEFT_M]
+
+    def has_ended():
+        targets.publish(chunk)
+        return any(status.sender == "dead/0" and status.is_over for status in statuses)
+
+    run_until(graph, has_ended)
     assert statuses[-1].reason == "the program that asked for it has gone"
 
 

@@ -12,9 +12,10 @@ from mpact_node.node import StackNode
 
 CLIENT_GONE = "the program that asked for it has gone"
 CLIENT_NODE = "mpact_robot"  # the Python API's
+GONE_AFTER_S = 1.0  # without a heartbeat
+FIRST_BEAT_S = 3.0  # a new client's heartbeat may not be discovered yet
 _SELF_NAMING_NODES = (CLIENT_NODE, "planner")  # these give `client` in every goal
 _CHECK_S = 0.1
-_SILENCE_S, _FIRST_BEAT_S = 1.0, 3.0  # a new client's heartbeat may not be discovered yet
 
 
 class Goal:
@@ -24,7 +25,7 @@ class Goal:
         self.request = handle.request
         self.succeeded = False  # for whoever carries it out to set
         self.is_abandoned = False
-        self.silent_after_s = time.monotonic() + _FIRST_BEAT_S
+        self.silent_after_s = time.monotonic() + FIRST_BEAT_S
         self.possible_senders: set[bytes] = set()
         self._handle = handle
 
@@ -83,7 +84,7 @@ class GoalServer:
     def _on_heartbeat(self, name: Any) -> None:
         for goal in self._goals:
             if goal.request.client == name.data:
-                goal.silent_after_s = time.monotonic() + _SILENCE_S
+                goal.silent_after_s = time.monotonic() + GONE_AFTER_S
 
     def _check_clients(self) -> None:
         now_s = time.monotonic()
@@ -95,7 +96,7 @@ class GoalServer:
             elif was_listening:
                 goal.is_abandoned |= now_s > goal.silent_after_s
             else:  # the silence was this node's own
-                goal.silent_after_s = max(goal.silent_after_s, now_s + _SILENCE_S)
+                goal.silent_after_s = max(goal.silent_after_s, now_s + GONE_AFTER_S)
 
     def _check_graph(self, goal: Goal) -> None:
         """ROS does not say who sent a goal, but it was one of those who listened for feedback."""

@@ -111,7 +111,8 @@ def test_a_shared_page_needs_tls_its_token_and_its_own_origin(tmp_path):
 
         for path in ("orders", "stop", "teleop", "camera"):
             url = f"wss://{link.netloc}/{path}?"
-            connect(url + link.query, ssl=tls, origin=origin, proxy=None).close()
+            with connect(url + link.query, ssl=tls, origin=origin, proxy=None) as admitted:
+                assert admitted.response.status_code == 101
             for query, site in (("", origin), (link.query, "https://example.com")):
                 with pytest.raises(InvalidStatus, match="403"):
                     connect(url + query, ssl=tls, origin=site, proxy=None)

@@ -1,5 +1,7 @@
 """A client of the policy server of Physical Intelligence's openpi: MessagePack over a WebSocket."""
 
+from contextlib import ExitStack
+
 from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
 from websockets.sync.client import connect
 
@@ -32,8 +34,9 @@ class OpenpiClient:
     ) -> None:
         self.mapping, self._address = mapping, address
         self._unanswered = 0
+        self._closing = ExitStack()
         try:
-            self._socket = connect(
+            connection = connect(
                 address if "://" in address else f"ws://{address}",
                 additional_headers={"Authorization": f"Api-Key {token}"} if token else None,
                 compression=None,
@@ -43,6 +46,7 @@ class OpenpiClient:
                 ping_interval=None,  # the server answers no ping while its policy thinks
                 proxy=None,
             )
+            self._socket = self._closing.enter_context(connection)
         except (InvalidURI, ValueError):
             raise InputError(f"{address!r} is not HOST:PORT or a ws:// URL") from None
         except (OSError, WebSocketException) as error:
@@ -89,4 +93,4 @@ class OpenpiClient:
 
     def close(self) -> None:
         """Leave the server, which runs on."""
-        self._socket.close()
+        self._closing.close()

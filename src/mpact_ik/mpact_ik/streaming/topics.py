@@ -18,13 +18,13 @@ from mpact_ik.streaming.senders import Senders
 from mpact_ik.streaming.stream import Stream
 from mpact_ik.streaming.surroundings import Sight
 from mpact_node import interface, target_messages
-from mpact_node.goals import CLIENT_GONE
+from mpact_node.goals import CLIENT_GONE, FIRST_BEAT_S, GONE_AFTER_S
 from mpact_node.messages import to_time
 from mpact_policy.ros_link import CommandingNode
 
 STANDARD_SENDER = "topics"  # standard messages name no sender, so together they are one stream
 
-_GONE_AFTER_S, _GONE_AFTER_TICKS = 1.0, 10
+_GONE_AFTER_TICKS = 10
 _MAX_SENDER_CHARACTERS = 100
 
 
@@ -89,11 +89,14 @@ class StreamTopics:
         self._beats_s = {
             client: beat_s
             for client, beat_s in self._beats_s.items()
-            if client in streaming or now_s - beat_s < _GONE_AFTER_S
+            if client in streaming or now_s - beat_s < GONE_AFTER_S
         }
         self._beats_s[name.data] = now_s
 
     def _start(self, sender: str, stream: Stream) -> None:
+        if "/" in sender:  # it may die before its first heartbeat is heard
+            due_s = time.monotonic() + FIRST_BEAT_S - GONE_AFTER_S
+            self._beats_s.setdefault(_client_of(sender), due_s)
         self._count += 1
         self._node.start_task(self._run(sender, self._count, stream))
 
@@ -108,8 +111,8 @@ class StreamTopics:
                 self._tell(sender, number, result)
             # Ticks are counted too, since a silence may have been this node's own.
             unheard_s = time.monotonic() - self._beats_s.get(_client_of(sender), math.inf)
-            unheard_ticks = unheard_ticks + 1 if unheard_s > _GONE_AFTER_S / 2 else 0
-            if unheard_s > _GONE_AFTER_S and unheard_ticks > _GONE_AFTER_TICKS:
+            unheard_ticks = unheard_ticks + 1 if unheard_s > GONE_AFTER_S / 2 else 0
+            if unheard_s > GONE_AFTER_S and unheard_ticks > _GONE_AFTER_TICKS:
                 stream.interrupt(CLIENT_GONE)
 
         stream.on_tick = on_tick

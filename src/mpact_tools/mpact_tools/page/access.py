@@ -77,6 +77,8 @@ LOOPBACK_ONLY = Access()
 
 def _tls_with(certificate: Path, key: Path | None = None) -> ssl.SSLContext:
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    # A client that reads and writes on two threads can lose its request while tickets arrive.
+    tls.num_tickets = 0
     try:
         tls.load_cert_chain(certificate, key)
     except OSError as error:
