@@ -15,7 +15,7 @@ from mpact_core.paths import ArmPath
 from mpact_node.messages import to_ns, to_sequence, to_time
 from mpact_policy.arbiter import ArbiterStatus, StreamStep
 from mpact_policy.ownership import PARTS, Claim
-from mpact_policy.skills.choreography import MAX_CUES, Choreography, Cue
+from mpact_policy.skills.choreography import Choreography, Cue
 from mpact_policy.skills.clips import MAX_SENT_S
 
 
@@ -40,16 +40,14 @@ def to_perform_goal(choreography: Choreography) -> Perform.Goal:
             msg.Cue(skill=cue.skill, mix=cue.mix, steer=to_steering(cue.steer), **numbers)
         )
     for name, clip in choreography.clips.items():
+        if len(clip) > MAX_SENT_S * RATE_HZ + 1:
+            raise InputError(f"the motion {name} is longer than {MAX_SENT_S:g} s")
         goal.clip_name, goal.clip_qpos = name, to_sequence(clip.qpos)
     return goal
 
 
 def from_perform_goal(goal: Perform.Goal) -> Choreography:
-    """A goal's choreography. One that is too large is refused unread."""
-    if len(goal.cues) > MAX_CUES:
-        raise InputError(f"a choreography has at most {MAX_CUES} cues")
-    if len(goal.clip_qpos) > (MAX_SENT_S * RATE_HZ + 1) * QPOS_SIZE:
-        raise InputError(f"the motion {goal.clip_name} is longer than {MAX_SENT_S:g} s")
+    """A goal's choreography."""
     cues = [
         Cue(c.at_s, c.skill, c.mix, c.weight, c.transition_s, from_steering(c.steer))
         for c in goal.cues

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+from mpact_msgs.action import Perform
 
-from mpact_core.motion import QPOS_SIZE, QUAT, RATE_HZ, MotionClip
+from mpact_core.motion import QPOS_SIZE, QUAT
 from mpact_eval.trials.live_site import LiveSite
 from mpact_eval.trials.process_trials import ProcessTrial
 from mpact_node import interface
+from mpact_node.messages import to_sequence
 from mpact_policy.messages import to_perform_goal
 from mpact_policy.skills.choreography import Choreography, Cue
 
-_OVERSIZE_S = 600
 _STILL_M = 0.05  # in a second
 
 
@@ -29,12 +30,17 @@ def _plays_a_thousand_cues(site: LiveSite) -> None:
     _expect_undisturbed(site)
 
 
-def _refuses_an_oversize_clip(site: LiveSite) -> None:
-    qpos = np.zeros((_OVERSIZE_S * RATE_HZ, QPOS_SIZE))
+def _takes_the_largest_clip(site: LiveSite) -> None:
+    """The largest that the action's type lets any client send."""
+    types = dict(
+        zip(Perform.Goal.get_fields_and_field_types(), Perform.Goal.SLOT_TYPES, strict=True)
+    )
+    qpos = np.zeros((types["clip_qpos"].maximum_size // QPOS_SIZE, QPOS_SIZE))
     qpos[:, QUAT.start] = 1
-    choreography = Choreography([Cue(skill="long")], clips={"long": MotionClip("long", "", qpos)})
-    result = site.client.finish(site.client.start(interface.PERFORM, to_perform_goal(choreography)))
-    site.expect(lambda: "is longer than" in result.message, f"a refusal, not '{result.message}'")
+    goal = to_perform_goal(Choreography([Cue(skill="long")]))
+    goal.clip_name, goal.clip_qpos = "long", to_sequence(qpos)
+    result = site.client.finish(site.client.start(interface.PERFORM, goal))
+    site.expect(lambda: "lies down" in result.message, f"a refusal, not '{result.message}'")
     _expect_undisturbed(site)
 
 
@@ -62,6 +68,6 @@ def _expect_undisturbed(site: LiveSite) -> None:
 def client_trials() -> Iterator[ProcessTrial]:
     """All of them."""
     yield ProcessTrial("thousand_cues", _plays_a_thousand_cues)
-    yield ProcessTrial("oversize_clip", _refuses_an_oversize_clip)
+    yield ProcessTrial("oversize_clip", _takes_the_largest_clip)
     for name, number in (("hang_up_client", signal.SIGHUP), ("kill_client", signal.SIGKILL)):
         yield ProcessTrial(name, partial(_stands_once_its_client_is_gone, number))
