@@ -7,6 +7,7 @@ from mpact_core.arrays import Floats
 from mpact_core.state import RobotState
 from mpact_policy.model import TrackerModel
 from mpact_policy.observation import HISTORY_ROWS, AnchorMode, anchor, anchored_frames, history_row
+from mpact_policy.waist import WaistRelief
 
 
 class Tracker:
@@ -17,6 +18,7 @@ class Tracker:
         self._anchor_mode = anchor_mode
         self._history: Floats | None = None
         self._stamp_ns = 0
+        self._waist = WaistRelief(model)
 
     def observe(self, state: RobotState) -> None:
         """Add this tick's state to the history; the first, or one after a gap, fills all of it."""
@@ -26,6 +28,7 @@ class Tracker:
             self._history = np.tile(row, (HISTORY_ROWS, 1)).astype(np.float32)
         self._history[:-1] = self._history[1:]
         self._history[-1] = row
+        self._waist.observe(state)
 
     def skill(self, state: RobotState, reference_qpos: Floats) -> Floats:
         """Encode the reference: row 0 is where the robot should be now, then come ten more."""
@@ -35,4 +38,4 @@ class Tracker:
     def target_rad(self, skill: Floats) -> Floats:
         """Targets for the 29 body joints, from the states observed so far."""
         assert self._history is not None, "observe a state first"
-        return self._model.target_rad(self._history, skill)
+        return self._model.target_rad(self._history, self._waist.applied_to(skill))

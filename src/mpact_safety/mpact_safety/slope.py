@@ -9,7 +9,8 @@ from mpact_core.arrays import Floats
 from mpact_policy.odometry import Footing
 from mpact_safety.findings import Finding
 
-_STEEPEST_DEG = 9.0
+# Soles that step can read 4 degrees high, and those of a robot that stands under 2.
+_STEEPEST_DEG, _STEEPEST_STANDING_DEG, _STANDING_S = 9.0, 7.0, 0.5
 _LOADED_SHARE = 0.25  # of the robot's weight
 _LYING_STILL_RAD = 0.012  # in a tick; a foot that lands or rolls off its toes turns faster
 _SHARE_OF_A_TICK = 0.06
@@ -38,5 +39,6 @@ class SlopeGuard:
         left, right = self._floor_lean
         # A floor tilts both soles alike. A dancer's rest on their edges, and disagree.
         shared_lean = (math.hypot(*(left + right)) - math.dist(left, right)) / 2
-        if (slope_deg := math.degrees(math.asin(min(shared_lean, 1.0)))) > _STEEPEST_DEG:
-            yield Finding("steep_slope", "slope", slope_deg, _STEEPEST_DEG, "degrees")
+        limit_deg = _STEEPEST_STANDING_DEG if footing.planted_s > _STANDING_S else _STEEPEST_DEG
+        if (slope_deg := math.degrees(math.asin(min(shared_lean, 1.0)))) > limit_deg:
+            yield Finding("steep_slope", "slope", slope_deg, limit_deg, "degrees")

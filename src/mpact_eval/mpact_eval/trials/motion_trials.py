@@ -109,13 +109,18 @@ def _steers_raised_arms_higher(simulation: RoughSimulation, case: int) -> None:
     _expect(simulation, -2.8 < shoulder_rad < -2.0, "an arm that is high, but clear of the head")
 
 
+def _move_arm(simulation: RoughSimulation, side: g1.Side, arm_rad: Sequence[float]) -> None:
+    """Begin a move of 2 s to these seven angles."""
+    start_rad = simulation.arbiter.controller.reference.joint_rad(simulation.state.stamp_ns)
+    start_rad = start_rad[g1.limb_indices(side)]
+    end_rad = np.concatenate([arm_rad, start_rad[7:]])
+    path = ArmPath(side, start_rad + np.outer(minimum_jerk(100), end_rad - start_rad))
+    simulation.arbiter.follow_arm_path(Claim("move_hand"), path)
+
+
 def _holds_an_arm_out_still(simulation: RoughSimulation, roll_tenths_rad: int) -> None:
     """Straight out sideways, where it twists most easily."""
-    start_rad = simulation.arbiter.controller.reference.joint_rad(simulation.state.stamp_ns)
-    start_rad = start_rad[g1.limb_indices("right")]
-    end_rad = np.concatenate([[0, -roll_tenths_rad / 10, 0, 1.4, 0, 0, 0], start_rad[7:]])
-    path = ArmPath("right", start_rad + np.outer(minimum_jerk(100), end_rad - start_rad))
-    simulation.arbiter.follow_arm_path(Claim("move_hand"), path)
+    _move_arm(simulation, "right", [0, -roll_tenths_rad / 10, 0, 1.4, 0, 0, 0])
     simulation.run(3.5)
     fastest_rad_s = 0.0
     for _ in range(50):
@@ -135,6 +140,22 @@ def _spares_the_waist(simulation: RoughSimulation, _: int) -> None:
     _expect(simulation, most_nm < 28, f"a waist with torque to spare, not {most_nm:.1f} Nm")
 
 
+def _lifts_a_tipped_trunk(simulation: RoughSimulation, is_stopped: int) -> None:
+    """With both arms ahead and a load, the waist alone cannot come back from its stop."""
+    for side in g1.SIDES:
+        _move_arm(simulation, side, [-1.8, 0.2 if side == "left" else -0.2, 0, 1.4, 0, 0, 0])
+    simulation.run(3.0)
+    faults = ["stop"] if is_stopped else []
+    for fault in faults:
+        simulation.supervisor.report(fault)
+    waist = simulation.world.data.joint("waist_pitch_joint")
+    waist.qvel = 4.0
+    simulation.run(0.4)
+    _expect(simulation, waist.qpos[0] > 0.4, "a trunk that has tipped", *faults)
+    simulation.run(3.0)
+    _expect(simulation, waist.qpos[0] < 0.2, f"an upright trunk, not {waist.qpos} rad", *faults)
+
+
 def _refuses_a_steep_floor(gait: str, simulation: RoughSimulation, _: int) -> None:
     """It is told to go before it can have felt the floor."""
     simulation.perform(Choreography([Cue(skill=gait)], seconds=20))
@@ -143,6 +164,12 @@ def _refuses_a_steep_floor(gait: str, simulation: RoughSimulation, _: int) -> No
     simulation.run(5.0)  # it may need steps to stay up
     gone_m = math.dist(simulation.world.data.qpos[:2], stopped_m)
     _expect(simulation, gone_m < 1.0, f"a robot that stays, not {gone_m:.1f} m on", "steep_slope")
+
+
+def _refuses_to_set_off(simulation: RoughSimulation, _: int) -> None:
+    """It could stand and walk here, but a steered jog has fallen."""
+    simulation.run(4.0)
+    _expect(simulation, True, "a refusal while it stands", "steep_slope")
 
 
 def _stays_up_in_a_jog(simulation: RoughSimulation, _: int) -> None:
@@ -225,6 +252,8 @@ def motion_trials() -> Iterator[MotionTrial]:
         yield MotionTrial(name, act, range(5), Roughness(slope_deg=slope_deg))
     yield MotionTrial("yaw_drifts_in_a_walk", _knows_its_heading_after_a_walk, (10, 0, 3, 25))
     yield MotionTrial("squat", _spares_the_waist)
+    yield MotionTrial("trunk_tips", _lifts_a_tipped_trunk, (1, 0), Roughness(load_kg=1.0))
+    yield MotionTrial("stand_on_a_slope", _refuses_to_set_off, range(3), Roughness(slope_deg=8.5))
     yield MotionTrial("yaw_jumps", partial(_keeps_heading, lambda _: 1.0), range(2))
     yield MotionTrial("yaw_drifts", partial(_keeps_heading, math.radians), range(2))  # each second
     yield MotionTrial(
