@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,12 +14,17 @@ from visualization_msgs.msg import MarkerArray
 
 import mpact
 from mpact_bringup.graph import robot_graph
+from mpact_core import g1
+from mpact_core.bodies import RobotSettings
+from mpact_core.camera import Intrinsics
 from mpact_core.errors import InputError
 from mpact_data.camera_frames import read_frame, read_labels
-from mpact_node import interface
-from mpact_node.messages import from_xyz, to_floats32, to_image_message
+from mpact_node import interface, network
+from mpact_node.client import StackClient, connected
+from mpact_node.messages import from_xyz, to_floats32, to_image_message, to_state_message
 from mpact_node.scene_messages import from_depth_message, to_camera_info, to_depth_message
 from mpact_perception.calibration_file import Calibration, calibration_path, write_calibration
+from mpact_perception.camera_feed import CameraFeed
 from mpact_perception.perception import Perception
 
 ABSENT = "rubber duck"
@@ -121,6 +127,27 @@ def test_a_real_frame_on_realsenses_topics_gives_the_named_thing_and_a_grasp(
         stack.wait(lambda: grasps or result.is_over, "a grasp")
         assert grasps, result.reason
         assert np.linalg.norm(from_xyz(grasps[0].pose.position) - answer.object.centre_m) < 0.2
+
+
+def test_a_frame_taken_while_the_node_is_busy_gets_the_joints_of_its_own_time(standing_state):
+    domain, lock = network.claim_domain(network.SIMULATION_DOMAINS)
+    with lock, connected(domain, StackClient) as node:
+        feed, states = CameraFeed(node, RobotSettings()), interface.ROBOT_STATE.publisher(node)
+        colour = to_image_message(np.zeros((4, 4, 3), np.uint8), 10 * g1.TICK_NS)
+        messages = {
+            interface.IMAGE: colour,
+            interface.DEPTH: to_depth_message(np.ones((4, 4)), 10 * g1.TICK_NS),
+            interface.CAMERA_INFO: to_camera_info(Intrinsics(4, 4, 2, 2), colour),
+        }
+        node.wait(states.get_subscription_count, "the feed")
+        for tick in range(30):  # and the node serves nothing meanwhile
+            joint_rad = np.full(len(g1.JOINTS), tick / 100)
+            state = replace(standing_state, stamp_ns=tick * g1.TICK_NS, joint_rad=joint_rad)
+            states.publish(to_state_message(state))
+        for topic, message in messages.items():
+            node.every(0.05, partial(topic.publisher(node, 1).publish, message))
+        node.wait(lambda: not feed.what_lacks(0), "the frame")
+        assert feed.frame_since(0)[1][0] == 0.1
 
 
 def publish_as_realsense(stack, frame):

@@ -1,4 +1,4 @@
-"""A subscription for the 50 Hz loop, which one thread waits on without an executor."""
+"""A subscription for 50 Hz topics, which one thread serves without an executor."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 
 from mpact_node import interface
 
@@ -23,10 +24,16 @@ class Inbox:
     An executor would list all of the node's endpoints anew for each message.
     """
 
-    def __init__(self, node: Node, topic: interface.Topic, callback: Callable[[Any], None]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        topic: interface.Topic,
+        callback: Callable[[Any], None],
+        qos: QoSProfile | None = None,
+    ) -> None:
         self._type, self._callback = topic.type, callback
         self._subscription = node.create_subscription(
-            topic.type, topic.name, callback, topic.qos, callback_group=_Unserved()
+            topic.type, topic.name, callback, qos or topic.qos, callback_group=_Unserved()
         ).handle
         self._wait_set = rclpy_implementation.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
 
@@ -36,4 +43,9 @@ class Inbox:
         self._wait_set.add_subscription(self._subscription)
         self._wait_set.wait(round(timeout_s * 1e9))
         if taken := self._subscription.take_message(self._type, False):
+            self._callback(taken[0])
+
+    def drain(self) -> None:
+        """Give the callback every message that has come, without waiting."""
+        while taken := self._subscription.take_message(self._type, False):
             self._callback(taken[0])

@@ -20,14 +20,15 @@ from mpact_core.errors import InputError
 from mpact_core.kinematics import Kinematics
 from mpact_core.state import RobotState
 from mpact_node import interface
+from mpact_node.inbox import Inbox
 from mpact_node.messages import from_image_message, from_xyz, to_ns
-from mpact_node.node import StackNode
+from mpact_node.node import StackNode, states_in_turn
 from mpact_node.scene_messages import from_camera_info, from_depth_message
 
 # RealSense's driver puts its topics under its namespace and again under its node's name.
 _PREFIXES = ("camera/", "")
 _KEPT_IMAGES, _KEPT_STATES = 4, 150
-_SAME_FRAME_NS = 25_000_000
+_SAME_FRAME_NS, _SAME_POSE_NS = 25_000_000, 40_000_000
 _OTHER_CLOCK_NS = 60 * 10**9
 _SILENT_S = 2.0
 _MAX_TF_FRAMES = 1000
@@ -56,10 +57,13 @@ class CameraFeed:
         self._node = node
         self.describe(robot)
         self._cameras = {prefix: _Camera() for prefix in _PREFIXES}
-        self._states: deque[RobotState] = deque(maxlen=_KEPT_STATES)
+        self._heard_states: deque[RobotState] = deque(maxlen=_KEPT_STATES)
+        # A queue, since a frame that is taken while the node is busy needs the state of its time.
+        queue = QoSProfile(depth=_KEPT_STATES, reliability=ReliabilityPolicy.BEST_EFFORT)
+        keep = states_in_turn(self._heard_states.append)
+        self._state_inbox = Inbox(node, interface.ROBOT_STATE, keep, queue)
         self._links: dict[str, TransformStamped] = {}  # by child frame
         self._subscribed: set[tuple[str, bool]] = set()
-        node.on_robot_state(self._states.append)
         node.create_subscription(TFMessage, "/tf_static", self._on_links, interface.KEPT)
         self._subscribe()
         node.every(1.0, self._subscribe)
@@ -86,11 +90,14 @@ class CameraFeed:
             return f"no fresh frame came on {interface.IMAGE.name}; check the camera and its clock"
         if not self._camera.info:
             return f"nothing came on {interface.CAMERA_INFO.name}"
-        if not self._pair_since(stamp_ns):
+        if not (pair := self._pair_since(stamp_ns)):
             return (
                 f"no depth with the colour's stamp came on {interface.DEPTH.name}; "
                 "start RealSense's driver with align_depth.enable:=true"
             )
+        frame_ns = min(pair[0].stamp_ns, self.now_ns)
+        if abs(self._state_nearest(frame_ns).stamp_ns - frame_ns) > _SAME_POSE_NS:
+            return "no state of the robot came at the frame's time; check the camera's clock"
         return ""
 
     def frame_since(self, stamp_ns: int) -> tuple[CameraFrame, Floats]:
@@ -101,7 +108,7 @@ class CameraFeed:
         colour, depth = pair
         if (info.width, info.height) != (colour.message.width, colour.message.height):
             raise InputError(f"{interface.CAMERA_INFO.name} is for another size of image")
-        state = min(self._states, key=lambda state: abs(state.stamp_ns - colour.stamp_ns))
+        state = self._state_nearest(colour.stamp_ns)
         odom_from_torso = self._kinematics.torso_from_odom(state).inverse()
         mount_from_camera = self._mount_from(colour.message.header.frame_id)
         torso_from_camera = self._kinematics.torso_from(g1.CAMERA_FRAME) * mount_from_camera
@@ -114,6 +121,14 @@ class CameraFeed:
             torso_from_camera.homogeneous,
         )
         return frame, state.joint_rad
+
+    @property
+    def _states(self) -> deque[RobotState]:
+        self._state_inbox.drain()
+        return self._heard_states
+
+    def _state_nearest(self, stamp_ns: int) -> RobotState:
+        return min(self._states, key=lambda state: abs(state.stamp_ns - stamp_ns))
 
     @property
     def _camera(self) -> _Camera:
