@@ -37,13 +37,14 @@ class Inbox:
         ).handle
         self._wait_set = rclpy_implementation.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
 
-    def serve(self, timeout_s: float) -> None:
-        """Wait for a message for at most so long, and give it to the callback."""
+    def serve(self, timeout_s: float) -> bool:
+        """Wait at most so long for a message, and give it to the callback. False if none came."""
         self._wait_set.clear_entities()
         self._wait_set.add_subscription(self._subscription)
         self._wait_set.wait(round(timeout_s * 1e9))
         if taken := self._subscription.take_message(self._type, False):
             self._callback(taken[0])
+        return bool(taken)
 
     def drain(self) -> None:
         """Give the callback every message that has come, without waiting."""

@@ -37,15 +37,16 @@ class Clearance:
 
     def see(self, hazards: Hazards) -> None:
         """Replace what is known."""
-        self._points_m = {
+        known_m = {
             "the table": self._box_m,
             "an obstacle": hazards.obstacles_m,
             "a drop": hazards.drops_m,
         }
+        self._points_m = {what: points_m for what, points_m in known_m.items() if len(points_m)}
 
     def safe_velocity(self, velocity: Floats, state: RobotState, margin_m: float) -> Floats:
         """A velocity, slowed until the robot could stop so far short; or a MotionError with why."""
-        if not (velocity.any() and any(map(len, self._points_m.values()))):
+        if not (velocity.any() and self._points_m):
             return velocity
         pose, hands_m = FloorPose.of_robot(state), self._outstretched_hands_m(state)
         for share in _SLOWER:
@@ -58,13 +59,12 @@ class Clearance:
 
     def why_no_room(self, state: RobotState, travel_m_s: Floats) -> str:
         """Why a skill, which swings its arms, may not play at this forward and left speed."""
-        pose = FloorPose.of_robot(state)
         for what, points_m in self._points_m.items():
-            seen_m = pose.seen(points_m)
+            seen_m = FloorPose.of_robot(state).seen(points_m)
             distance_m = np.linalg.norm(seen_m, axis=1)
             approach_m_s = seen_m @ travel_m_s / distance_m.clip(1e-6)
             shortfall_m = _SKILL_CLEARANCE_M + _SKILL_BRAKING_S * approach_m_s - distance_m
-            is_leaving = len(seen_m) and approach_m_s[distance_m.argmin()] < -_RETREAT_M_S
+            is_leaving = approach_m_s[distance_m.argmin()] < -_RETREAT_M_S
             is_ahead = approach_m_s > (_RETREAT_M_S if is_leaving else -_RETREAT_M_S)
             if (is_ahead & (shortfall_m > 0)).any():
                 return f"{what} is too near; {_ONLY_AWAY}"

@@ -63,6 +63,11 @@ class Controller:
         body_rad = self._tracker.target_rad(skill)
         return JointCommand(state.stamp_ns, np.concatenate([body_rad, window[1, QPOS_SIZE:]]))
 
+    def warm_up(self, state: RobotState) -> None:
+        """Do the last tick's sums again, to bring their code and weights back into the cache."""
+        if self._balances:
+            self._tracker.target_rad(self.encode(state, self.window))
+
     def observe(self, state: RobotState) -> None:
         """Take note of a tick that needs no answer."""
         if self._balances:

@@ -2,12 +2,14 @@
 
 import sys
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
 from geometry_msgs.msg import TwistStamped
 from mpact_msgs.msg import Reference
 
+from mpact_core import g1
 from mpact_core.processes import claim_real_time
 from mpact_core.state import JointCommand, RobotState
 from mpact_node import interface
@@ -23,6 +25,7 @@ from mpact_policy.settings import TrackerSettings
 # Both threads need Python's lock, so the one for requests must not be starved while it holds it.
 _REQUEST_PRIORITY, _LOOP_PRIORITY = 9, 10
 _THREAD_SWITCH_S, _POLL_S = 0.0002, 0.1
+_WARMING_S = 0.0015  # before the next state is due
 
 
 class StateAnswerer:
@@ -30,24 +33,35 @@ class StateAnswerer:
 
     def __init__(self, node: StackNode, arbiter: Arbiter, lock: threading.Lock) -> None:
         self._arbiter, self._lock = arbiter, lock
-        self._answered_ns: int | None = None
+        self._answered: RobotState | None = None
+        self._heard_s = 0.0
         self._shown: object = None
         self._commands = interface.JOINT_COMMAND.publisher(node)
         self._velocities = interface.BASE_VELOCITY.publisher(node)
         self._was_walking = False
         self._references = interface.REFERENCE.publisher(node)
         self._statuses = interface.ARBITER_STATUS.publisher(node)
-        self.states = Inbox(node, interface.ROBOT_STATE, states_in_turn(self._answer))
+        self._states = Inbox(node, interface.ROBOT_STATE, states_in_turn(self._answer))
+
+    def answer_next(self) -> None:
+        """Wait for a state, for at most a tenth of a second or so."""
+        early_s = self._heard_s + g1.TICK_S - _WARMING_S - time.monotonic()
+        if self._answered and early_s > 0:
+            if self._states.serve(early_s):
+                return
+            # Between ticks the other processes empty the cache, which doubles a tick's time.
+            self._arbiter.controller.warm_up(self._answered)
+        self._states.serve(_POLL_S)
 
     def _answer(self, state: RobotState) -> None:
-        arbiter = self._arbiter
+        arbiter, self._heard_s = self._arbiter, time.monotonic()
         with self._lock:
             # Lock step repeats a state while it waits; that must not enter the history twice.
-            if state.stamp_ns != self._answered_ns:
+            if not self._answered or state.stamp_ns != self._answered.stamp_ns:
                 command = arbiter.step(state)
                 self._command = to_command_message(command)
                 self._send_base_velocity(command)
-            self._answered_ns = state.stamp_ns
+            self._answered = state
             self._commands.publish(self._command)
             status, ended = arbiter.status(), list(arbiter.ownership.ended)
         self._references.publish(
@@ -92,7 +106,7 @@ class TrackerNode(StackNode):
         claim_real_time(_REQUEST_PRIORITY, thread=requests.native_id)
         try:
             while self.running and requests.is_alive():
-                self._answerer.states.serve(_POLL_S)
+                self._answerer.answer_next()
         finally:
             self.running = False
             requests.join()
