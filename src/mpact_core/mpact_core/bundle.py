@@ -2,17 +2,27 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import onnxruntime as ort
 from numpy.typing import NDArray
 
 from mpact_core.errors import BundleError, SetupError
 from mpact_core.files import atomic_path, file_digest
+
+# ONNX Runtime otherwise starts to upload its usage to Microsoft, from every node of the robot.
+# It reads this variable as it is imported; the user's environment is left as it was.
+_NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
+_was_set = _NO_TELEMETRY in os.environ
+os.environ.setdefault(_NO_TELEMETRY, "1")
+import onnxruntime as ort  # noqa: E402
+
+if not _was_set:
+    del os.environ[_NO_TELEMETRY]
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -78,3 +81,12 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
         draft.write_text("new")
         raise RuntimeError
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_onnx_runtime_starts_no_telemetry(tmp_path):
+    """With telemetry, it keeps a device's id and a queue of events under the home folder."""
+    left_out = ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME")
+    environment = {name: value for name, value in os.environ.items() if name not in left_out}
+    command = [sys.executable, "-c", "import mpact_core.bundle"]
+    subprocess.run(command, env=environment | {"HOME": str(tmp_path)}, check=True)
+    assert not any(tmp_path.iterdir())
