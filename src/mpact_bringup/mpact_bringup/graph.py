@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import Field, asdict, dataclass, field, fields
@@ -33,7 +34,7 @@ from mpact_planner.settings import PlannerSettings
 from mpact_policy.settings import TrackerSettings
 from mpact_tools.settings import PageSettings, RecorderSettings
 
-_EMULATOR_ANSWER_S = 10.0
+_EMULATOR_START_S, _EMULATOR_ANSWER_S = 5.0, 10.0
 
 
 @dataclass(frozen=True)
@@ -113,8 +114,13 @@ def installed_parameters() -> dict[str, Field[Any]]:
     return {parameter.name: parameter for kind in kinds for parameter in fields(kind.settings)}
 
 
-def robot_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> dict[str, Any]:
-    """One value for each parameter that is set, with the defaults that depend on the robot."""
+def robot_parameters(
+    values: Mapping[str, Any], parameter_file: Path | None, *, asks_emulator: bool = False
+) -> dict[str, Any]:
+    """One value for each parameter that is set, with the defaults that depend on the robot.
+
+    `asks_emulator` is for an emulator that the user starts, and whose scene only it knows.
+    """
     shared = merged_parameters(values, parameter_file)
     bridge = settings_of("g1_bridge", shared)
     if not bridge.interface:
@@ -125,7 +131,10 @@ def robot_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> 
     shared.setdefault("calibration", str(calibration_path(is_real=is_real)))
     if calibration := read_calibration(Path(shared["calibration"])):
         shared.setdefault("camera_mount", calibration.camera_mount)
-    has_tabletop = not is_real and (shared.get("scene") or _emulated_scene(bridge)) == "tabletop"
+    if asks_emulator and not is_real and "scene" not in shared:
+        has_tabletop = _emulated_scene(bridge) == "tabletop"
+    else:
+        has_tabletop = not is_real and shared.get("scene", "tabletop") == "tabletop"
     shared = fitted_to_scene(shared, hands=bridge.hands, has_tabletop=has_tabletop)
     shared |= {"control": bridge.control, "real_robot": is_real}
     shared.setdefault("arm_speed", 0.5)
@@ -138,20 +147,27 @@ def robot_parameters(values: Mapping[str, Any], parameter_file: Path | None) -> 
 
 
 def _emulated_scene(bridge: G1Settings) -> str:
-    """What the emulator says that it stands in. Until one runs, its default is assumed."""
-    if emulator := Channel.connect(bridge.emulator_name):
+    """What the emulator, which may still be starting, says that it stands in; or empty."""
+    deadline = time.monotonic() + _EMULATOR_START_S
+    while not (emulator := Channel.connect(bridge.emulator_name)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    if emulator:
         with closing(emulator):
             emulator.send({})
             for snapshot in emulator.receive(_EMULATOR_ANSWER_S):
                 return str(snapshot["scene"])
-    return "tabletop"
+    return ""  # then tables are known from the camera alone, as on a real robot
 
 
 def robot_graph(
-    values: Mapping[str, Any], parameter_file: Path | None = None, *, page: bool = False
+    values: Mapping[str, Any],
+    parameter_file: Path | None = None,
+    *,
+    page: bool = False,
+    asks_emulator: bool = False,
 ) -> Graph:
     """The nodes for a real robot, or for the emulator."""
-    shared = robot_parameters(values, parameter_file)
+    shared = robot_parameters(values, parameter_file, asks_emulator=asks_emulator)
     names = ["g1_bridge", *STACK_NODES]
     if shared["camera"] != NO_CAMERA:
         names.append("head_camera")

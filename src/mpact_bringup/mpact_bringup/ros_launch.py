@@ -28,7 +28,9 @@ def robot_description() -> LaunchDescription:
         values, parameter_file = given_parameters(context, _ROBOT_PARAMETERS)
         if mode := context.launch_configurations["mode"]:
             values["control"] = mode
-        nodes = graph.robot_graph(values, parameter_file, page=is_on(context, "page"))
+        nodes = graph.robot_graph(
+            values, parameter_file, page=is_on(context, "page"), asks_emulator=True
+        )
         domain, lock = claim_robot_domain(nodes.settings["g1_bridge"])
         held_locks.append(lock)
         processes = [

@@ -89,6 +89,12 @@ def test_two_stacks_never_share_a_domain(monkeypatch):
         claim_robot_domain(G1Settings(interface="robot0"))
 
 
+def test_no_table_is_assumed_of_an_emulator_that_does_not_answer(monkeypatch):
+    monkeypatch.setattr("mpact_bringup.graph._EMULATOR_START_S", 0)
+    graph = robot_graph({"interface": "lo", "loopback_domain": 47}, asks_emulator=True)
+    assert graph.settings["tracker"].table_m == NO_TABLE
+
+
 def test_the_emulators_camera_serves_only_the_emulator():
     assert robot_graph({"interface": "lo"}).settings["head_camera"].camera == "emulator"
     assert "head_camera" not in robot_graph({"interface": "robot0"}).settings

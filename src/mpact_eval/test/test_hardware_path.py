@@ -124,7 +124,9 @@ def test_a_killed_driver_leaves_a_standing_robot_limp_fingers_and_a_way_to_go_on
 def test_a_first_day_with_inspire_hands_on_a_23_dof_body(run_mpact, mpact_command):
     with live_site("arms", only=(), scene="flat", hands="inspire", body="23dof") as site:
         robot = (*flags(site), "--hands", "inspire")
-        graph = robot_graph({"interface": "lo", "loopback_domain": int(flags(site)[-1])})
+        graph = robot_graph(
+            {"interface": "lo", "loopback_domain": int(flags(site)[-1])}, asks_emulator=True
+        )
         assert graph.settings["ik"].table_m == NO_TABLE  # the emulator has said so
         doctor = [*mpact_command, "doctor", *robot, "--key-wait", "60", "--json"]
         with subprocess.Popen(doctor, stdout=PIPE, stderr=PIPE, text=True) as examining:

@@ -26,6 +26,7 @@ def run(options: Namespace) -> dict[str, Any]:
     from mpact_bringup.graph import robot_graph
     from mpact_bringup.robot_run import run_robot
 
-    graph = robot_graph(arguments.given_parameters(options), options.params_file, page=True)
+    values = arguments.given_parameters(options)
+    graph = robot_graph(values, options.params_file, page=True, asks_emulator=True)
     run_robot(graph, realsense=options.realsense, share_ros=options.share_ros)
     return {"mode": "off"}
