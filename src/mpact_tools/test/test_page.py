@@ -20,7 +20,7 @@ from websockets.sync.client import connect
 
 import mpact
 from mpact_core import g1
-from mpact_tools.page import orders
+from mpact_tools.page import orders, wording
 from mpact_tools.page.server import PageServer
 from mpact_tools.page.station import Station, Tab
 
@@ -95,7 +95,9 @@ def test_a_clicked_thing_is_named_and_picked_up(browser, simulation):
         overlays.evaluate_all("all => all.forEach(one => one.style.opacity = 0)")
         until(shows_robot_and_red_block)
         label.click()
-        expect(page.draft).to_have_value(re.compile("^pick up the "))
+        page.keyboard.type(" now")  # before the robot has checked the name
+        expect(button(page, "Do it")).to_be_enabled()
+        expect(page.draft).to_have_value(re.compile(r"^pick up the [a-z]+( [a-z]+){0,2} now$"))
         instruct(page)
         expect(page.headline).to_contain_text("Step 1 of 1: pick up the")
         expect(page.get_by_text("the hand's next motion")).to_be_visible()
@@ -114,7 +116,7 @@ def test_each_command_has_its_own_result_and_the_controls_show_the_truth(browser
         instruct(page, "<b>sing</b> a song")
         expect(page.latest).to_contain_text(re.compile("<b>sing</b> a song.*not understood"))
         instruct(page, "march for 600 seconds")
-        expect(page.headline).to_have_text("Step 1 of 1: do march for 600 seconds")
+        expect(page.headline).to_have_text("Step 1 of 1: march for 600 seconds")
         button(page, "Dance disco").click()
         expect(page.headline).to_have_text("Playing dance disco")
         assert stack.arbiter.playing == "dance_disco"
@@ -144,6 +146,7 @@ def test_each_command_has_its_own_result_and_the_controls_show_the_truth(browser
         expect(slider).to_have_value("0")
 
         stack.world.data.qvel[:3] = (4, 0, 0)
+        expect(page.headline).to_contain_text("The robot has fallen")
         expect(page.get_by_text("Press Reset")).to_be_visible()
         expect(button(page, "Resume")).to_be_hidden()
         button(page, "Reset").click()
@@ -214,6 +217,28 @@ def test_an_order_given_as_the_stack_froze_is_not_carried_out_when_it_thaws(
         assert not robot.state().owners and "not live" in tab.replies.pop()["refusal"]
 
     simulation.thread.submit(run).result()
+
+
+@pytest.mark.parametrize(
+    ("platform", "mode", "faults", "conditions", "headline", "advice", "can_resume"),
+    [
+        ("emulator", "damping", ["emergency", "fall"], ["fall"], "fallen: L2+B", "Reset", False),
+        ("real", "damping", ["fall"], ["fall"], "has fallen", "gantry", False),
+        ("real", "damping", ["fall"], [], "has fallen", "press Resume", True),
+        ("real", "standing", ["camera_lost"], ["camera_lost"], "camera", "once the cause", False),
+        ("real", "standing", ["camera_lost"], [], "camera", "Press Resume", True),
+    ],
+)
+def test_a_fall_is_always_told_and_resume_is_offered_only_if_it_can_work(
+    platform, mode, faults, conditions, headline, advice, can_resume
+):
+    status = SimpleNamespace(
+        mode=mode, faults=faults, conditions=conditions, prompt="", readings={}
+    )
+    abilities = mpact.Abilities(platform, True, [], {})
+    summary = wording.summarise(status, abilities, None, is_own_stop=False, is_teleop=False)
+    assert headline in summary.headline and advice in summary.advice
+    assert wording.can_resume(status, abilities) == can_resume
 
 
 def test_no_other_site_may_connect_or_frame_it_and_rubbish_is_refused():

@@ -8,8 +8,8 @@ from typing import Any
 from mpact import Result, TaskResult
 from mpact.watching import REMEMBERED_TASKS
 from mpact_core.results import CANCELLED
-from mpact_core.steps import describe
-from mpact_tools.page.wording import plain_reason
+from mpact_policy.arbiter import SUPERVISOR_TOOK_OVER
+from mpact_tools.page.wording import plain_reason, step_in_words
 
 _SHOWN = 8
 
@@ -35,14 +35,18 @@ class Entry:
             phase = "done"
         elif self.was_stopped:
             phase, reason = "ended", "Stopped by you"
+        elif SUPERVISOR_TOOK_OVER in result.reason:
+            phase, reason = "failed", "Ended by a stop or a fault"
+        elif result.reason == CANCELLED or " took over" in result.reason:
+            phase = "ended"  # as someone wished, so it is no failure
         else:
-            phase = "ended" if result.reason == CANCELLED else "failed"
+            phase = "failed"
         return {
             "number": self.number,
             "title": self.title,
             "phase": phase,
             "reason": reason,
-            "steps": [describe(step).replace("_", " ") for step in task.steps],
+            "steps": [step_in_words(step) for step in task.steps],
             "steps_done": task.steps_done,
             "holding": task.holding,
             "is_foreign": self.sender is None,

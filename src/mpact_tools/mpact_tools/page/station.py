@@ -41,6 +41,10 @@ class Tab:
     steering: dict[str, float] = field(default_factory=dict)  # the amounts that it set
     is_open: bool = True
 
+    def reply(self, order: orders.Order, **answer: str) -> None:
+        """Tell this tab alone what came of an order."""
+        self.replies.append({"to": str(order.__struct_config__.tag), **answer})
+
 
 @dataclass(frozen=True)
 class _WaitingOrder:
@@ -102,7 +106,7 @@ class Station:
         if len(queue) < _MOST_WAITING_ORDERS:
             queue.append(_WaitingOrder(order, tab, self.stop.presses, self._outages))
         else:
-            tab.replies.append({"refusal": "Too many commands are waiting"})
+            tab.reply(order, refusal="Too many commands are waiting")
 
     def begin_watching(self, robot: Robot) -> None:
         """Call this with each new `Robot` that `watch` will be given."""
@@ -199,6 +203,7 @@ class Station:
         return {
             **asdict(summary),
             "takes_commands": status.mode == "tracking" and not status.faults,
+            "is_armed": status.mode not in ("idle", "damping", "off"),
             "can_resume": wording.can_resume(status, abilities),
             "playing": status.playing,
             "steering": status.steering,
@@ -215,7 +220,7 @@ class Station:
                     raise MotionError("not sent, because the robot was not live")
                 self._obey(one.order, one.tab, robot)
             except MpactError as error:
-                one.tab.replies.append({"refusal": wording.plain_reason(str(error))})
+                one.tab.reply(one.order, refusal=wording.plain_reason(str(error)))
             finally:
                 clears_stop = isinstance(one.order, orders.Resume | orders.Reset)
                 if clears_stop and one.stop_presses != self.stop.presses:
@@ -250,7 +255,7 @@ class Station:
                 self._history.clear()
                 self._looked_s = -math.inf
             case orders.NameObject(object_id):
-                tab.replies.append({"words": self._drawing.words_for(robot, object_id)})
+                tab.reply(order, words=self._drawing.words_for(robot, object_id))
 
     def _cancel(self, number: int, tab: Tab, robot: Robot) -> None:
         for entry in self._history.running:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mpact import Abilities, RobotStatus, TaskResult
-from mpact_core.steps import describe
+from mpact_core.steps import Step, describe
 from mpact_policy.skills.driving import Driving
 from mpact_safety.faults import FAULTS, WARNINGS
 from mpact_safety.findings import from_readings
@@ -22,6 +22,14 @@ _MODES = {
     "off": "Switched off",
 }
 _NEEDS_RESET = {"fall", "joint_speed", "joint_range"}
+# What stands in for the operator's hands at the emulator, by words of the supervisor's prompts.
+_EMULATOR_COMMANDS = {
+    "Lower the robot": "gantry lower",
+    "SUPPORT THE ROBOT": "gantry lower",
+    "F1+Down.": "press F1+Down",
+    "F1+Up": "press F1+Up",
+    "slacken": "gantry off",
+}
 
 
 @dataclass(frozen=True)
@@ -67,12 +75,20 @@ def label_of(identifier: str) -> str:
 
 def plain_reason(reason: str) -> str:
     """Without the advice for a terminal, since the page shows the status itself."""
-    return _capitalised(reason.replace(_TERMINAL_ADVICE, ""))
+    reason = reason.replace(_TERMINAL_ADVICE, "")
+    skill_name = r"(skill|such as) \w+"
+    return _capitalised(re.sub(skill_name, lambda found: found[0].replace("_", " "), reason))
+
+
+def step_in_words(step: Step) -> str:
+    """Such as "wave right" for the skill wave_right."""
+    return describe(step).removeprefix("do ").replace("_", " ")
 
 
 def can_resume(status: RobotStatus, abilities: Abilities) -> bool:
     """Whether clearing the faults can help. A simulated robot that has fallen cannot get up."""
-    return bool(status.faults) and not _is_down(status, abilities)
+    causes_are_gone = not set(status.faults) & set(status.conditions)
+    return bool(status.faults) and causes_are_gone and not _is_down(status, abilities)
 
 
 def summarise(
@@ -85,17 +101,11 @@ def summarise(
 ) -> Summary:
     """`task` is the instruction that is under way; `is_own_stop`, whether the page stopped it."""
     prompt = status.prompt
-    if abilities.platform == "emulator" and (chord := re.search(r"F1\+\w+", prompt)):
-        prompt += f' Here: mpact emulate --send "press {chord[0]}"'
+    if abilities.platform == "emulator":
+        prompt = _with_emulator_commands(prompt)
     if faults := [name for name in status.faults if name != "stop"]:
-        measured = from_readings(status.readings).get(faults[0])
-        cause = FAULTS[faults[0]].meaning if faults[0] in FAULTS else faults[0]
-        detail = f" ({measured.measurement.replace('_', ' ')})" if measured else ""
-        more = f", and {len(faults) - 1} more" if faults[1:] else ""
-        advice = prompt or "Press Resume once the cause is gone."
-        if _is_down(status, abilities):
-            advice = "Press Reset to stand it in a fresh scene."
-        return Summary("fault", _capitalised(cause) + detail + more, advice)
+        advice = _advice_at_fault(status, abilities, prompt)
+        return Summary("fault", _faults_in_words(faults, status), advice)
     if status.faults:
         headline = "Stopped by you" if is_own_stop else "Stopped"
         return Summary("stopped", headline, "Press Resume to go on.")
@@ -104,12 +114,45 @@ def summarise(
         return Summary("waiting", headline, f"{_warnings(status)} {prompt}".strip())
     if activity := _activity(status, task):
         return Summary("busy", activity, _warnings(status) or "Stop or Escape ends all motion.")
-    advice = "Type an instruction, or click a thing to name it."
+    advice = "Type an instruction, or click a thing or the floor."
     if is_teleop:
         advice = "Hold a handle, a button or a clutch to move it."
     elif not abilities.takes_instructions:
         advice = "Choose a skill." if abilities.skills else "Move a hand with: mpact hand"
     return Summary("ready", "Ready", _warnings(status) or advice)
+
+
+def _with_emulator_commands(prompt: str) -> str:
+    commands = [f'"{command}"' for words, command in _EMULATOR_COMMANDS.items() if words in prompt]
+    return f"{prompt} Here: mpact emulate --send {', then '.join(commands)}" if commands else prompt
+
+
+def _faults_in_words(faults: list[str], status: RobotStatus) -> str:
+    """The first fault, which is likely the cause of the others. A fall is never left out."""
+    first, others = faults[0], len(faults) - 1
+    if first == "fall":
+        return "The robot has fallen"
+    cause = FAULTS[first].meaning if first in FAULTS else first
+    if measured := from_readings(status.readings).get(first):
+        cause += f" ({measured.measurement.replace('_', ' ')})"
+    if "fall" in faults:
+        return f"The robot has fallen: {cause}"
+    if others:
+        cause += f", and {others} more {'fault' if others == 1 else 'faults'}"
+    return _capitalised(cause)
+
+
+def _advice_at_fault(status: RobotStatus, abilities: Abilities, prompt: str) -> str:
+    has_fallen_in_emulator = abilities.platform == "emulator" and "fall" in status.conditions
+    if _is_down(status, abilities) or has_fallen_in_emulator:
+        return "Press Reset to stand it in a fresh scene."
+    if status.mode == "damping":
+        return "It is limp. Hang it upright on its gantry, press Resume, and arm it again."
+    if not can_resume(status, abilities):
+        return prompt or "Resume is offered once the cause is gone."
+    if status.mode == "idle":  # the supervisor's prompt would send the user to a terminal
+        return "Press Resume, and then arm it."
+    return prompt or "Press Resume to go on."
 
 
 def _is_down(status: RobotStatus, abilities: Abilities) -> bool:
@@ -126,7 +169,7 @@ def _warnings(status: RobotStatus) -> str:
 
 def _activity(status: RobotStatus, task: TaskResult | None) -> str:
     if task and task.steps_done < len(task.steps):
-        step = describe(task.steps[task.steps_done]).replace("_", " ")
+        step = step_in_words(task.steps[task.steps_done])
         return f"Step {task.steps_done + 1} of {len(task.steps)}: {step}"
     if status.playing == Driving.name:
         driver = status.owners.get("base", "stream")

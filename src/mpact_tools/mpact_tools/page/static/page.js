@@ -21,6 +21,7 @@ let refusalTimer;
 let teleop = null;
 let lastFailure = 0; // the number of the newest command that has failed
 let sentText = "";
+const uncheckedLabels = []; // of clicked things: in the draft, while the robot looks for their names
 
 const link = new Link(onNews);
 byId("stop").onclick = link.stop;
@@ -28,7 +29,7 @@ byId("stop").onpointerdown = link.stop; // a finger that slides off the button h
 addEventListener("keydown", (event) => event.key === "Escape" && link.stop(), { capture: true });
 
 const view = new View(byId("view"), {
-  onObject: (id) => link.send({ do: "name", object_id: id }),
+  onObject: nameThing,
   onSurface: () => addWords("table"),
   onFloor: draftWalk,
 });
@@ -59,9 +60,10 @@ function order(message) {
 function onNews(changed, replies) {
   Object.assign(news, changed);
   for (const reply of replies) {
-    if (reply.words) addWords(reply.words);
-    else showRefusal(reply.refusal);
+    if (reply.to === "name") replaceLabel(uncheckedLabels.shift(), reply.words);
+    if (reply.refusal) showRefusal(reply.refusal);
   }
+  if (link.state !== "live") uncheckedLabels.length = 0;
   if (changed.offer?.is_teleop) teleop ??= new Teleop(link, view);
   if (changed.offer) buildControls();
   if (changed.history) showHistory();
@@ -83,6 +85,9 @@ function showStatus() {
   const { status, offer } = news;
   let { tone, headline, advice } = status;
   if (link.state !== "live") [tone, headline, advice] = ["lost", ...NOT_LIVE[link.state]];
+  const isG1 = ["real", "emulator"].includes(offer.platform);
+  // A G1's driver outlives the stack, and keeps the robot standing.
+  if (link.state === "lost" && isG1 && status.is_armed) advice = `The robot may still be armed: see the terminal. ${advice}`;
   if (link.isStopping) {
     headline = link.state === "live" ? "Stopping" : "Not live: Stop is not confirmed yet";
     advice = "It is repeated until the robot confirms it.";
@@ -94,7 +99,7 @@ function showStatus() {
   assign(byId("headline"), { textContent: headline });
   assign(byId("advice"), { textContent: advice });
 
-  const hasBattery = ["real", "emulator"].includes(offer.platform) && status.battery_share !== null;
+  const hasBattery = isG1 && status.battery_share !== null;
   say("platform", PLATFORMS[offer.platform]);
   assign(byId("platform"), { className: offer.platform ?? "" });
   say("battery", hasBattery ? `Battery ${Math.round(100 * status.battery_share)}%` : "");
@@ -112,7 +117,11 @@ function showWhatCanWork() {
   const isAtFault = isLive && ["fault", "stopped"].includes(status.tone);
   // The draft stays through a break in the link, so that no typing is lost.
   show("instruct", offer.takes_instructions && status.takes_commands);
-  assign(byId("instruct").querySelector("button"), { disabled: !isReady });
+  const isNaming = uncheckedLabels.length > 0;
+  assign(byId("instruct").querySelector("button"), {
+    disabled: !isReady || isNaming,
+    textContent: isNaming ? "Looking" : "Do it",
+  });
   show("recover", isAtFault);
   show("resume", status.can_resume);
   show("stand-up", canReset);
@@ -192,6 +201,23 @@ function showSteering() {
     assign(output, { textContent: `${shown}${control.unit}` });
   }
   show("release", Object.keys(steering).length);
+}
+
+/** The label goes into the draft at once, so that typing can go on while the robot checks it. */
+function nameThing(id) {
+  if (byId("instruct").hidden || !order({ do: "name", object_id: id })) return;
+  const { label } = news.scene.objects.find((thing) => thing.id === id);
+  uncheckedLabels.push(label);
+  addWords(label);
+  showWhatCanWork();
+}
+
+function replaceLabel(label, name = label) {
+  const draft = byId("draft");
+  // Two things may have one label. The earlier clicks' have been dealt with, and the later ones' follow.
+  const later = uncheckedLabels.filter((other) => other === label).length;
+  const found = [...draft.value.matchAll(new RegExp(`(?<=the )${label}\\b`, "g"))].at(-1 - later);
+  if (found && name !== label) draft.setRangeText(name, found.index, found.index + label.length);
 }
 
 /** Adds a thing's name to the draft, and begins a sentence if there is none. */
