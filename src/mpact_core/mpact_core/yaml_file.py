@@ -1,5 +1,6 @@
 """Reading the YAML files that users write."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -34,13 +35,26 @@ def reading_yaml(path: Path, *, may_be_empty: bool = False) -> Iterator[Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"it may have at most {MAX_BYTES} bytes")
-        if (document := yaml.load(path.read_bytes(), _StrictLoader)) in (None, {}):
+        if (document := _parsed(path.read_bytes())) in (None, {}):
             if not may_be_empty:
                 raise InputError("it is empty")
             document = {}
         yield document
     except (InputError, *_DAMAGE) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())[:1000]}") from error
+
+
+def _parsed(content: bytes) -> Any:
+    # Text that was copied from a web page has no-break spaces, which YAML takes for letters.
+    text = content.decode(json.detect_encoding(content)).replace("\N{NO-BREAK SPACE}", " ")
+    try:
+        return yaml.load(text, _StrictLoader)
+    except yaml.MarkedYAMLError as error:
+        if not (mark := error.problem_mark):
+            raise
+        is_tab = text[mark.index : mark.index + 1] == "\t"
+        problem = "YAML allows no tab here; use spaces" if is_tab else error.problem
+        raise InputError(f"line {mark.line + 1}, column {mark.column + 1}: {problem}") from error
 
 
 class _StrictLoader(yaml.SafeLoader):

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from PIL import Image
 
-from mpact_core.arrays import Floats
+from mpact_core.arrays import Floats, RgbImage
 from mpact_core.camera import MAX_SIDE_PX, CameraFrame, Intrinsics
 from mpact_core.errors import InputError
 from mpact_core.files import atomic_path
@@ -19,6 +19,7 @@ from mpact_data.text_files import read_json
 MAX_DESCRIPTION_BYTES = 2**20
 _COLOUR, _DEPTH = r"\.(colou?r|rgb)\.(jpe?g|png)", r"\.depth\.png"
 _DESCRIPTION = r"\.json"
+_USUAL_DEPTH_M = (0.15, 4.0)  # of the nearest tenth of a picture; beyond it, the unit is another
 
 
 class LabelledBox(msgspec.Struct, frozen=True):
@@ -42,7 +43,7 @@ class _Description(msgspec.Struct):
 def read_frame(path: Path) -> CameraFrame:
     """The frame that `path` names: any of its three files, or the name that they share."""
     json_path, description = _read_description(path)
-    colour = np.asarray(_read_image(_sibling(json_path, _COLOUR, ".color.jpg")).convert("RGB"))
+    colour = _read_colour(_sibling(json_path, _COLOUR, ".color.jpg"))
     height, width, _ = colour.shape
     if (description.width or width, description.height or height) != (width, height):
         raise InputError(
@@ -69,7 +70,8 @@ def frame_files(path: Path) -> list[Path]:
 
 def read_labels(path: Path) -> list[LabelledBox]:
     """The named boxes that a frame's description lists, if any."""
-    return _read_description(path)[1].objects
+    labels = _read_description(path)[1].objects
+    return [LabelledBox(" ".join(label.name.split()), label.box) for label in labels]
 
 
 def write_frame(path: Path, frame: CameraFrame) -> Path:
@@ -132,10 +134,25 @@ def _read_image(path: Path) -> Image.Image:
         raise InputError(f"{path.name} is not a whole JPEG or PNG image ({error})") from error
 
 
+def _read_colour(path: Path) -> RgbImage:
+    image = _read_image(path)
+    if image.mode.startswith("I"):  # Pillow would make it all white
+        raise InputError(f"{path.name} is 16-bit grey, as depth is; save the colour image there")
+    return np.asarray(image.convert("RGB"))
+
+
 def _read_depth(path: Path, height: int, width: int) -> Floats:
     image = _read_image(path)
     if not image.mode.startswith("I"):
         raise InputError(f"{path.name} is a picture of depth; save 16-bit millimetres instead")
     if image.size != (width, height):
         raise InputError(f"{path.name} has another size than the colour; save aligned depth")
-    return np.asarray(image, np.float32) / 1000
+    depth_m = np.asarray(image, np.float32) / 1000
+    if depth_m.any():
+        near_m = np.quantile(depth_m[depth_m > 0], 0.1)
+        if not _USUAL_DEPTH_M[0] <= near_m <= _USUAL_DEPTH_M[1]:
+            raise InputError(
+                f"in {path.name} the nearest things are {near_m:.3g} m away; "
+                "save depth in millimetres"
+            )
+    return depth_m

@@ -56,11 +56,19 @@ def test_a_description_of_another_camera_is_refused(folder, changes, reason):
         (np.ones((48, 64), np.uint8), "16-bit"),
         (np.ones((24, 32), np.uint16), "aligned"),
         (np.ones((1, 5000), np.uint16), "over 4096"),
+        (np.full((48, 64), 85, np.uint16), "0.085 m away"),  # centimetres
+        (np.full((48, 64), 8500, np.uint16), "8.5 m away"),  # tenths of a millimetre
     ],
 )
 def test_depth_that_is_not_aligned_millimetres_is_refused(folder, depth, reason):
     Image.fromarray(depth).save(folder / FILES[2])
     with pytest.raises(InputError, match=reason):
+        read_frame(folder / "a.b")
+
+
+def test_depth_in_the_place_of_colour_is_refused(folder):
+    (folder / FILES[1]).write_bytes((folder / FILES[2]).read_bytes())
+    with pytest.raises(InputError, match="16-bit grey"):
         read_frame(folder / "a.b")
 
 

@@ -131,6 +131,15 @@ def test_taught_places_outlast_the_run_and_a_bad_one_loses_nothing(tmp_path):
     assert list(Places(str(path)).all()) == ["home"]
 
 
+def test_places_copied_from_a_web_page_are_read_and_too_many_are_refused(tmp_path):
+    path = tmp_path / "places.yaml"
+    path.write_text("desk:\n  x_m: 1\n  y_m: 2\n  yaw_deg: 90".replace(" ", "\xa0"), "utf-8")
+    assert Places(str(path)).find("desk").in_degrees == (1, 2, 90)
+    path.write_text("".join(f"p{n}: {{x_m: 0, y_m: 0, yaw_deg: 0}}\n" for n in range(501)))
+    with pytest.raises(InputError, match="at most 500 places"):
+        Places(str(path))
+
+
 @settings(
     max_examples=100, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
 )

@@ -21,6 +21,7 @@ def read_scene_file(path: Path) -> SceneDescription:
     if path.suffix.lower() == ".xml":
         return SceneDescription(mjcf=str(path.resolve()))
     with reading_yaml(path) as document:
+        _refuse_lost_colours(document)
         return checked_scene(document, path.resolve().parent)
 
 
@@ -65,6 +66,17 @@ def checked_scene(document: object, folder: Path) -> SceneDescription:
     for condition in scene.success:
         _check_condition(condition, scene)
     return scene
+
+
+def _refuse_lost_colours(document: object) -> None:
+    """In `colour: #ff0000`, YAML sees a comment, and so no colour."""
+    if isinstance(document, dict):
+        if document.get("colour", "") is None:
+            raise InputError('a colour is empty; one that begins with # needs quotes: "#c8a070"')
+        document = list(document.values())
+    if isinstance(document, list):
+        for part in document:
+            _refuse_lost_colours(part)
 
 
 def _check_condition(condition: Condition, scene: SceneDescription) -> None:

@@ -1,6 +1,8 @@
 """Adding the world of a user's own MuJoCo file to the robot's."""
 
+from contextlib import suppress
 from pathlib import Path
+from xml.etree import ElementTree
 
 import mujoco
 
@@ -19,15 +21,28 @@ def attach_mjcf(spec: mujoco.MjSpec, path: Path, prefix: str) -> None:
     if path.stat().st_size > MAX_MJCF_BYTES:
         raise InputError(f"{path} may have at most {MAX_MJCF_BYTES} bytes")
     try:
+        with suppress(ElementTree.ParseError, RecursionError):  # MuJoCo will say what is wrong
+            # MuJoCo would take minutes to make 100,000 copies, before they could be counted.
+            _require_few_geoms(_most_copies(ElementTree.parse(path).getroot()))
         world = mujoco.MjSpec.from_file(str(path))
-        if len(world.geoms) > MAX_GEOMS:
-            raise ValueError(f"it may have at most {MAX_GEOMS} geoms")
+        _require_few_geoms(len(world.geoms))
         _strip(world)
         _regroup(world)
         world.option = spec.option  # the tracker was trained with these
         spec.attach(world, prefix=prefix, frame=spec.worldbody.add_frame())
     except ValueError as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from error
+
+
+def _require_few_geoms(count: int) -> None:
+    if count > MAX_GEOMS:
+        raise ValueError(f"it may have at most {MAX_GEOMS} geoms, with those that it replicates")
+
+
+def _most_copies(element: ElementTree.Element) -> int:
+    """How often `replicate`, which may be nested, repeats anything in an element."""
+    count = int(element.get("count", 1)) if element.tag == "replicate" else 1
+    return count * max(map(_most_copies, element), default=1)
 
 
 def _strip(world: mujoco.MjSpec) -> None:

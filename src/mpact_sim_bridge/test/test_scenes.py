@@ -198,12 +198,17 @@ def test_a_user_s_mjcf_brings_its_furniture_and_objects_but_not_its_robot(
             "die and block start|block and die start",
         ),
         ("mjcf: broken.xml", "broken.xml"),
+        ("mjcf: copies.xml", "at most 5000 geoms"),
+        ("objects:\n- name: mug\n  position_m: [1, 0]\n  colour: #ff0000", "needs quotes"),
+        ("floor:\n\tcolour: red", "line 2, column 1: YAML allows no tab"),
     ],
 )
 def test_a_bad_scene_is_refused_by_its_cause_and_changes_nothing(world, tmp_path, text, message):
     trimesh.creation.box((60, 40, 30)).export(tmp_path / "part.stl")
     (tmp_path / "broken.stl").write_text("solid nothing")
     shutil.copy(tmp_path / "broken.stl", tmp_path / "broken.xml")
+    copies = '<replicate count="400">' * 2 + '<geom size="1"/>' + "</replicate>" * 2
+    (tmp_path / "copies.xml").write_text(f"<mujoco><worldbody>{copies}</worldbody></mujoco>")
     (tmp_path / "scene.yaml").write_text(text)
     before = world.model, world.description
     with pytest.raises(InputError, match=message):

@@ -63,8 +63,6 @@ class Places:
             return _places_in(document)
 
     def _keep(self, places: dict[str, FloorPose]) -> None:
-        if len(places) > MAX_PLACES:
-            raise InputError(f"there may be at most {MAX_PLACES} places")
         saved = {
             name: dict(zip(_SavedPlace.__struct_fields__, map(float, pose.in_degrees), strict=True))
             for name, pose in places.items()
@@ -92,6 +90,8 @@ def plain_name(name: str) -> str:
 def _places_in(document: object) -> dict[str, FloorPose]:
     if not isinstance(document, dict):
         raise InputError("write each place as `desk: {x_m: 2, y_m: 0.5, yaw_deg: 90}`")
+    if len(document) > MAX_PLACES:
+        raise InputError(f"there may be at most {MAX_PLACES} places")
     places: dict[str, FloorPose] = {}
     for key, fields in document.items():
         if not isinstance(key, str | int) or isinstance(key, bool):
