@@ -28,6 +28,7 @@ from mpact_planner.manipulation.contact import (
 )
 from mpact_planner.manipulation.grasps import POINTING_M, fingertips_m, grasps, touches
 from mpact_planner.manipulation.hand_motion import HandMotion
+from mpact_planner.manipulation.hands import Hands
 from mpact_planner.manipulation.placements import Destination, Held, placements
 from mpact_planner.manipulation.predictor import Verb
 
@@ -183,6 +184,16 @@ async def check_pick(hand: HandMotion, target: Target, held: Held) -> None:
         raise Missed(f"the {target.name} slipped from the {hand.side} hand")
     if behind and not behind.is_hidden:
         raise MotionError(f"the {target.name} is still where it was")
+
+
+async def rise_with(hands: Hands, hand: HandMotion, held: Held) -> None:
+    """Stand upright, and return only if the grip has outlasted that."""
+    was_crouched = hands.is_crouched
+    await hands.straighten()
+    if was_crouched:
+        await hand.link.wait_until(hand.link.state.stamp_ns + SLIPPING_NS)
+    if not hand.felt.is_gripping:
+        raise Missed(f"the {held.name} slipped from the {hand.side} hand")
 
 
 async def let_go(

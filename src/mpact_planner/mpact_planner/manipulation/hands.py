@@ -31,6 +31,7 @@ BENDS = (
 _WRIST_BEHIND_M, _WRIST_ABOVE_M = 0.09, 0.14  # where the wrist bends, from what it grips
 _EASY_STRETCH_M, _FULL_STRETCH_M = 0.325, 0.36
 _NEARLY_BENT_NS = 100_000_000  # before a bend ends, under 3% of it is left
+_LADEN_PACE = 0.5
 _SHOULDER_OVER_THE_JOB_M = 0.2
 _OVER_THE_TABLE_M = 0.08  # a raised hand stays so high while the body bends
 _RAISED_M = 0.24  # a hand that is any further out from under its shoulder is not hanging
@@ -76,10 +77,17 @@ class Hands:
         """One hand, from where it will come to rest."""
         return HandMotion(side, self.link, self.senses, await self._reference_rad(), self._tools)
 
+    @property
+    def is_crouched(self) -> bool:
+        """Whether the knees are bent for this step."""
+        return self._bend.knee_rad > 0
+
     async def straighten(self) -> None:
-        """Stand upright, if this robot can bend."""
+        """Stand upright, if this robot can bend; gently, if a quick rise could fling something."""
         if len(self._bends) > 1:
-            await self._follow(UPRIGHT)
+            felt = (self._tools.arms.kinematics.felt_hand(self.link.state, s) for s in g1.SIDES)
+            is_laden = self.is_crouched and any(hand.is_gripping for hand in felt)
+            await self._follow(UPRIGHT, most_pace=_LADEN_PACE if is_laden else 1.0)
 
     def may_reach(self, side: g1.Side, points_m: Floats) -> bool:
         """Whether the points are near enough to one hand's shoulder, at some bend."""
@@ -124,8 +132,9 @@ class Hands:
                 await hand.until_still()
         await self._follow(bend, early_ns=_NEARLY_BENT_NS)
 
-    async def _follow(self, bend: Bend, early_ns: int = 0) -> None:
-        self._bend, end_ns = bend, await self.link.bend(bend, self._tools.arms.settings.arm_speed)
+    async def _follow(self, bend: Bend, early_ns: int = 0, most_pace: float = 1.0) -> None:
+        pace = min(self._tools.arms.settings.arm_speed, most_pace)
+        self._bend, end_ns = bend, await self.link.bend(bend, pace)
         await self.link.wait_until(end_ns - early_ns)
 
     async def _reference_rad(self) -> Floats:

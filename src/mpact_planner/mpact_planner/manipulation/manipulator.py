@@ -136,8 +136,6 @@ class Manipulator:
         carrying = await self._pick_up(hands, sides, way, target, goal)
         if then and destination:
             self._under_way = then, destination, carrying
-        else:
-            await hands.straighten()
         return f"picked up the {step.object} with the {carrying.hand.side} hand"
 
     async def place(self, link: BodyLink, senses: StepSenses, step: Place) -> str:
@@ -181,6 +179,7 @@ class Manipulator:
                 self._held[hand.side] = held
                 if not destination:
                     await attempts.check_pick(hand, target, held)
+                    await attempts.rise_with(hands, hand, held)
                 break
             except Missed as miss:
                 with _giving_up(miss):
