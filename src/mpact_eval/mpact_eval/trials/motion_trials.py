@@ -172,6 +172,18 @@ def _refuses_to_set_off(simulation: RoughSimulation, _: int) -> None:
     _expect(simulation, True, "a refusal while it stands", "steep_slope")
 
 
+def _jogs_sideways_uphill(simulation: RoughSimulation, phase: int) -> None:
+    """At full stride the pelvis sinks to 0.5 m, from where it has tripped."""
+    cues = [Cue(0, "karate"), Cue(0.6 + 0.07 * phase, "jog_left")]
+    simulation.perform(Choreography(cues))
+    world, lowest_m = simulation.world, math.inf
+    for _ in range(250):
+        simulation.run(g1.TICK_S)
+        qpos = world.data.qpos
+        lowest_m = min(lowest_m, qpos[2] - world.description.floor.height_m(qpos))
+    _expect(simulation, lowest_m > 0.55, f"a pelvis that stays up, not one at {lowest_m:.2f} m")
+
+
 def _stays_up_in_a_jog(simulation: RoughSimulation, _: int) -> None:
     """Down a steep slope its feet hardly lie still, so the floor may be felt late."""
     simulation.perform(Choreography([Cue(skill="jog_forward")], seconds=10))
@@ -253,6 +265,8 @@ def motion_trials() -> Iterator[MotionTrial]:
     yield MotionTrial("yaw_drifts_in_a_walk", _knows_its_heading_after_a_walk, (10, 0, 3, 25))
     yield MotionTrial("squat", _spares_the_waist)
     yield MotionTrial("trunk_tips", _lifts_a_tipped_trunk, (1, 0), Roughness(load_kg=1.0))
+    uphill = Roughness(left_slope_deg=5)
+    yield MotionTrial("jog_sideways_uphill", _jogs_sideways_uphill, range(12), uphill)
     yield MotionTrial("stand_on_a_slope", _refuses_to_set_off, range(3), Roughness(slope_deg=8.5))
     yield MotionTrial("yaw_jumps", partial(_keeps_heading, lambda _: 1.0), range(2))
     yield MotionTrial("yaw_drifts", partial(_keeps_heading, math.radians), range(2))  # each second

@@ -37,6 +37,7 @@ class Roughness:
 
     seed: int = 0  # of the sensors' errors
     slope_deg: float = 0.0  # uphill, ahead of where the robot starts
+    left_slope_deg: float = 0.0  # uphill, to its left
     load_kg: float = 0.0
     loaded_side: g1.Side = "right"
     odometry: bool = True
@@ -60,7 +61,8 @@ class RoughSimulation:
 
     def __init__(self, tracker: Path, conditions: Roughness) -> None:
         model, library = _load(tracker)
-        self.world = _world(conditions.slope_deg, conditions.load_kg, conditions.loaded_side)
+        slope_deg = conditions.slope_deg, conditions.left_slope_deg
+        self.world = _world(slope_deg, conditions.load_kg, conditions.loaded_side)
         self.world.reset()
         self.plant = _FailingPlant(self.world, conditions.seed, DELAY_MS)
         self.supervisor = Supervisor(model, engaged=True, odometry=conditions.odometry)
@@ -112,8 +114,8 @@ def _load(tracker: Path) -> tuple[TrackerModel, SkillLibrary]:
 
 
 @cache  # compiling a world takes as long as several simulated seconds
-def _world(slope_deg: float, load_kg: float, side: g1.Side) -> World:
-    world = World(SceneDescription(floor=Floor(slope_deg=(slope_deg, 0.0))), "dex3")
+def _world(slope_deg: tuple[float, float], load_kg: float, side: g1.Side) -> World:
+    world = World(SceneDescription(floor=Floor(slope_deg=slope_deg)), "dex3")
     wrist = world.model.body(g1.WRIST_FRAME[side])
     wrist.ipos = (wrist.mass * wrist.ipos + load_kg * _LOAD_IN_WRIST_M) / (wrist.mass + load_kg)
     wrist.mass += load_kg

@@ -19,9 +19,10 @@ from mpact_policy.model import TrackerModel
 from mpact_policy.observation import WINDOW_FRAMES
 from mpact_policy.skills.crossfade import Crossfade
 from mpact_policy.skills.foreign import ForeignSource
-from mpact_policy.skills.library import STAND
-from mpact_policy.skills.sources import Constant, Source
+from mpact_policy.skills.library import STAND, Loop
+from mpact_policy.skills.sources import Constant, Planned, Source
 from mpact_policy.skills.steering import Steering
+from mpact_policy.skills.stride import StrideGovernor
 
 _SHORTEST_FADE_S, _MOST_FADES = 0.2, 2
 _FRAME_XY = slice(g1.BODY.stop, g1.BODY.stop + 2)  # the pelvis's place, in a decoded frame
@@ -30,6 +31,7 @@ _REACHING_RAD_S, _ACCELERATION_M_S2 = 1.8, 2.5  # on average over a fade
 _HAND_OVER_NS, _HAND_OVER_RAD = 200_000_000, 0.5
 _ARM_SHARE_STEP, _PLACED_ARM_RAD = 1 / 15, 0.15
 _STOP_MARGIN_RAD, _BESIDE_HEAD_RAD = 0.4, -2.2  # any higher, and the upper arm meets the head
+_ON_THE_SPOT = np.zeros(2)
 _ARM_COLUMNS = slice(7 + g1.ARMS.start, 7 + g1.ARMS.stop)  # of a window
 _HANGING_RAD = np.concatenate(list(g1.HANGING_ARM_RAD.values()))
 
@@ -42,7 +44,10 @@ class _Switch(NamedTuple):
 class SkillBlender:
     """Turns the present source, or else the reference's stand, into one skill a tick."""
 
-    def __init__(self, model: TrackerModel, controller: Controller, steering: Steering) -> None:
+    def __init__(
+        self, model: TrackerModel, controller: Controller, steering: Steering, stand: Loop
+    ) -> None:
+        self._stride = StrideGovernor(model, stand.skills[0])
         self.source: Source | None = None  # None while it stands on the reference
         self.playing = ""  # what made the last skill; empty if the reference's frames alone did
         self.unsteered: Floats = controller.skill  # the last skill, before steering and arms
@@ -105,7 +110,13 @@ class SkillBlender:
                 self._crossfade = None
         self.unsteered = skill
         if source:
-            skill = self._with_arms(skill + self._steering.next(), window)
+            # A clip has been rehearsed as it is, and another project's policy takes no skill.
+            is_own = isinstance(source, Planned) or source.is_gait
+            travel_m_s = source.travel_m_s if is_own else _ON_THE_SPOT
+            skill = self._stride.governed(skill + self._steering.next(), travel_m_s, state)
+            skill = self._with_arms(skill, window)
+        else:
+            self._stride.forget()
         return self._shared_with_foreign(self._controller.carry_out(state, window, skill), state)
 
     def _begin_fade(self, crossfade: Crossfade, state: RobotState) -> None:

@@ -48,7 +48,7 @@ class SkillPlayer:
         controller: Controller,
     ) -> None:
         self.steering = Steering(library.controls)
-        self.blender = SkillBlender(model, controller, self.steering)
+        self.blender = SkillBlender(model, controller, self.steering, library.loops[STAND])
         self.repertoire = Repertoire(model, library, settings, controller.encode)
         self._library = library
         self.clearance = Clearance(settings.table_m)
