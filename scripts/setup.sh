@@ -14,6 +14,10 @@ read_arguments() {
   sdk="" extras=()
   case "${1:-}" in
     "") ;;
+    -h | --help)
+      sed -n '2,4s/^# //p' "$0"
+      exit
+      ;;
     --test) extras=(bench train test) ;;
     --sdk)
       [ -d "${2:-}/unitree_sdk2py" ] || refuse "--sdk takes the folder of a clone of unitree_sdk2_python"

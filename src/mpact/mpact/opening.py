@@ -35,6 +35,6 @@ def simulate(
     installed = entry_points(group="mpact.backends", name="simulation")
     if not installed:
         raise SetupError("there is no simulator here; install the package mpact_sim_bridge")
-    with temporary_environment({}):  # MuJoCo sets variables as it loads
+    with temporary_environment(network.FAST_DDS):  # MuJoCo also sets variables as it loads
         open_backend = installed["simulation"].load()
         return Robot(open_backend(parameters, params_file and Path(params_file), ros=ros))

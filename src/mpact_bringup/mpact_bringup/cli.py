@@ -11,6 +11,7 @@ import argparse
 import importlib
 import json
 import logging
+import os
 import pkgutil
 import signal
 import sys
@@ -41,6 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("mpact").setLevel(logging.INFO)
     interrupt_on_signals()
+    if not getattr(arguments, "share_ros", False):  # Unitree's set-up names Cyclone here
+        os.environ.pop("RMW_IMPLEMENTATION", None)
     try:
         with redirect_stdout(sys.stderr):  # standard output is for the report alone
             report = arguments.run(arguments)

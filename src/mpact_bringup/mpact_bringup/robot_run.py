@@ -11,11 +11,18 @@ from mpact_bringup.launcher import Launcher, ProcessEnded
 from mpact_core.channel import Channel, Message
 from mpact_core.errors import InputError
 from mpact_core.processes import is_claimed
-from mpact_g1_bridge.settings import ARMED_MODES, LOOPBACK, G1Settings
+from mpact_g1_bridge.settings import (
+    ARMED_MODES,
+    LEAVE_SIGNAL,
+    LOOPBACK,
+    REMINDER_S,
+    STILL_ARMED,
+    G1Settings,
+)
 from mpact_node import network
 
 _log = logging.getLogger("mpact")
-_REMINDER_S, _ANSWER_S = 10.0, 0.5
+_ANSWER_S = 0.5
 
 
 def run_robot(graph: Graph, *, realsense: bool, share_ros: bool) -> None:
@@ -31,7 +38,11 @@ def run_robot(graph: Graph, *, realsense: bool, share_ros: bool) -> None:
             Launcher(processes, network.ros_environment(domain, shared=share_ros)) as launcher,
         ):
             _log.info("Starting on ROS domain %d.", domain)
-            _watch(launcher, graph)
+            try:
+                _watch(launcher, graph)
+            except KeyboardInterrupt:  # a second one ends the nodes, and waits for the driver alone
+                launcher.running["g1_bridge"].send_signal(LEAVE_SIGNAL)
+                _watch(launcher, graph)
     except KeyboardInterrupt:
         pass
     finally:
@@ -54,7 +65,7 @@ def _watch(launcher: Launcher, graph: Graph) -> None:
         try:
             launcher.check()
         except ProcessEnded as ended:
-            if (ended.name, ended.status) == ("g1_bridge", 0):
+            if ended.name == "g1_bridge" and ended.status in (0, -LEAVE_SIGNAL):
                 return
             if graph.ends_with(ended.name, ended.status):
                 raise
@@ -71,8 +82,8 @@ def _await_driver(bridge: G1Settings) -> None:
         if time.monotonic() >= remind_s:
             status = _ask_driver(bridge)
             if status.get("mode") in ARMED_MODES and status["prompt"]:  # it waits for the operator
-                _log.warning("THE ROBOT IS STILL ARMED. %s", status["prompt"])
-            remind_s += _REMINDER_S
+                _log.warning("%s %s", STILL_ARMED, status["prompt"])
+            remind_s += REMINDER_S
         time.sleep(0.05)
 
 

@@ -153,6 +153,8 @@ def test_a_first_day_with_inspire_hands_on_a_23_dof_body(run_mpact, mpact_comman
             os.killpg(stack.pid, signal.SIGINT)  # with that arm still raised
             assert any("STILL ARMED. The arms are held" in line for line in stack.stderr)
             assert site.truth("arm_weight") == 1
+            status = json.loads(run_mpact("status", "--json", ROS_DOMAIN_ID=93).stdout)
+            assert status["faults"] == ["shutdown"] and "F1+Down" in status["next"]
             site.press("F1+DOWN")
         assert stack.returncode == 0 and site.truth("arm_weight") == 0 and not site.truth("fell")
 

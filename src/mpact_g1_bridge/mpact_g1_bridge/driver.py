@@ -37,6 +37,10 @@ DRIVER_PRIORITY = 20
 
 _FIRST_CONNECTION_TICKS = 500
 _STALLED = f"the supervisor stalled for {TIMEOUT_S * 1000:g} ms, so the watchdog took over"
+_NOT_HANDED_BACK = (
+    "the robot has not confirmed that Unitree's controller has it back, and may still run mpact's "
+    "last command; hang it on its gantry, and restart it"
+)
 
 
 class Driver:
@@ -72,7 +76,8 @@ class Driver:
             if self._watchdog.has_tripped:
                 self._tell({"error": _STALLED})
                 return
-        self._link.hand_back()
+        if not self._link.hand_back():
+            self._tell({"error": _NOT_HANDED_BACK})
 
     def sense(self) -> tuple[SensorReading, Health]:
         """The robot's newest state."""

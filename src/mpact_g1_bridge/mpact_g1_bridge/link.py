@@ -109,8 +109,11 @@ class RobotLink:
         self.factory.ask(is_armed=supervisor.is_writing)
         return message
 
-    def hand_back(self) -> None:
-        """At the end, in real time: relax the fingers, and restart what was stopped."""
+    def hand_back(self) -> bool:
+        """At the end, in real time: relax the fingers, and restart what was stopped.
+
+        Returns whether the robot is known to have all back.
+        """
 
         def is_handed_back() -> bool:
             self.hands.let_go()
@@ -118,7 +121,8 @@ class RobotLink:
             return self.factory.is_restored
 
         self.factory.mode_name = self.factory.arm_service_on = None  # a release may be on its way
-        self._ask_until(is_handed_back, _RESTORING_S)
+        may_be_unheard = bool(self._encoder) and self.decoder.silent_s > STATE_TIMEOUT_S
+        return self._ask_until(is_handed_back, _RESTORING_S) and not may_be_unheard
 
     def _encode(self, command: MotorCommand, weight: float) -> bytes:
         locked_joints = BODIES[self._settings.body].locked_joints

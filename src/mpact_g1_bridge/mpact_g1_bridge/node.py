@@ -2,6 +2,7 @@
 
 import json
 import queue
+import signal
 import sys
 import threading
 import time
@@ -18,7 +19,14 @@ from mpact_core.errors import InputError, MpactError, SetupError
 from mpact_core.processes import ERROR_PREFIX, claim_real_time
 from mpact_core.state import JointCommand, RobotState
 from mpact_g1_bridge.detached import log_path, start_detached
-from mpact_g1_bridge.settings import ARMED_MODES, ENDING, G1Settings
+from mpact_g1_bridge.settings import (
+    ARMED_MODES,
+    ENDING,
+    LEAVE_SIGNAL,
+    REMINDER_S,
+    STILL_ARMED,
+    G1Settings,
+)
 from mpact_node import interface
 from mpact_node.messages import to_ns
 from mpact_node.node import run_node
@@ -26,7 +34,7 @@ from mpact_safety.bridge_node import BRIDGE_PRIORITY, BridgeNode
 from mpact_safety.modes import Mode
 from mpact_safety.supervisor import Status
 
-_REPLY_S = 0.5
+_REPLY_S = _FIRST_REMINDER_S = 0.5
 _VELOCITY_LIFETIME_NS = 3 * g1.TICK_NS
 
 
@@ -43,7 +51,8 @@ class G1BridgeNode(BridgeNode):
         self._log_start = self._log.stat().st_size
         self._driver = Channel.connect(self._settings.driver_name) or self._start_driver()
         self._cleared: queue.SimpleQueue[list[str]] = queue.SimpleQueue()
-        self._mode = self._error = ""
+        self._mode = self._prompt = self._error = ""
+        self._is_to_leave = False
         self._base_velocity = TwistStamped()
         interface.BASE_VELOCITY.subscribe(self, partial(setattr, self, "_base_velocity"))
         self.open(watch_nodes=True)
@@ -79,7 +88,12 @@ class G1BridgeNode(BridgeNode):
 
     @override
     def run(self) -> None:
-        self.spin_until(lambda: self._error or not self._listener.is_alive())
+        signal.signal(LEAVE_SIGNAL, lambda *_: setattr(self, "_is_to_leave", True))
+        self.spin_until(lambda: self._is_to_leave or self._has_driver_ended)
+        if self._is_to_leave and self._mode in ARMED_MODES:
+            self._see_driver_out()
+        elif self._is_to_leave:
+            self.running = False
         if self._error:
             raise MpactError(self._error)
         if self.running and self._mode != Mode.OFF:
@@ -97,6 +111,20 @@ class G1BridgeNode(BridgeNode):
         self._listener.join()
         self._forwarder.join()
         super().close()
+
+    @property
+    def _has_driver_ended(self) -> bool:
+        return bool(self._error) or not self._listener.is_alive()
+
+    def _see_driver_out(self) -> None:
+        self.report("shutdown")
+        wait_s = _FIRST_REMINDER_S
+        while self.running and not self.spin_until(
+            lambda: self._has_driver_ended, time.monotonic() + wait_s
+        ):
+            if self._mode in ARMED_MODES and self._prompt:
+                print(STILL_ARMED, self._prompt, flush=True)
+                wait_s = REMINDER_S
 
     def _base_velocity_at(self, stamp_ns: int) -> list[float]:
         """The tracker sends it beside its command, and either may arrive first."""
@@ -155,12 +183,13 @@ class G1BridgeNode(BridgeNode):
             self._cleared.put(news["remaining"])
         if "status" in news:
             status = Status(**news["status"])
-            self._mode = status.mode
+            self._mode, self._prompt = status.mode, status.prompt
             self.publish_status(status, news["stamp_ns"])
 
 
 def main() -> None:
     """The node's process."""
+    signal.signal(LEAVE_SIGNAL, signal.default_int_handler)  # until the node is up
     run_node(G1BridgeNode)
 
 

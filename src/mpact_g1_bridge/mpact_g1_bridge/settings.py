@@ -1,5 +1,6 @@
 """The G1 bridge's parameters."""
 
+import signal
 from dataclasses import dataclass
 
 from mpact_core import g1
@@ -11,10 +12,13 @@ LOOPBACK = "lo"
 LOCAL_CAMERA, EMULATED_CAMERA, NO_CAMERA = "local", "emulator", "none"
 FINGER_ORDERS = ("middle-first", "index-first")
 ARMED_MODES = ("ramping", "holding", "standing", "tracking", "fading")
+# Has the bridge node ask the driver to leave, and stay until it has, so that all is recorded.
+LEAVE_SIGNAL = signal.SIGUSR1
 # What an operator is told when the stack ends while the robot is armed.
+STILL_ARMED, REMINDER_S = "THE ROBOT IS STILL ARMED.", 10.0
 ENDING = {
     "arms": "Giving the arms back. Any that are raised, or hold something, stay until F1+Down.",
-    "whole-body": "THE ROBOT IS STILL ARMED. Support it, then hold F1+Down on the remote.",
+    "whole-body": f"{STILL_ARMED} Support it, then hold F1+Down on the remote.",
 }
 
 

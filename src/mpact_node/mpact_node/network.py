@@ -18,8 +18,9 @@ SIMULATION_DOMAINS = (0, *range(2, ROBOT_DOMAIN))
 # Jazzy, whose rclpy is 7, knows only the old name. ROS's wheels set no ROS_DISTRO.
 _DDS_NAME = "FASTRTPS" if version("rclpy").startswith("7.") else "FASTDDS"
 _PROFILE_VARIABLE = f"{_DDS_NAME}_DEFAULT_PROFILES_FILE"
+FAST_DDS = {"RMW_IMPLEMENTATION": "rmw_fastrtps_cpp"}
 _LOOPBACK = {
-    "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
+    **FAST_DDS,
     # LOCALHOST would still listen on every address; this leaves discovery to the profile.
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
     "ROS_STATIC_PEERS": "",
@@ -63,6 +64,11 @@ def running_domains() -> list[int]:
         return [chosen]
     locks = (path.stem for path in runtime_folder().glob("ros-domain-*.lock"))
     running = sorted(int(name.rpartition("-")[2]) for name in locks if is_claimed(name))
+    if not running and any(is_claimed(p.stem) for p in runtime_folder().glob("g1-driver-*.lock")):
+        raise SetupError(
+            "the stack has ended, but its driver may still hold a robot: support the robot and "
+            "hold F1+Down, or command it again after: mpact robot"
+        )
     if not running:
         raise SetupError("no stack is running; start one with: mpact sim")
     return running

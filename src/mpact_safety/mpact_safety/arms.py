@@ -69,12 +69,18 @@ class ArmsSequence(Sequence):
                 return "release_failed"
         elif mode is Mode.FADING:
             self._fade(now)
+        elif mode is Mode.STANDING and self._was_cut_off and _is_linked(health):
+            self._resume_hold(state)
         elif mode is not Mode.OFF and self._should_let_go(now):
             self._enter(Mode.FADING, state)
         elif mode is Mode.RAMPING:
             self.weight = min(1.0, self.weight + g1.TICK_S / BLEND_S)
             if self.weight == 1:
                 self._enter(Mode.STANDING, state)
+        elif mode is Mode.STANDING and not _is_linked(health):
+            self._was_cut_off = True
+            if Response.LEAVE in now.responses and health.silent_s > BLEND_S:
+                self._enter(Mode.OFF, state)  # no button can be heard, and so none is waited for
         return None
 
     @override
@@ -91,8 +97,10 @@ class ArmsSequence(Sequence):
 
     @override
     def prompt(self, now: Situation) -> str:
+        if self._was_cut_off:
+            return "The robot may still hold the arms as they were. Restore the link."
         if self.mode is Mode.STANDING and now.responses & {Response.REST, Response.LEAVE}:
-            return "The arms are held. Empty the hands, clear the space below, then hold F1+Down."
+            return "The arms are held. Take away what is in and under the hands, then hold F1+Down."
         if self.mode is not Mode.IDLE or not now.may_arm:
             return ""
         offer = "Hold F1+Up to take the arms. F1+Down gives them back."
@@ -102,8 +110,7 @@ class ArmsSequence(Sequence):
         state = now.state
         lends_arms = _is_linked(now.health) and not why_arms_are_not_lent(now.health)
         if self._owes_zero and lends_arms:
-            away_rad = np.abs(state.joint_rad - self._held_rad)[g1.ARMS].max()
-            if self._was_cut_off and away_rad < _STILL_HELD_RAD:
+            if self._was_cut_off and self._are_still_held(state):
                 self._fade_afresh(state)
             else:
                 self._was_cut_off = False
@@ -112,6 +119,16 @@ class ArmsSequence(Sequence):
             self._enter(Mode.OFF, state)
         elif now.gesture is Gesture.ARM and now.may_arm and lends_arms:
             self._enter(Mode.RELEASING, state)
+
+    def _resume_hold(self, state: RobotState) -> None:
+        """If Unitree's controller has taken the arms meanwhile, our old target would jerk them."""
+        self._was_cut_off = False
+        if not self._are_still_held(state):
+            self.weight = 0.0
+            self._take_hold(Mode.FADING, state)
+
+    def _are_still_held(self, state: RobotState) -> bool:
+        return bool(np.abs(state.joint_rad - self._held_rad)[g1.ARMS].max() < _STILL_HELD_RAD)
 
     def _fade(self, now: Situation) -> None:
         was_cut_off, self._was_cut_off = self._was_cut_off, not _is_linked(now.health)

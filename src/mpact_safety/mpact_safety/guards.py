@@ -21,7 +21,7 @@ from mpact_safety.remote import EMERGENCY, STOP
 
 STATE_TIMEOUT_S = 0.1
 
-_MAX_TILT_RAD = 1.0
+MAX_TILT_RAD = 1.0
 _RANGE_SLACK_RAD, _RANGE_TICKS = 0.2, 8  # a hard landing briefly flexes a joint past its stop
 # A step that catches a fall can swing a knee a quarter over its rated speed, for a tick or two.
 _SPEED_TICKS, _RUNAWAY_SHARE, _RUNAWAY_TICKS = 5, 1.5, 2
@@ -38,7 +38,7 @@ _CONTACT_NM = np.tile([5.0, 5.0, 5.0, 5.0, 3.0, 3.0, 3.0], 2)  # about 15 N at t
 _CONTACT_TICKS = 10
 _CALM_RAD_S, _CALM_TICKS, _SLOW_ARM_RAD_S = 0.5, 25, 1.0
 _SLOPE_S, _SLOPE_RISE_C, _FORECAST_S = 10, 4, 60
-_BATTERY_WARNING, _BATTERY_LOW = 0.3, 0.2
+_BATTERY_WARNING, BATTERY_LOW = 0.3, 0.2
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class _HeatLimits:
     overheated_c: float
 
 
-_HEAT_LIMITS = {"casing": _HeatLimits(70, 80, 85), "winding": _HeatLimits(100, 110, 120)}
+HEAT_LIMITS = {"casing": _HeatLimits(70, 80, 85), "winding": _HeatLimits(100, 110, 120)}
 
 
 def is_valid(reading: SensorReading) -> bool:
@@ -132,8 +132,8 @@ class MotionGuards:
 
     def check(self, state: RobotState, push_nm: Floats, *, engaged: bool) -> Iterator[Finding]:
         """Call every tick. `push_nm` is the outside torque on g1.ARMS."""
-        if (tilt := tilt_rad(state.pelvis_quat_wxyz)) > _MAX_TILT_RAD:
-            yield Finding("fall", "tilt", tilt, _MAX_TILT_RAD, "rad")
+        if (tilt := tilt_rad(state.pelvis_quat_wxyz)) > MAX_TILT_RAD:
+            yield Finding("fall", "tilt", tilt, MAX_TILT_RAD, "rad")
         pace_rad_s = np.abs(state.joint_rad_s[g1.BODY])
         yield from _sparing_balance(self._out_of_bounds(state.joint_rad[g1.BODY], pace_rad_s))
         torque_nm = self._smoothed_nm
@@ -200,7 +200,7 @@ class HealthGuards:
         for index in health.motor_errors.nonzero()[0]:
             code = health.motor_errors[index]
             yield Finding("motor_error", "error code", code, joint=g1.JOINTS[index])
-        for name, share in (("battery_low", _BATTERY_LOW), ("battery_warning", _BATTERY_WARNING)):
+        for name, share in (("battery_low", BATTERY_LOW), ("battery_warning", _BATTERY_WARNING)):
             if health.battery_share < share:
                 yield Finding(name, "charge", 100 * health.battery_share, 100 * share, "%")
                 break
@@ -214,7 +214,7 @@ class HealthGuards:
 
 def _heat(part: str, now_c: Floats, rise_c: Floats) -> Iterator[Finding]:
     """The findings for the casings or the windings, given their rise over the last 10 s."""
-    limits = _HEAT_LIMITS[part]
+    limits = HEAT_LIMITS[part]
 
     def between(name: str, low_c: float, high_c: float) -> Iterator[Finding]:
         is_between = (now_c >= low_c) & (now_c < high_c)
@@ -227,6 +227,7 @@ def _heat(part: str, now_c: Floats, rise_c: Floats) -> Iterator[Finding]:
     # The sensors count whole degrees, so a small rise says nothing about the slope.
     if rise_c.max() >= _SLOPE_RISE_C:
         forecast_c = now_c + rise_c * _FORECAST_S / _SLOPE_S
-        is_heating = (rise_c >= _SLOPE_RISE_C) & (forecast_c >= limits.hot_c)
+        is_to_be_hot = (now_c < limits.hot_c) & (forecast_c >= limits.hot_c)
+        is_heating = (rise_c >= _SLOPE_RISE_C) & is_to_be_hot
         heating = Finding("heating", f"{part} in a minute", unit="C")
         yield from _at_joints(heating, is_heating, forecast_c, limits.hot_c)

@@ -166,7 +166,7 @@ class Supervisor:
             self.clear_faults()
 
         was_standing = sequence.mode is Mode.STANDING
-        responses = {FAULTS[name].response for name in self.latched}
+        responses = set(map(self._response_to, self.latched))
         is_sound = not (self.latched or any(name in FAULTS for name in self._conditions))
         may_arm = is_sound and self._gate.passed_dry_run
         may_let_go = bool(responses) and self._arm_hold.is_safe_to_let_go(state)
@@ -174,8 +174,8 @@ class Supervisor:
         if fault := sequence.advance(now):
             self.report(fault)
         self._prompt = sequence.prompt(now)
-        if sequence.mode is Mode.IDLE and self.latched and Response.LEAVE not in responses:
-            self._prompt = "To arm, first clear the faults: F1+Left for a second, or mpact clear."
+        if sequence.mode in (Mode.IDLE, Mode.DAMPING) and Response.LEAVE not in responses:
+            self._prompt = self._why_not_ready() or self._prompt
 
         standing = sequence.mode is Mode.STANDING
         # A command that came before this tick's engagement has not been checked for a jump.
@@ -220,6 +220,19 @@ class Supervisor:
         return Status(
             str(self.mode), self.faults, [*self._conditions, *slow], self._prompt, readings
         )
+
+    def _response_to(self, fault: str) -> Response:
+        """Arms that the robot may still hold over a table must not be faded out unseen."""
+        if self._control == "arms" and fault == "state_lost":
+            return Response.REST
+        return FAULTS[fault].response
+
+    def _why_not_ready(self) -> str:
+        if "fall" in self._conditions:
+            return "The robot is down. Hang it on its gantry, check it, then clear the faults."
+        if self.latched:
+            return "To arm, first clear the faults: F1+Left for a second, or mpact clear."
+        return ""
 
     def _new_sequence(self, mode: Mode) -> Sequence:
         if self._control == "arms":

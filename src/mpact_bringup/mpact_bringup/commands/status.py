@@ -17,15 +17,20 @@ def run(_: Namespace) -> dict[str, Any]:
 
 def status_report(status: "RobotStatus") -> dict[str, Any]:
     """A robot's status as a command's report."""
+    from mpact_safety.findings import from_readings, plain_readings
+
+    measured = {name: found.measurement for name, found in from_readings(status.readings).items()}
+    readings = plain_readings(status.readings)
     return {
         "mode": status.mode,
         "faults": status.faults,
         "conditions": status.conditions,
+        "measured": measured or None,
         "next": status.prompt or None,
         "owners": status.owners or None,
         "playing": status.playing or None,
         "steering": status.steering or None,
         "refusal": status.refusal or None,
         # NaN is not JSON.
-        **{name: value for name, value in status.readings.items() if not math.isnan(value)},
+        **{name: value for name, value in readings.items() if not math.isnan(value)},
     }

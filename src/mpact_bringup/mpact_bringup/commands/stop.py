@@ -20,4 +20,11 @@ def run(_: Namespace) -> dict[str, Any]:
         robots = [exits.enter_context(mpact.connect(domain)) for domain in domains]
         with ThreadPoolExecutor(len(robots)) as threads:  # one that hangs must not delay another
             list(threads.map(mpact.Robot.stop, robots))
-        return {**status_report(robots[-1].state()), "stopped_domains": domains}
+        reports = [status_report(robot.state()) for robot in robots]
+    if len(reports) == 1:
+        return {**reports[0], "stopped_domains": domains}
+    stacks = [
+        {"domain": domain, **{key: report[key] for key in ("mode", "faults", "next")}}
+        for domain, report in zip(domains, reports, strict=True)
+    ]
+    return {"stacks": stacks, "stopped_domains": domains}

@@ -127,16 +127,42 @@ def _survives_a_hand(injection: str, words: str, site: BenchSite) -> None:
         site.expect(lambda: site.truth("powered_hands") == ["left"], "a limp right hand")
 
 
-def _holds_a_raised_arm_without_ros(site: BenchSite) -> None:
+def _arm_and_raise_a_forearm(site: BenchSite) -> None:
     site.arm()
     for bend_rad in np.linspace(0, 1, 40):
         offset_rad = np.where(np.arange(len(g1.JOINTS)) == _ELBOW, -bend_rad, 0)
         site.tamper = lambda c, by=offset_rad: replace(c, target_rad=c.target_rad + by)  # type: ignore[misc]
         site.pause(g1.TICK_S)
+
+
+def _holds_a_raised_arm_without_ros(site: BenchSite) -> None:
+    _arm_and_raise_a_forearm(site)
     site.supervisor.report("ros_lost")
     holds_on(site)
     site.press("F1+DOWN")
     site.expect_let_go()
+
+
+def _holds_a_raised_arm_over_a_cut(cut_s: float, site: BenchSite) -> None:
+    _arm_and_raise_a_forearm(site)
+    site.send("fault cut_link")
+    site.pause(cut_s)
+    site.send("repair")
+    site.pause(3.0)
+    holds_on(site)
+    site.press("F1+DOWN")
+    site.expect_let_go()
+
+
+def _leaves_a_dropped_arm_alone(site: BenchSite) -> None:
+    """Firmware might time our commands out; the old target must not then snatch the arm up."""
+    _arm_and_raise_a_forearm(site)
+    site.send("fault cut_link")
+    site.robot.arm_weight = 0.0
+    site.pause(4.0)
+    site.send("repair")
+    is_taken = site.passes(lambda: site.truth("arm_weight") > 0, 1.0)
+    site.expect(lambda: not is_taken and site.status.mode == "idle", "arms that are left alone")
 
 
 def _drive(site: BenchSite, velocity: list[float], seconds: float) -> Floats:
@@ -189,6 +215,10 @@ def firmware_trials() -> Iterator[FirmwareTrial]:
     yield FirmwareTrial("damping_chord", _falls_on_the_damping_chord)
     yield FirmwareTrial("stuck_arm_service", _gives_up_on_a_stuck_arm_service)
     yield FirmwareTrial("ros_lost_with_a_raised_arm", _holds_a_raised_arm_without_ros)
+    for name, cut_s in (("short", 1.0), ("long", 5.0)):
+        hold = partial(_holds_a_raised_arm_over_a_cut, cut_s)
+        yield FirmwareTrial(f"{name}_cut_with_a_raised_arm", hold)
+    yield FirmwareTrial("cut_that_drops_the_arms", _leaves_a_dropped_arm_alone)
     yield FirmwareTrial("walk_in_a_locked_stand", _never_walks_in_a_locked_stand)
     causes: dict[str, Callable[[BenchSite], object] | None] = {
         "silence": None,

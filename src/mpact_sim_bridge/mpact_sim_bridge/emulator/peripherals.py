@@ -43,6 +43,11 @@ class Peripherals:
             elif self._robot.world.hands == "inspire_ftp":
                 self._exchange_ftp(side)
 
+    def lose_hand_commands(self) -> None:
+        """For a link that is cut, or they would arrive when it is back."""
+        for reader in self._hand_commands.values():
+            reader.take()
+
     def publish_slow_topics(self) -> None:
         """The battery, the torso's IMU, and the state of Unitree's controller."""
         cells, pack, heat, flags, spare = ([0] * size for size in (40, 3, 12, 5, 3))

@@ -53,6 +53,8 @@ class Emulator:
         for control, reader in self._commands.items():
             if data := reader.take_bytes():
                 robot.receive(control, data)
+        if not robot.is_linked:
+            self._peripherals.lose_hand_commands()
         robot.step()
         if state := robot.low_state():
             self._states.write_bytes(state)
