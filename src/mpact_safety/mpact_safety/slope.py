@@ -13,6 +13,7 @@ from mpact_safety.findings import Finding
 _STEEPEST_DEG, _STEEPEST_STANDING_DEG, _STANDING_S = 9.0, 7.0, 0.5
 _LOADED_SHARE = 0.25  # of the robot's weight
 _LYING_STILL_RAD = 0.012  # in a tick; a foot that lands or rolls off its toes turns faster
+_ALIKE_RAD = 0.07  # planted soles that differ by more are not flat on the floor
 _SHARE_OF_A_TICK = 0.06
 
 
@@ -29,11 +30,12 @@ class SlopeGuard:
     def check(self, footing: Footing, *, engaged: bool) -> Iterator[Finding]:
         """Call every tick. Until the robot balances by itself, its feet say nothing."""
         lean = footing.sole_normals[:, :2]
+        is_on_edge = footing.planted_s > 0 and math.dist(*lean) > _ALIKE_RAD
         for foot, load in enumerate(footing.foot_loads):
             is_still = math.dist(lean[foot], self._last_lean[foot]) < _LYING_STILL_RAD
             if not engaged:
                 self._floor_lean[foot] = 0
-            elif load > _LOADED_SHARE and is_still:
+            elif load > _LOADED_SHARE and is_still and not is_on_edge:
                 self._floor_lean[foot] += _SHARE_OF_A_TICK * (lean[foot] - self._floor_lean[foot])
         self._last_lean = lean
         left, right = self._floor_lean

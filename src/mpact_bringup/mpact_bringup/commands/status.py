@@ -19,13 +19,13 @@ def status_report(status: "RobotStatus") -> dict[str, Any]:
     """A robot's status as a command's report."""
     from mpact_safety.findings import from_readings, plain_readings
 
-    measured = {name: found.measurement for name, found in from_readings(status.readings).items()}
+    details = {name: found.measurement for name, found in from_readings(status.readings).items()}
     readings = plain_readings(status.readings)
     return {
         "mode": status.mode,
         "faults": status.faults,
         "conditions": status.conditions,
-        "measured": measured or None,
+        "details": details or None,
         "next": status.prompt or None,
         "owners": status.owners or None,
         "playing": status.playing or None,

@@ -52,6 +52,7 @@ def _on_the_emulator(control: g1.Control, parameters: Mapping[str, Any]) -> Iter
 
     with live_site(control, **parameters) as site:
         site.await_nodes()
+        site.client.check = site.nodes.check  # a node that ends says why
         yield ScoredRobot(
             Robot(RosBackend(site.client)),
             lambda: msgspec.convert(site.outcome(), Outcome),
