@@ -17,6 +17,7 @@ MAX_CHUNK_S, MAX_CHUNK_ROWS = 10.0, 2000
 SILENCE_S = 0.5  # a stream that has had no target for this long is over
 
 _SHORTEST_PERIOD_S = 0.001
+_FURTHEST_FROM_BODY_M = 5.0  # only in odom can a wrist's position be larger
 # What may be streamed: how many numbers each has, and the size past which one is a mistake.
 _OF_EACH_SIDE = {
     "position_m": (3, 1000.0),
@@ -106,6 +107,8 @@ class TargetChunk:
         for name, rows in self.rows.items():
             require_choice("target", name, QUANTITIES)
             size, largest = QUANTITIES[name]
+            if name.endswith("position_m") and self.frame != g1.ODOM_FRAME:
+                largest = _FURTHEST_FROM_BODY_M
             if np.abs(finite_array(name, rows, (len(times_s), size))).max() > largest:
                 raise InputError(f"{name} is beyond {largest:.3g}; is it in other units?")
             if name.endswith("quat_wxyz") and (np.linalg.norm(rows, axis=1) < 0.5).any():

@@ -9,15 +9,18 @@ from scipy.spatial.transform import Rotation
 import mpact
 from mpact import HandTarget, Targets
 from mpact_core import g1
+from mpact_core.errors import MotionError
 from mpact_core.hand import PINCH_IN_WRIST_M, pinch_point_m
 from mpact_core.rotations import matrix_from_quat
-from mpact_core.scene import Scene
+from mpact_core.scene import Scene, Surface
 from mpact_core.targets import TargetChunk
 from mpact_eval.wild_streams import evaluate_wild_streams
 from mpact_ik.planner import ArmPlanner
 from mpact_ik.settings import IkSettings
+from mpact_ik.streaming.furniture import edges_m
 from mpact_ik.streaming.senders import Senders
 from mpact_ik.streaming.timeline import Timeline
+from mpact_ik.streaming.walking import velocity_past
 from mpact_policy.arbiter import Arbiter
 from mpact_policy.direct_link import CommandScheduler, DirectLink
 from mpact_policy.settings import TrackerSettings
@@ -72,6 +75,65 @@ def test_a_hanging_hand_comes_over_the_table_lifts_a_block_and_slides_on_the_top
     tips_m = odom_from_torso.act(pinch_point_m(robot.hand("right"), "right"))
     assert tips_m[1] == pytest.approx(-0.4, abs=0.05) and 0.8 < tips_m[2] < 0.86
     assert result.hindrances == {"right_arm": "the table is in the way"}
+
+
+def test_a_hand_that_is_sent_down_through_a_block_presses_it_without_a_fault(robot):
+    robot.reset(3, "tabletop")
+    world = robot.backend.stack.world
+    block_m = world.object_position_m(next(name for name in world.object_bodies if "red" in name))
+    stream(robot, 3.5, pinching_at(block_m + np.array([0, 0, 0.12]), 0.0))
+    down, hindrances = pinching_at(block_m - np.array([0, 0, 0.1]), 0.0), set()
+    for _ in range(60):
+        hindrances.update(stream(robot, 0.04, down).hindrances.values())
+    assert "the arm presses on something" in hindrances and not robot.state().faults
+
+
+def test_an_arm_comes_back_from_targets_that_it_cannot_reach(robot):
+    for position_m, seconds in (
+        ([0.3, -0.2, 0.2], 1),
+        ([0.26, -0.2, -0.3], 1),
+        ([0.3, 0.3, 0.2], 1),
+    ):
+        stream(robot, seconds, Targets(right=HandTarget(position_m, np.eye(3))))
+    result = stream(robot, 2, Targets(right=HandTarget([1.2, -0.2, 0.2], np.eye(3))))
+    assert result.hindrances == {"right_arm": "the target is out of reach"}
+    stream(robot, 1.5, Targets(right=HandTarget([0.25, -0.2, 0.15], np.eye(3))))
+    assert robot.hand("right").position_m == pytest.approx([0.25, -0.2, 0.15], abs=0.01)
+    assert robot.state().joint_rad["right_elbow_joint"] < 1  # and not bent backwards
+
+
+def test_a_wrist_that_the_tracker_bends_outwards_does_not_hit_the_trunk(robot):
+    twisted_rad = [0.6, 0.3, -1.65, 0.5, 1.95, 0.0, 1.1]  # the back of the hand is at the belly
+    world, touched = robot.backend.stack.world, set()
+    for _ in range(75):
+        stream(robot, 0.04, Targets(left_joints_rad=twisted_rad))
+        for bodies in world.model.geom_bodyid[world.data.contact.geom]:
+            names = [world.model.body(body).name for body in bodies]
+            if sum("left_hand" in name or "left_wrist" in name for name in names) == 1:
+                touched.update(names)
+    assert not touched
+
+
+def test_a_walk_keeps_off_a_table_and_off_its_corner_that_was_out_of_view(standing_state):
+    seen_m = np.array([(0.2, -0.3), (0.8, -0.55), (0.8, 0.55), (0.2, 0.3)])
+    table_m = edges_m(Scene(surfaces=(Surface(0.8, seen_m),)))
+
+    def allowed(velocity, x_m, y_m):
+        state = replace(standing_state, pelvis_position_m=np.array([x_m, y_m, 0.76]))
+        return velocity_past(table_m, np.array(velocity), state)
+
+    assert allowed([0, 0.8, 0.5], -3, 0) == pytest.approx([0, 0.8, 0.5])
+    forward_m_s, left_m_s, _ = allowed([0, 1.2, 0], 0, 0)
+    assert forward_m_s < 0 < left_m_s <= 0.31
+    with pytest.raises(MotionError, match="in the way"):
+        allowed([0, 0.3, 0], 0.2, -0.85)
+
+
+def test_a_round_table_gets_no_corners():
+    angles_rad = np.linspace(0, 2 * np.pi, 40, endpoint=False)
+    outline_m = 0.4 * np.column_stack([np.cos(angles_rad), np.sin(angles_rad)])
+    points_m = edges_m(Scene(surfaces=(Surface(0.8, outline_m),)))
+    assert np.linalg.norm(points_m[:, :2], axis=1) == pytest.approx(0.4, abs=0.005)
 
 
 def test_a_far_target_is_approached_and_silence_stops_arm_and_base(robot):
@@ -179,6 +241,7 @@ def test_wild_targets_pass_no_limit_and_hit_nothing():
         (Targets(left=HandTarget([0, np.nan, 0])), {}, "not finite"),
         (Targets(left=HandTarget(rotation=np.ones((3, 3)))), {}, "not a rotation"),
         (Targets(left=HandTarget(aperture_m=50)), {}, "other units"),
+        (Targets(left=HandTarget([300, 200, 150])), {}, "other units"),
         (Targets(left=[0.3, 0.2, 0.1]), {}, "must be an mpact.HandTarget"),
         (Targets(left=HandTarget(AHEAD_M), left_joints_rad=[0] * 7), {}, "not both"),
         (Targets(right_joints_rad=[0] * 6), {}, "shape"),

@@ -123,7 +123,8 @@ class KeyMapping(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise BadReply(f"the reply's {key} is empty")
             if rows.ndim != 2 or rows.shape[1] != sum(sizes) or len(rows) > MAX_CHUNK_ROWS:
                 raise BadReply(
-                    f"the reply's {key} has shape {rows.shape}, not (steps, {sum(sizes)})"
+                    f"the reply's {key} has shape {rows.shape}, not (steps, {sum(sizes)}); "
+                    "a mapping file says what its numbers are"
                 )
             for (name, _), values in zip(parts, np.hsplit(rows, np.cumsum(sizes)), strict=False):
                 columns[name] = values

@@ -11,6 +11,8 @@ from typing import Any
 
 from mpact_bringup import arguments
 
+_GREETING_S = 10.0  # a server that is up answers at once, however long its policy thinks
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -37,7 +39,11 @@ def run(options: Namespace) -> dict[str, Any]:
     if options.rate:
         mapping = replace(mapping, rate_hz=checked_number("--rate", options.rate, 1, 200))
     kind = vla.Gr00tClient if is_gr00t else vla.OpenpiClient
-    with mpact.connect() as robot, closing(kind(options.address, mapping, token=token)) as client:
+    timeout_s = min(options.timeout, _GREETING_S)
+    with (
+        mpact.connect() as robot,
+        closing(kind(options.address, mapping, token=token, timeout_s=timeout_s)) as client,
+    ):
         result = vla.run(
             robot, client, options.instruction, seconds=options.seconds, timeout_s=options.timeout
         )

@@ -25,16 +25,16 @@ from mpact_ik.streaming.follower import (
     WristAim,
 )
 from mpact_ik.streaming.gaps import Gaps, NearPairs
+from mpact_ik.streaming.margins import Margins
+from mpact_ik.streaming.pressing import Pressing
 from mpact_ik.streaming.wishes import Wishes
 from mpact_ik.timing import ARM, FINGERS
 
 _SHORT_OF_TARGET_M = 0.02
 _PRESSING_M, _SCENE_FIRST_M = 0.012, 0.025  # a shoulder is always near the torso
-_STRAYING_S = 0.025  # a joint strays by about as far as it moves in this time
-_WALKING_RAD = 0.08
-# How much nearer to the scene a body that turns at some rad/s may soon carry an arm.
-_SWAY_M = ((0.15, 0.5), (0.0, 0.035))
+_DEEPEST_AIM_M = 0.03
 _LEAST_GAIN_M = 0.015  # over the whole plan
+_PRESSES = "the arm presses on something"
 _LIMB = {side: g1.limb_indices(side) for side in g1.SIDES}
 
 
@@ -55,39 +55,25 @@ class ArmPlan:
         rows_rad = self.rows_rad.take(np.arange(Follower.ROWS) + ticks, axis=0, mode="clip")
         return replace(self, tick_0_ns=tick_0_ns, rows_rad=rows_rad)
 
+    @property
+    def top_speed_rad_s(self) -> float:
+        """Of any of the arm's joints."""
+        return float(np.abs(np.diff(self.rows_rad[:, ARM], axis=0)).max() / g1.TICK_S)
+
     def path(self, side: g1.Side) -> ArmPath:
         """From tick 0 on."""
         return ArmPath(side, self.rows_rad[Follower.TICK_0 :])
-
-
-@dataclass(frozen=True, eq=False)
-class _Stray:
-    """How far the real arm is from its plan, and may yet get at the plan's speed."""
-
-    measured_rad: Floats
-    likely_rad: float
-
-    @classmethod
-    def of(cls, side: g1.Side, plan: ArmPlan, state: RobotState, *, is_walking: bool) -> "_Stray":
-        planned_rad = plan.at(state.stamp_ns).rows_rad[Follower.TICK_0, ARM]
-        speed_rad_s = np.abs(np.diff(plan.rows_rad[:, ARM], axis=0)).max() / g1.TICK_S
-        likely_rad = _STRAYING_S * speed_rad_s + (_WALKING_RAD if is_walking else 0)
-        return cls(state.joint_rad[g1.ARM[side]] - planned_rad, likely_rad)
-
-    def lost_room_m(self, slopes_m_rad: Floats) -> Floats:
-        nearer_m: Floats = np.maximum(-slopes_m_rad @ self.measured_rad, 0)
-        lost_m: Floats = nearer_m + self.likely_rad * np.linalg.norm(slopes_m_rad, axis=1)
-        return lost_m
 
 
 class StreamedArms:
     """Turns wishes into plans that keep the limits, and slide along whatever is in the way."""
 
     def __init__(self, kinematics: Kinematics, settings: IkSettings, gaps: Gaps) -> None:
-        self.kinematics, self._gaps = kinematics, gaps
+        self.kinematics, self._gaps, self._margins = kinematics, gaps, Margins()
         self._solvers = {side: ArmSolver(kinematics, side) for side in g1.SIDES}
         self._followers = {side: Follower(self._solvers[side], settings) for side in g1.SIDES}
         self._pinches = {side: Pinch(kinematics, side) for side in g1.SIDES}
+        self._pressings = {s: Pressing(kinematics, self._solvers[s], s) for s in g1.SIDES}
         self._near: dict[int, NearPairs] = {}
         self._measured_ns = self._turn = 0
 
@@ -113,18 +99,24 @@ class StreamedArms:
         """
         now_s = state.stamp_ns / 1e9
         times_s = tick_0_ns / 1e9 + AIMED_TICKS * g1.TICK_S
-        strays = {
-            side: _Stray.of(side, plan, state, is_walking=is_walking)
-            for side, plan in plans.items()
-        }
+        self._margins.update(
+            {
+                s: plan.at(state.stamp_ns).rows_rad[Follower.TICK_0, ARM]
+                for s, plan in plans.items()
+            },
+            {side: plan.top_speed_rad_s for side, plan in plans.items()},
+            state,
+            is_walking=is_walking,
+        )
         plans = {
             side: self._with_fingers(side, plan.at(tick_0_ns), wishes, now_s)
             for side, plan in plans.items()
         }
         torso_from = {g1.ODOM_FRAME: self.kinematics.torso_from_odom(state)}
         torso_from |= {frame: self.kinematics.torso_from(frame) for frame in GOAL_FRAMES[1:]}
+        odom_rotation = torso_from[g1.ODOM_FRAME].rotation
         near = self._near_pairs(plans, state)
-        sway_m = float(np.interp(np.linalg.norm(state.gyro_rad_s), *_SWAY_M))
+        lost_m = {tick: self._margins.lost_m(pairs) for tick, pairs in near.items()}
         renewed = dict(plans)
         for side, plan in plans.items():
             aim: WristAim | Floats | None = None
@@ -133,10 +125,30 @@ class StreamedArms:
                 aim = detours_rad.get(side, joints_rad)
                 if aim is None:
                     aim = _wrist_aim(plan, *wishes.wrist_poses(side, times_s, now_s, torso_from))
-            rooms = {tick: _room(side, tick, near[tick], renewed, strays, sway_m) for tick in near}
-            rows_rad = self._followers[side].corrected(plan.rows_rad, aim, rooms)
+            rooms = {tick: _room(side, tick, near[tick], lost_m[tick], renewed) for tick in near}
+            felt = self._pressings[side].felt_gap(state, odom_rotation)
+            if felt := (None if is_walking else felt):
+                rooms = {tick: _with_felt(room, tick, plan, *felt) for tick, room in rooms.items()}
+            eased = aim
+            if isinstance(aim, WristAim):
+                eased = self._short_of_scene(side, plan, aim, rooms[HORIZON_TICKS], odom_rotation)
+            rows_rad = self._followers[side].corrected(plan.rows_rad, eased, rooms)
             renewed[side] = self._judged(side, replace(plan, rows_rad=rows_rad), aim)
+            if felt:
+                renewed[side] = replace(renewed[side], hindrance=_PRESSES)
         return renewed
+
+    def _short_of_scene(
+        self, side: g1.Side, plan: ArmPlan, aim: WristAim, room: Room, torso_from_odom: Floats
+    ) -> WristAim:
+        """An aim deep inside a table would twist the whole arm, to win a last centimetre."""
+        if room.towards_scene is None:
+            return aim
+        towards = torso_from_odom @ room.towards_scene
+        end_m = self._solvers[side].wrist(plan.rows_rad[-1, ARM]).translation
+        depths_m = (aim.positions_m - end_m) @ towards - max(room.to_scene_m, 0)
+        excess_m = (depths_m - _DEEPEST_AIM_M).clip(0)
+        return replace(aim, positions_m=aim.positions_m - np.outer(excess_m, towards))
 
     def _with_fingers(self, side: g1.Side, plan: ArmPlan, wishes: Wishes, now_s: float) -> ArmPlan:
         """Without a target the fingers end their motion and stay, so a grip outlasts silence."""
@@ -158,7 +170,9 @@ class StreamedArms:
         for tick in ticks[self._turn :: 2] if is_recent else ticks:
             for side, plan in plans.items():
                 joint_rad[_LIMB[side]] = plan.rows_rad[Follower.TICK_0 + tick]
-            self._near[tick] = self._gaps.near_pairs(tick, joint_rad, pelvis.homogeneous)
+            self._near[tick] = self._gaps.near_pairs(
+                tick, joint_rad, pelvis.homogeneous, self._margins.watched_m
+            )
         return self._near
 
     def _judged(self, side: g1.Side, plan: ArmPlan, aim: WristAim | Floats | None) -> ArmPlan:
@@ -174,13 +188,15 @@ class StreamedArms:
         short_m = float(np.linalg.norm(wanted.translation - end.translation))
         gain_m = np.linalg.norm(wanted.translation - wrist(arm_rad[0]).translation) - short_m
         is_held_up = short_m > _SHORT_OF_TARGET_M and gain_m < _LEAST_GAIN_M
-        hindrance = self._hindrance(side) if is_held_up else ""
+        hindrance = self._hindrance(side, wanted) if is_held_up else ""
         return ArmPlan(plan.tick_0_ns, plan.rows_rad, kept, wanted, short_m, hindrance)
 
-    def _hindrance(self, side: g1.Side) -> str:
-        near = self._near[HORIZON_TICKS]
-        room_m = np.where(near.slopes_m_rad[side].any(axis=1), near.room_m, np.inf)
-        room_m = room_m - _SCENE_FIRST_M * near.is_scene
+    def _hindrance(self, side: g1.Side, wanted: pin.SE3) -> str:
+        near, solver = self._near[HORIZON_TICKS], self._solvers[side]
+        is_too_far = np.linalg.norm(wanted.translation - solver.shoulder_m) > solver.reach_m
+        counts = near.slopes_m_rad[side].any(axis=1) & (near.is_scene | ~is_too_far)
+        room_m = np.where(counts, near.room_m - _SCENE_FIRST_M * near.is_scene, np.inf)
+        room_m -= self._margins.lost_m(near)
         if room_m.min(initial=np.inf) < _PRESSING_M:
             return f"the {near.others[room_m.argmin()]} is in the way"
         return "the target is out of reach"
@@ -194,20 +210,27 @@ def _wrist_aim(plan: ArmPlan, positions_m: Floats | None, rotations: Floats | No
     return WristAim(positions_m, rotations)
 
 
+def _with_felt(room: Room, tick: int, plan: ArmPlan, room_m: float, slopes_m_rad: Floats) -> Room:
+    """A room with one more gap, which was felt where the arm is at tick 0."""
+    moved_rad = plan.rows_rad[Follower.TICK_0 + tick, ARM] - plan.rows_rad[Follower.TICK_0, ARM]
+    return replace(
+        room,
+        room_m=np.append(room.room_m, room_m + slopes_m_rad @ moved_rad),
+        slopes_m_rad=np.vstack([room.slopes_m_rad, slopes_m_rad]),
+    )
+
+
 def _room(
-    side: g1.Side,
-    tick: int,
-    near: NearPairs,
-    plans: dict[g1.Side, ArmPlan],
-    strays: dict[g1.Side, _Stray],
-    sway_m: float,
+    side: g1.Side, tick: int, near: NearPairs, lost_m: Floats, plans: dict[g1.Side, ArmPlan]
 ) -> Room:
     """The pairs that one arm has a part in, with the room that both arms' plans leave at a tick."""
-    room_m = near.room_m - sway_m * near.is_scene
+    room_m = near.room_m - lost_m
     for each, plan in plans.items():
         moved_rad = plan.rows_rad[Follower.TICK_0 + tick, ARM] - near.arms_rad[each]
         room_m = room_m + near.slopes_m_rad[each] @ moved_rad
-        room_m = room_m - strays[each].lost_room_m(near.slopes_m_rad[each])
     is_own = near.slopes_m_rad[side].any(axis=1)
-    to_scene_m = float(room_m[is_own & near.is_scene].min(initial=np.inf))
-    return Room(room_m[is_own], near.slopes_m_rad[side][is_own], to_scene_m)
+    room = Room(room_m[is_own], near.slopes_m_rad[side][is_own])
+    if not len(at_scene := np.flatnonzero(is_own & near.is_scene)):
+        return room
+    nearest = at_scene[room_m[at_scene].argmin()]
+    return replace(room, to_scene_m=float(room_m[nearest]), towards_scene=near.normals[nearest])

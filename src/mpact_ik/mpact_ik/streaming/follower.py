@@ -32,18 +32,20 @@ _KNOT_TICKS = (-1, 0, 1, 2, 3, 5, 8, 12, 16, HORIZON_TICKS)
 _AIM_WEIGHTS = np.array([1.2, 1.4, 1.4, 1.0, 0.5, 0.2])
 _JOINT_WEIGHT_M = 0.2  # what a radian of error counts as
 # The same for the wrist's turn, by the room to the scene: a hand on a table must not tip over.
-_TURN_WEIGHTS_M = ((0.0, 0.015), (0.35, 0.08))
+_TURN_WEIGHTS_M = ((0.02, 0.04), (0.35, 0.08))
 _FURTHEST_AIM_M, _FURTHEST_AIM_RAD = 0.2, 0.6  # a far target pulls no harder than this
 _SPEED_COST, _ACCELERATION_COST, _JERK_COST = 0.02, 0.4, 0.4  # m, for each radian a tick
 _STEADYING_COST = 0.01  # m for each radian of correction
 _POSTURE_WEIGHT_M, _RELAXING_PER_M = 0.03, 2.0
 _LARGEST_CORRECTION_RAD = 0.12  # gaps and Jacobians hold only so far from where they were taken
 _APPROACH_TICKS = 4  # a gap closes no faster than this, since the real arm would overshoot
-_RETREAT_WEIGHT, _SLOWING_WEIGHT = 7.0, 40.0
+_RETREAT_WEIGHT, _SLOWING_WEIGHT = 10.0, 40.0
 _HEADROOM, _BRINK, _HAND_HEADROOM = 0.99, 0.9999, 0.88
 # Far behind the back or twisted further, the tracker follows too loosely.
 _LOWEST_RAD = np.array([-2.6, -np.inf, -1.7, -np.inf, -np.inf, -np.inf, -np.inf])
 _HIGHEST_RAD = np.array([1.2, np.inf, 1.7, np.inf, np.inf, np.inf, np.inf])
+# A wrist that is pulled past a straight elbow bends it backwards, and then finds no way back.
+_ELBOW, _STRAIGHT_RAD, _UNBENDING_WEIGHT_M = 3, 1.35, 0.4
 
 
 def _correction_shapes() -> Floats:
@@ -75,7 +77,8 @@ class Room:
 
     room_m: Floats  # (pairs,)
     slopes_m_rad: Floats  # (pairs, 7)
-    to_scene_m: float  # the least room to anything but the robot
+    to_scene_m: float = np.inf  # the least room to anything but the robot
+    towards_scene: Floats | None = None  # the direction of that, in the odom frame
 
 
 class Follower:
@@ -92,6 +95,7 @@ class Follower:
         self._lower_rad = np.maximum(solver.lower_rad, _LOWEST_RAD)
         self._upper_rad = np.minimum(solver.upper_rad, _HIGHEST_RAD)
         tick_s = pace * g1.TICK_S
+        self._longest_hand_step_m = _HEADROOM * settings.hand_speed_m_s * tick_s
         self._hand_step_m = _HAND_HEADROOM * settings.hand_speed_m_s * tick_s
         self._finger_step_rad = _HEADROOM * MAX_FINGER_SPEED_RAD_S * tick_s
         limits_rad = (
@@ -135,6 +139,7 @@ class Follower:
         if isinstance(aim, WristAim):
             turn_weight_m = float(np.interp(rooms[HORIZON_TICKS].to_scene_m, *_TURN_WEIGHTS_M))
             pulls = self._pull_on_wrist(arm_rad, aim, wrists, np.array(jacobians), turn_weight_m)
+            pulls.append(self._pull_on_elbow(arm_rad))
         else:
             pulls = self._pull_on_joints(arm_rad, aim)
         hand_bounds, slowing = self._hand_speed_limit(arm_rad, np.array(jacobians))
@@ -151,9 +156,24 @@ class Follower:
         amounts, _, outcome, _ = daqp.solve(hessian, gradient, rows, upper, lower)
         if outcome <= 0 or not np.isfinite(amounts).all():
             return plan_rad
+        correction_rad = self._within_limits(arm_rad, _SHAPES @ amounts.reshape(-1, 7))
         plan_rad = plan_rad.copy()
-        plan_rad[:, ARM] += self._within_limits(arm_rad, _SHAPES @ amounts.reshape(-1, 7))
+        plan_rad[:, ARM] += self._within_hand_speed(arm_rad, correction_rad)
         return plan_rad
+
+    def _within_hand_speed(self, arm_rad: Floats, correction_rad: Floats) -> Floats:
+        """As much of a correction as the wrist's true steps allow; the bound estimates them."""
+        for share in (1.0, 0.5, 0.25):
+            rows_rad = (arm_rad + share * correction_rad)[self.TICK_0 : self._free.stop]
+            if (
+                np.abs(np.diff(rows_rad, axis=0)).sum(axis=1).max() * self._solver.reach_m
+                < self._longest_hand_step_m
+            ):
+                return share * correction_rad
+            wrists_m = [self._solver.wrist(row_rad).translation for row_rad in rows_rad]
+            if np.linalg.norm(np.diff(wrists_m, axis=0), axis=1).max() < self._longest_hand_step_m:
+                return share * correction_rad
+        return np.zeros_like(correction_rad)
 
     def _within_limits(self, arm_rad: Floats, correction_rad: Floats) -> Floats:
         """As much of a correction as passes no limit, whatever the solver's tolerance was."""
@@ -195,6 +215,12 @@ class Follower:
         swivel_slopes = _by_amounts(AIMED_TICKS[-1:], _POSTURE_WEIGHT_M * swivel[None, None])
         swivel_error = _POSTURE_WEIGHT_M * swivel[None] @ (wanted_rad - end_rad)
         return [(slopes, (weights * errors).ravel()), (swivel_slopes, swivel_error)]
+
+    def _pull_on_elbow(self, arm_rad: Floats) -> tuple[Floats, Floats]:
+        past_rad = arm_rad[self.TICK_0 + AIMED_TICKS, _ELBOW] - _STRAIGHT_RAD
+        weights = _UNBENDING_WEIGHT_M * _AIM_WEIGHTS * (past_rad > 0)
+        slopes = _by_amounts(AIMED_TICKS, weights[:, None, None] * _JOINTS[_ELBOW])
+        return slopes, -weights * past_rad
 
     def _pull_on_joints(self, arm_rad: Floats, aim: Floats | None) -> list[tuple[Floats, Floats]]:
         if aim is None:  # every step that is left counts against it

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mpact_core import g1
+from mpact_core.arrays import Floats
 from mpact_core.errors import InputError, MotionError
 from mpact_core.paths import BRAKING_NS
 from mpact_core.results import StreamResult
@@ -137,11 +138,10 @@ class Stream:
             plans = self._renewed_plans(link, state, start_ns)
         if tells_base := "base" in self._parts and now_s >= self._base_told_s + _BASE_PERIOD_S:
             self._base_told_s = now_s
-            velocity = self._wishes.value_now("velocity", now_s)
-            velocity = np.zeros(3) if velocity is None else velocity
+            velocity, no_room = self._velocity(state)
             if (wanted_m := self._wishes.value_now("height_m", now_s)) is not None and plans:
                 height_m = self._surroundings.lowest_clear_m(float(wanted_m[0]), state)
-                no_room = _NO_ROOM if height_m > wanted_m[0] else ""
+                no_room = no_room or (_NO_ROOM if height_m > wanted_m[0] else "")
                 height_m = self._surroundings.gently_m(height_m, state)
         if not (plans or tells_base):
             return
@@ -157,6 +157,15 @@ class Stream:
         self._plans = plans
         if self._timely_ticks % _TIMELY_TICKS == 0:
             self._lead_ticks = max(3 * self._lead_ticks // 4, 1)
+
+    def _velocity(self, state: RobotState) -> tuple[Floats, str]:
+        """What the base is told, and why if that is to stop short."""
+        if (wanted := self._wishes.value_now("velocity", state.stamp_ns / 1e9)) is None:
+            return np.zeros(3), ""
+        try:
+            return self._surroundings.safe_velocity(wanted, state), ""
+        except MotionError as error:
+            return np.zeros(3), str(error)
 
     def _renewed_plans(
         self, link: BodyLink, state: RobotState, start_ns: int

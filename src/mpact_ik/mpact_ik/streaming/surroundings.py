@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from mpact_core.arrays import Floats
 from mpact_core.bend import Bend, bent_state, knee_rad_to_sink, pose_of
 from mpact_core.floor_pose import FloorPose
 from mpact_core.kinematics import Kinematics
@@ -14,7 +15,9 @@ from mpact_core.table import NO_TABLE
 from mpact_ik.collision import is_body_clear_of, solids_round_body
 from mpact_ik.settings import IkSettings
 from mpact_ik.shapes import Solid, box_solid
+from mpact_ik.streaming.furniture import edges_m
 from mpact_ik.streaming.gaps import Gaps
+from mpact_ik.streaming.walking import velocity_past
 
 _LOOK_AFTER_M, _LOOK_AFTER_RAD, _STALE_NS = 0.2, 0.35, 5_000_000_000
 _HEIGHT_STEP_M, _LOWEST_M = 0.02, 0.6
@@ -43,6 +46,7 @@ class StreamSurroundings:
         self.gaps = Gaps(kinematics, settings)
         self._kinematics, self._table_m, self._sight = kinematics, settings.table_m, sight
         self.scene = Scene()
+        self._edges_m = edges_m(self.scene)
         self._looked_from: FloorPose | None = None
         self._body_solids: list[Solid] | None = None
         self._is_clear_at: dict[int, bool] = {}  # by the height, in steps
@@ -61,9 +65,18 @@ class StreamSurroundings:
         """At each tick on which an arm is streamed."""
         if self._has_moved(state):
             self._look(state)
+        self._take_scene(state)
+
+    def safe_velocity(self, velocity: Floats, state: RobotState) -> Floats:
+        """A velocity that keeps the body off the tables, or a MotionError with why."""
+        self._take_scene(state)
+        return velocity_past(self._edges_m, velocity, state)
+
+    def _take_scene(self, state: RobotState) -> None:
         if self._sight.scene is not self.scene:
             self.scene, self._body_solids, self._is_clear_at = self._sight.scene, None, {}
             self.gaps.see(self.scene, state.pelvis_position_m)
+            self._edges_m = edges_m(self.scene)
 
     def lowest_clear_m(self, height_m: float, state: RobotState) -> float:
         """A height of the pelvis, or the lowest above it at which the body touches nothing."""
