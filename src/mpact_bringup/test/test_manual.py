@@ -155,6 +155,7 @@ def users_files(tmp_path_factory):
         write(folder / name / f"{number}.npz", (STORED / "episodes/touch_000000.npz").read_bytes())
     for name in ("egodex/test", "people"):
         hand_samples.egodex(folder / name)
+    shutil.copy(folder / "people/task/0.hdf5", folder / "people/task/1.hdf5")  # to be held out
     write(folder / "arm.csv", hand_samples.table_text(fingers=(0, 0, 1), thumb=(0, -1, 0)))
     write(folder / "mine.jsonl", json.dumps({"text": "halt", "steps": [{"do": "stop"}]}))
     write(folder / "prompts.csv", "instruction,skill\ntake a bow,bow\nsing,none\n")
