@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ import mpact
 from mpact_core import g1
 from mpact_core.steps import Skill
 from mpact_node import interface, network
+from mpact_sim_bridge.graph_backend import GraphBackend
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 LEFT_M, RIGHT_M = [0.25, 0.2, 0.2], [0.25, -0.2, 0.2]
@@ -203,6 +205,15 @@ while True:
         client.kill()
     run_until(graph, lambda: statuses[-1].is_over and not graph.state().owners)
     assert statuses[-1].reason == "the program that asked for it has gone"
+
+
+def test_in_lock_step_a_stream_is_awaited_for_a_tick_that_the_client_has_yet_to_hear_of():
+    backend = GraphBackend.__new__(GraphBackend)
+    backend._stream, backend.client = SimpleNamespace(is_open=True), SimpleNamespace(stamp_ns=20)
+    backend._holds_clock, backend._allowed_ns, backend._streamed_ns = True, 40, 20
+    assert not backend._is_stream_ready()
+    backend._streamed_ns = 40
+    assert backend._is_stream_ready()
 
 
 def test_a_stream_ends_when_its_client_is_never_heard(graph):

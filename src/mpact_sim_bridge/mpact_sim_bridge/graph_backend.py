@@ -81,7 +81,9 @@ class GraphBackend(RosBackend):
 
     def _is_stream_ready(self) -> bool:
         is_open = self._stream and self._stream.is_open
-        return not is_open or (self._streamed_ns or 0) >= self.client.stamp_ns
+        # The client may hear of a state later than `sleep` does. Going on then would make the
+        # stream miss a tick, and wait in vain for the next.
+        return not is_open or (self._streamed_ns or 0) >= self._start_ns()
 
     def _allow_time(self, stamp_ns: int) -> None:
         if self._holds_clock and stamp_ns > self._allowed_ns:
