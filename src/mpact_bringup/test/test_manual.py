@@ -193,6 +193,10 @@ def test_the_commands_run(page, users_files, tmp_path, monkeypatch, capsys, mpac
         shutil.copytree(users_files, tmp_path, symlinks=True, dirs_exist_ok=True)
     if any(line.startswith("data record demos") for line in lines):
         shutil.rmtree(tmp_path / "demos")  # the page makes its own
+    if page.name == "vocabulary.md":  # there the name is of hands' motion, not the whole body's
+        with np.load(hand_samples.clips(tmp_path)) as one:
+            twice = {key: np.concatenate([one[key]] * 2) for key in one if key != "fps"}
+            np.savez(tmp_path / "cmu.npz", fps=one["fps"], **twice)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ROS_DOMAIN_ID", "94")
     robots = []
