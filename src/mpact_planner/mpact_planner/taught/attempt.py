@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -13,15 +14,14 @@ from mpact_core.errors import UnreachableError
 from mpact_core.hand import HandState
 from mpact_core.scene import Scene, SeenObject
 from mpact_ik.collision import Surroundings
+from mpact_ik.limb import BlockedError
 from mpact_planner.manipulation.attempts import SLIPPING_NS, Missed
 from mpact_planner.manipulation.contact import (
     OPEN_M,
     UP,
     Approach,
     Contact,
-    in_frame,
     lengths,
-    postures_over_a_table,
     shifted,
     with_aperture,
 )
@@ -30,11 +30,13 @@ from mpact_planner.manipulation.hand_motion import HandMotion
 from mpact_planner.manipulation.hands import Hands
 from mpact_planner.manipulation.placements import Held
 from mpact_planner.taught.layout import Layout
+from mpact_planner.taught.reaching import Leeway, Reach
 from mpact_planner.taught.task_file import KeyPose, TaughtTask
 
 _RISES_M = (0.0, 0.003, 0.007, 0.012)  # a demonstration may have pressed on the table
 _ROOMS_M = (0.04, 0.025)  # how much wider than a thing the hand opens, where it is tight
 _BACKING_OFF_M, _AT_HAND_M = 0.07, 0.1
+_LEAST_PUSH_M, _SHORT_M = 0.04, 0.025
 
 
 class Attempt:
@@ -49,13 +51,17 @@ class Attempt:
         self._held: dict[g1.Side, Held] = {}
         self._last: dict[g1.Side, Approach] = {}  # of the hands that are at work
 
-    async def prepare(self) -> None:
+    async def prepare(self, leeway: Leeway) -> None:
         """Find the arms' poses, and bend to them. An UnreachableError comes before an arm moves."""
         for side in self._task.sides:
             own_side = self.layout.frame.side_for(side)
-            points_m = [fingertips_m(goal, own_side) for goal in self._goals(side).values()]
-            find_way = partial(self._find_approaches, side)
-            await self._hands.choose([own_side], np.array(points_m), self._scene, find_way)
+            points_m = np.array(
+                [fingertips_m(goal, own_side) for goal in self._goals(side).values()]
+            )
+            # The bend suits the work. A pose that only hovers over it must not forbid leaning.
+            points_m[:, 2] = points_m[:, 2].clip(max=max(t.top_m[2] for t in self.layout.things))
+            find_way = partial(self._find_approaches, side, leeway)
+            await self._hands.choose([own_side], points_m, self._scene, find_way)
 
     async def run(self) -> None:
         """Go through the key poses, and take empty hands out of the camera's way.
@@ -86,48 +92,33 @@ class Attempt:
             if side in key_pose.hands
         }
 
-    def _find_approaches(self, side: g1.Side, hand: HandMotion) -> Approach:
+    def _find_approaches(self, side: g1.Side, leeway: Leeway, hand: HandMotion) -> Approach:
         """If it can, the hand spares the task's things that are to stay, by opening less wide."""
+        goals = self._goals(side)
+        slack_rad = self._task.turn_slack_rad.get(side, 0.0) if leeway.may_turn else 0.0
+
+        def find(
+            touched_ids: frozenset[int], widest_m: float, rises_m: Sequence[float]
+        ) -> Approach:
+            reach = Reach(hand, Surroundings(self._scene, touched_ids), leeway.spare_m)
+            narrowed = [with_aperture(g, min(g.aperture_m[0], widest_m)) for g in goals.values()]
+            approaches = reach.approaches(narrowed, rises_m, slack_rad)
+            self._approaches.update(zip(product(goals, [side]), approaches, strict=True))
+            return approaches[-1]
+
         roles = zip(self._task.roles, self.layout.things, strict=True)
         moving = [(role, thing.seen.id) for role, thing in roles if role.moves]
-        sparing = Surroundings(self._scene, frozenset(seen_id for _, seen_id in moving))
+        moving_ids = frozenset(seen_id for _, seen_id in moving)
         widths_m = [role.likeness.width_m for role, _ in moving]
         is_gripped = any(pose.grips for _, pose in self._task.hand_poses())
         for room_m in (OPEN_M, *(_ROOMS_M if is_gripped and widths_m else ())):
-            with suppress(UnreachableError):
-                widest_m = max(widths_m, default=0.0) + room_m
-                return self._approach_all(side, hand, sparing, widest_m, _RISES_M[:2])
-        touching = Surroundings(self._scene, self._role_ids)
-        return self._approach_all(side, hand, touching, OPEN_M, _RISES_M)
-
-    def _approach_all(
-        self,
-        side: g1.Side,
-        hand: HandMotion,
-        surroundings: Surroundings,
-        widest_m: float,
-        rises_m: Sequence[float],
-    ) -> Approach:
-        limb, stance = hand.limb_among(surroundings)
-        near_rad = list(postures_over_a_table(hand.side))
-
-        def approach_to(goal: HandState) -> Approach:
-            refusals = []
-            for rise_m in rises_m:
-                raised = shifted(goal, rise_m * UP)
-                try:
-                    limb_rad = limb.pose_for(in_frame(raised, stance.torso_from_odom), near_rad)
-                except UnreachableError as refusal:
-                    refusals.append(refusal)
-                else:
-                    return Approach(Contact(raised, np.zeros(3), np.zeros(3)), limb_rad, limb_rad)
-            raise refusals[0]
-
-        for number, goal in self._goals(side).items():
-            approach = approach_to(with_aperture(goal, min(goal.aperture_m[0], widest_m)))
-            self._approaches[number, side] = approach
-            near_rad = [approach.contact_rad, *postures_over_a_table(hand.side)]
-        return approach
+            try:
+                return find(moving_ids, max(widths_m, default=0.0) + room_m, _RISES_M[:2])
+            except BlockedError:
+                continue
+            except UnreachableError:  # the arm is at fault, and not the fingers
+                break
+        return find(self._role_ids, OPEN_M, _RISES_M)
 
     async def _go_to(self, number: int, key_pose: KeyPose) -> None:
         if not self._motions or len(self._task.sides) > 1:
@@ -138,11 +129,34 @@ class Attempt:
             if side not in self._motions:
                 self._motions[side] = await self._hands.motion(self.layout.frame.side_for(side))
             hand, approach = self._motions[side], self._approaches[number, side]
-            if pose.is_stroke or holds_with_both:  # these return at once, so hands move together
+            if (
+                pose.is_stroke
+                and not pose.grips
+                and self._is_push(side, approach, len(key_pose.hands))
+            ):
+                await self._push(hand, self._last[side], approach)
+            elif pose.is_stroke or holds_with_both:  # these return at once, so hands move together
                 await hand.depart("touch", approach, Surroundings(self._scene, self._role_ids))
             else:
                 await self._travel(hand, side, approach)
             self._last[side] = approach
+
+    def _is_push(self, side: g1.Side, approach: Approach, hands_at_work: int) -> bool:
+        if hands_at_work > 1 or side not in self._last:
+            return False
+        way_m = approach.contact.hand.position_m - self._last[side].contact.hand.position_m
+        return bool(lengths(way_m[:2]) > max(_LEAST_PUSH_M, 2 * abs(way_m[2])))
+
+    async def _push(self, hand: HandMotion, start: Approach, end: Approach) -> None:
+        """Stop short, and aim the rest afresh from how the torso now stands.
+
+        A long stroke sways the torso by a centimetre, and what is pushed too far stays there.
+        """
+        way_m = end.contact.hand.position_m - start.contact.hand.position_m
+        short = shifted(end.contact.hand, -_SHORT_M * way_m / lengths(way_m))
+        for approach in (replace(end, contact=replace(end.contact, hand=short)), end):
+            await hand.depart("touch", approach, Surroundings(self._scene, self._role_ids))
+            await hand.until_still()
 
     async def _travel(self, hand: HandMotion, side: g1.Side, approach: Approach) -> None:
         """Keep clear of the task's own things too, unless the key pose itself is too near them."""
@@ -201,6 +215,8 @@ class Attempt:
     async def _give_up(self) -> None:
         """Open the hands, and take them up and away."""
         await self._until_still()
+        for side in self._last:  # one hand may have failed before the other's turn came
+            self._motions[side] = await self._hands.motion(self.layout.frame.side_for(side))
         for side, approach in self._last.items():
             opened = with_aperture(approach.contact.hand, OPEN_M)
             upward = replace(approach, contact=Contact(opened, _BACKING_OFF_M * UP, np.zeros(3)))

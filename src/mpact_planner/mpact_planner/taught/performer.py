@@ -26,12 +26,14 @@ from mpact_planner.task import Abstained
 from mpact_planner.taught.attempt import Attempt
 from mpact_planner.taught.choosing import TokenChooser
 from mpact_planner.taught.layout import Layout, TaskFrame, cast
+from mpact_planner.taught.reaching import Leeway
 from mpact_planner.taught.task_file import OwnTasks, Role, TaughtTask
 
 _TRIES = 3
 _PACE = 0.6  # a share of the arms' limits, since nothing is known of how the things behave
 _SETTLING_NS = 400_000_000
 _SAME_PLACE_M = 0.02
+_SPARE_M = 0.008  # of reach, which is about what the torso sways by
 _SWINGS_RAD = (0.0, -0.35, 0.35, -0.7, 0.7)
 
 
@@ -66,6 +68,7 @@ class TaskPerformer:
             raise Abstained(f"cannot {name}: {refusal}") from None
 
         first = attempt.layout
+        shows_all = is_checkable and all(role.ending for role in task.roles if role.moves)
         for tries_left in reversed(range(_TRIES)):
             try:
                 await attempt.run()
@@ -77,8 +80,11 @@ class TaskPerformer:
             await context.senses.forget_scene()  # what is remembered must not pass for what is seen
             after = await _look(context)
             things = things_in(after)
-            if not (trouble := trouble or _shortfall(task, attempt.layout, things, first)):
+            shortfall = _shortfall(task, attempt.layout, things, first)
+            # A miss on the way does not matter if the look can show that all was done.
+            if not shortfall and (shows_all or not trouble):
                 return
+            trouble = trouble or shortfall
             if not tries_left:
                 raise MotionError(f"gave up after {_TRIES} tries: {trouble}")
             try:
@@ -155,19 +161,23 @@ async def _look_past_the_hands(task: TaughtTask, context: TaskContext, hands: Ha
 async def _first_in_reach(
     task: TaughtTask, layouts: list[Layout], scene: Scene, hands: Hands
 ) -> Attempt:
-    """One hand may swing round a thing where the demonstrations show that only its reach counts."""
+    """As it was shown, and with room to spare, if that can be.
+
+    One hand may swing round a thing where the demonstrations show that only its reach counts.
+    """
     may_swing = any(pose.anchor.heading in ("reach", "own") for _, pose in task.hand_poses())
     swings_rad = _SWINGS_RAD if may_swing and len(task.sides) == 1 else (0.0,)
-    refusals = []
-    for layout, swing_rad in product(layouts, swings_rad):
+    changes = [*((swing_rad, False) for swing_rad in swings_rad), (0.0, True)]
+    refusals: dict[float, UnreachableError] = {}
+    for spare_m, layout, (swing_rad, may_turn) in product((_SPARE_M, 0.0), layouts, changes):
         attempt = Attempt(task, replace(layout, swing_rad=swing_rad), scene, hands)
         try:
-            await attempt.prepare()
+            await attempt.prepare(Leeway(spare_m, may_turn))
         except UnreachableError as refusal:
-            refusals.append(refusal)
+            refusals.setdefault(spare_m, refusal)
         else:
             return attempt
-    raise refusals[0]
+    raise refusals[0.0]
 
 
 def _shortfall(

@@ -17,6 +17,7 @@ from mpact_core.files import atomic_path
 from mpact_perception.recognition import Likeness
 
 MAX_ROLES, MAX_KEY_POSES, MAX_WAIT_S = 8, 200, 60.0
+MAX_TURN_SLACK_RAD = 0.35
 AIM_SIZES = (0.0, 0.5, 1.0, 2.0, 4.0)  # of the way that is left, in primitives' reaches
 
 _MAX_BYTES = 2**20
@@ -96,6 +97,8 @@ class TaughtTask(_Entry, frozen=True):
         Meta(min_length=len(AIM_SIZES), max_length=len(AIM_SIZES)),
     ]
     episodes: int  # how many it was learned from
+    # How far each hand's rotation varied from its key poses', and so may be changed.
+    turn_slack_rad: dict[g1.Side, Annotated[float, Meta(ge=0, le=MAX_TURN_SLACK_RAD)]] = {}
 
     def __post_init__(self) -> None:
         anchors = [role.ending.anchor for role in self.roles if role.ending]

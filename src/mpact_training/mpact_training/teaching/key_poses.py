@@ -19,7 +19,14 @@ from mpact_core.errors import InputError
 from mpact_core.scene import depth_inside_m
 from mpact_planner.manipulation.contact import lengths
 from mpact_planner.manipulation.grasps import fingertips_m
-from mpact_planner.taught.task_file import MAX_KEY_POSES, MAX_WAIT_S, Anchor, HandPose, KeyPose
+from mpact_planner.taught.task_file import (
+    MAX_KEY_POSES,
+    MAX_TURN_SLACK_RAD,
+    MAX_WAIT_S,
+    Anchor,
+    HandPose,
+    KeyPose,
+)
 from mpact_training.teaching.alignment import hand_of, path_of
 from mpact_training.teaching.roles import CastDemonstration, anchors_among, distance_cost_m
 
@@ -29,6 +36,7 @@ _AT_WORK_TOLERANCE_M, _CARRYING_TOLERANCE_M = 0.008, 0.025
 _AGREED_M = 0.02  # the spread under which a pose on the way is kept
 _TURN_COST_M = 0.06  # of a radian of spread
 _CHANGE_COST_M = 0.008  # of another anchor than the last, which may twist the hand a little
+_SLACK_IN_MEDIANS = 3  # two standard deviations, which a few wild demonstrations do not widen
 _SAME_MOMENT, _PASSING_S = 4, 1.0
 
 
@@ -113,6 +121,23 @@ def find_key_poses(
     if len(key_poses) > MAX_KEY_POSES:
         raise InputError(f"the task has over {MAX_KEY_POSES} key poses; teach it in parts")
     return key_poses
+
+
+def turn_slack_rad(
+    complete: Sequence[CastDemonstration],
+    frames: Ints,
+    key_poses: dict[int, KeyPose],
+    side: g1.Side,
+) -> float:
+    """How far a hand's rotation varies at the key pose where the demonstrations agree best."""
+    hands = [hand_of(one, side)[own] for one, own in zip(complete, frames, strict=True)]
+    medians_rad = []
+    for moment, key_pose in key_poses.items():
+        if pose := key_pose.hands.get(side):
+            turns = np.array([one.layout.place_of(pose.anchor, side)[1] for one in complete])
+            shown = Rotation.from_matrix(turns.mT @ [hand.rotation[moment] for hand in hands])
+            medians_rad.append(float(np.median((shown.mean().inv() * shown).magnitude())))
+    return round(min(_SLACK_IN_MEDIANS * min(medians_rad, default=0.0), MAX_TURN_SLACK_RAD), 3)
 
 
 def corners(path_m: Floats, first: int, last: int, tolerance_m: float) -> list[int]:

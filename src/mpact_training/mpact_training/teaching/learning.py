@@ -22,7 +22,7 @@ from mpact_planner.settings import SHIPPED_MODELS
 from mpact_planner.taught.choosing import PRIMITIVE_REACH, size_of
 from mpact_planner.taught.task_file import AIM_SIZES, KeyPose, TaughtTask
 from mpact_training.teaching.alignment import align
-from mpact_training.teaching.key_poses import find_key_poses
+from mpact_training.teaching.key_poses import find_key_poses, turn_slack_rad
 from mpact_training.teaching.reading import Demonstration, read_demonstration
 from mpact_training.teaching.roles import CastDemonstration, find_roles
 
@@ -74,7 +74,9 @@ def learn_task(demonstrations: Sequence[Demonstration]) -> tuple[TaughtTask, dic
     frames = align(complete, sides)
     key_poses = find_key_poses(complete, sides, frames)
     shares = _aim_shares(complete, frames, key_poses)
-    return TaughtTask(1, roles, list(key_poses.values()), shares, len(complete)), left_out
+    slack_rad = {side: turn_slack_rad(complete, frames, key_poses, side) for side in sides}
+    task = TaughtTask(1, roles, list(key_poses.values()), shares, len(complete), slack_rad)
+    return task, left_out
 
 
 def shipped_segmenter() -> OnnxGraph:

@@ -187,12 +187,13 @@ def _ending(role: int, complete: list[CastDemonstration]) -> Ending:
         middle_m = np.median(offsets_m, axis=0)
         misses_m = np.array(offsets_m) - middle_m
         across_m, up_m = (np.quantile(lengths(m), 0.75) for m in np.split(misses_m, [2], axis=1))
-        furthest_m = float(np.quantile(lengths(misses_m[:, :2]), 0.9))
+        # Any tighter, and a robot that does as well as its teacher would often be said to fail.
+        furthest_m = max(miss_m for miss_m in lengths(misses_m[:, :2]) if miss_m <= 2 * across_m)
         x_m, y_m, z_m = middle_m.round(4).tolist()
         ending = Ending(
             anchor,
             (x_m, y_m, z_m),
-            round(max(min(2 * float(across_m), furthest_m), _LEAST_TOLERANCE_M), 4),
+            round(max(float(furthest_m), _LEAST_TOLERANCE_M), 4),
             round(max(2 * float(up_m), _LEAST_HEIGHT_TOLERANCE_M), 4),
         )
         # A heading that goes by another thing has to earn its place.
