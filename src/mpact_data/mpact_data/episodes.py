@@ -131,7 +131,8 @@ class Episode:
     def load(cls, path: Path) -> "Episode":
         """Read an episode, or raise an InputError that names the file."""
         try:
-            with np.load(path) as stored:
+            # Of anything but an archive, np.load would advise unpickling it.
+            with np.lib.npyio.NpzFile(path) as stored:
                 require_choice("format version", int(stored["format_version"]), [FORMAT_VERSION])
                 require_choice("side", stored["side"].item(), g1.SIDES)
                 require_choice("domain", stored["domain"].item(), get_args(Domain))

@@ -120,6 +120,8 @@ def test_it_is_not_done_if_the_stack_does_not_stay(scored):
 def test_tasks_are_listed_replaced_and_removed_beside_the_shipped_ones(command, demos, tmp_path):
     mixed = shutil.copytree(demos, tmp_path / "mixed")
     (mixed / "cut.npz").write_bytes(b"PK")
+    with pytest.raises(InputError, match="not a zip file"):
+        Episode.load(mixed / "cut.npz")
     shutil.copy(ROOT / "src/mpact/test/released_0_1_0/episodes/touch_000000.npz", mixed)
     taught = command("teach", "Stack_them", mixed)
     assert (taught["episodes"], taught["skipped"], taught["hands"]) == (4, 2, 1)
@@ -139,6 +141,25 @@ def test_tasks_are_listed_replaced_and_removed_beside_the_shipped_ones(command, 
     assert [(t["name"], t["episodes"]) for t in command("teach")["tasks"]] == [("stack them", 3)]
     command("teach", "stack them", "--remove")
     assert not command("teach")["tasks"] and not command("plan", "stack them")["understood"]
+
+
+def test_a_wrong_folder_or_a_missing_scene_is_named_as_such(command, demos, tmp_path):
+    assert "does not exist" in command("teach", "stack them", tmp_path / "nowhere")
+    assert "is a file" in command("teach", "stack them", demos / "stack_000000.npz")
+    assert "holds no .npz episodes" in command("teach", "stack them", tmp_path)
+    assert "give --scene" in command("eval", "tasks", "--task", NAME)
+
+
+def test_the_slack_is_about_what_the_demonstrator_aims_to(tasks):
+    """The script's heading is off by a standard deviation of 0.08 rad."""
+    assert 0.04 < OwnTasks(tasks).load(NAME).turn_slack_rad["right"] < 0.3
+
+
+def test_a_task_that_was_stored_without_slack_has_none(tasks, tmp_path):
+    stored = json.loads((tasks / "stack_the_blocks.json").read_text())
+    del stored["turn_slack_rad"]
+    (tmp_path / "it.json").write_text(json.dumps(stored))
+    assert OwnTasks(tmp_path).load("it").turn_slack_rad == {}
 
 
 def test_a_damaged_task_file_is_read_or_refused_by_name(tasks, tmp_path):

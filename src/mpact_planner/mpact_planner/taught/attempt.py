@@ -53,15 +53,17 @@ class Attempt:
 
     async def prepare(self, leeway: Leeway) -> None:
         """Find the arms' poses, and bend to them. An UnreachableError comes before an arm moves."""
-        for side in self._task.sides:
-            own_side = self.layout.frame.side_for(side)
-            points_m = np.array(
-                [fingertips_m(goal, own_side) for goal in self._goals(side).values()]
-            )
-            # The bend suits the work. A pose that only hovers over it must not forbid leaning.
-            points_m[:, 2] = points_m[:, 2].clip(max=max(t.top_m[2] for t in self.layout.things))
-            find_way = partial(self._find_approaches, side, leeway)
-            await self._hands.choose([own_side], points_m, self._scene, find_way)
+        first, *others = self._task.sides
+        await self._bend_for(first, leeway)
+        for side in others:
+            try:
+                await self._bend_for(side, leeway)
+                # It may have bent further than the first hand bargained for.
+                hand = await self._hands.motion(self.layout.frame.side_for(first))
+                self._find_approaches(first, leeway, hand)
+            except UnreachableError:
+                await self._hands.straighten()
+                raise
 
     async def run(self) -> None:
         """Go through the key poses, and take empty hands out of the camera's way.
@@ -91,6 +93,17 @@ class Attempt:
             for number, key_pose in enumerate(self._task.key_poses)
             if side in key_pose.hands
         }
+
+    async def _bend_for(self, side: g1.Side, leeway: Leeway) -> None:
+        own_side = self.layout.frame.side_for(side)
+        points_m = np.array([fingertips_m(goal, own_side) for goal in self._goals(side).values()])
+        if len(self._task.sides) == 1:
+            # A pose that only hovers over the work must not forbid leaning. But two hands work
+            # before the chest, where they need that room.
+            tops_m = [thing.top_m[2] for thing in self.layout.things]
+            points_m[:, 2] = points_m[:, 2].clip(max=max(tops_m))
+        find_way = partial(self._find_approaches, side, leeway)
+        await self._hands.choose([own_side], points_m, self._scene, find_way)
 
     def _find_approaches(self, side: g1.Side, leeway: Leeway, hand: HandMotion) -> Approach:
         """If it can, the hand spares the task's things that are to stay, by opening less wide."""
@@ -129,11 +142,7 @@ class Attempt:
             if side not in self._motions:
                 self._motions[side] = await self._hands.motion(self.layout.frame.side_for(side))
             hand, approach = self._motions[side], self._approaches[number, side]
-            if (
-                pose.is_stroke
-                and not pose.grips
-                and self._is_push(side, approach, len(key_pose.hands))
-            ):
+            if self._is_push(key_pose, side, approach):
                 await self._push(hand, self._last[side], approach)
             elif pose.is_stroke or holds_with_both:  # these return at once, so hands move together
                 await hand.depart("touch", approach, Surroundings(self._scene, self._role_ids))
@@ -141,8 +150,10 @@ class Attempt:
                 await self._travel(hand, side, approach)
             self._last[side] = approach
 
-    def _is_push(self, side: g1.Side, approach: Approach, hands_at_work: int) -> bool:
-        if hands_at_work > 1 or side not in self._last:
+    def _is_push(self, key_pose: KeyPose, side: g1.Side, approach: Approach) -> bool:
+        """Whether a key pose ends a long and level stroke, by one hand that holds nothing."""
+        pose = key_pose.hands[side]
+        if len(key_pose.hands) > 1 or pose.grips or not pose.is_stroke or side not in self._last:
             return False
         way_m = approach.contact.hand.position_m - self._last[side].contact.hand.position_m
         return bool(lengths(way_m[:2]) > max(_LEAST_PUSH_M, 2 * abs(way_m[2])))

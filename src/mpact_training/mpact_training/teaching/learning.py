@@ -38,9 +38,7 @@ def read_folder(
     """The first `limit` episodes that can teach, and why each of the others on the way cannot."""
     paths = sorted(path for path in folder.glob("*") if path.suffix.lower() == ".npz")
     if not paths:
-        raise InputError(
-            f"{folder} is not a folder of episodes; docs/teaching.md shows how to record"
-        )
+        raise InputError(f"{folder} {_what_is_wrong(folder)}; docs/teaching.md shows how to record")
     if len(paths) > MAX_EPISODES and not limit:
         raise InputError(f"a task is learned from at most {MAX_EPISODES} episodes; 20 mostly do")
     demonstrations, skipped = list[Demonstration](), {}
@@ -89,6 +87,14 @@ def shared_track(shown: Demonstration, side: g1.Side) -> HandState:
     hand = G1_WITH_DEX3.shared_state(shown.in_torso[side], side)
     times_s = timing.regular_times_s(len(hand), shown.fps)
     return timing.resampled(times_s, hand, timing.grid_s(times_s, RATE_HZ))
+
+
+def _what_is_wrong(folder: Path) -> str:
+    if not folder.exists():
+        return "does not exist"
+    if not folder.is_dir():
+        return "is a file, and a task is learned from a folder of episodes"
+    return "holds no .npz episodes, which alone have the depth that locates things"
 
 
 def _require_enough(episodes: Sequence[object], what: str) -> None:

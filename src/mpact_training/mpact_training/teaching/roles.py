@@ -189,11 +189,13 @@ def _ending(role: int, complete: list[CastDemonstration]) -> Ending:
         across_m, up_m = (np.quantile(lengths(m), 0.75) for m in np.split(misses_m, [2], axis=1))
         # Any tighter, and a robot that does as well as its teacher would often be said to fail.
         furthest_m = max(miss_m for miss_m in lengths(misses_m[:, :2]) if miss_m <= 2 * across_m)
+        # The middle of a few ends is itself unsure.
+        least_m = _LEAST_TOLERANCE_M * (1 + len(offsets_m) ** -0.5)
         x_m, y_m, z_m = middle_m.round(4).tolist()
         ending = Ending(
             anchor,
             (x_m, y_m, z_m),
-            round(max(float(furthest_m), _LEAST_TOLERANCE_M), 4),
+            round(max(float(furthest_m), least_m), 4),
             round(max(2 * float(up_m), _LEAST_HEIGHT_TOLERANCE_M), 4),
         )
         # A heading that goes by another thing has to earn its place.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from mpact_bringup import arguments
 from mpact_core import g1
-from mpact_core.errors import InputError, require_choice
+from mpact_core.errors import InputError
 
 if TYPE_CHECKING:
     from mpact_eval.tasks.simulators import ScoredRobot
@@ -91,7 +91,11 @@ def run(options: Namespace) -> dict[str, Any]:
         return _run_taught(options, seeds)
     if options.mirrored:
         raise InputError("--mirrored goes with --scene")
-    require_choice("task without a --scene", task, _SHIPPED_TASKS)
+    if task not in _SHIPPED_TASKS:
+        raise InputError(
+            f"{task!r} is none of {', '.join(_SHIPPED_TASKS)}; "
+            "a task that you taught is scored in its scene file, so give --scene"
+        )
     names_other_block = options.ablation == "other-colour"
     has_objects = bool(options.objects or options.heights or task == "fetch")
     if options.in_a_row and task != "fetch":
