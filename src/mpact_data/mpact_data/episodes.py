@@ -132,7 +132,7 @@ class Episode:
         """Read an episode, or raise an InputError that names the file."""
         try:
             # Of anything but an archive, np.load would advise unpickling it.
-            with np.lib.npyio.NpzFile(path) as stored:
+            with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
                 require_choice("format version", int(stored["format_version"]), [FORMAT_VERSION])
                 require_choice("side", stored["side"].item(), g1.SIDES)
                 require_choice("domain", stored["domain"].item(), get_args(Domain))
