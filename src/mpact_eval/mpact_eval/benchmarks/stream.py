@@ -29,6 +29,7 @@ _CAPTURED_SKILLS = ("wipe_window", "dance_disco", "dance_step_touch", "dance_dad
 _CENTRE_M = {"left": np.array([0.23, 0.2, 0.14]), "right": np.array([0.23, -0.2, 0.14])}
 _RADIUS_M, _LARGEST_TURN_RAD = 0.12, 0.8
 _LONGEST_S, _SHORTEST_S, _LEAD_IN_S = 8.0, 2.0, 1.0
+_SHORTEST_WAIT_S = 0.0005  # a shorter one may take no message, and the clock would stand for ever
 _LAGS_S = np.arange(-50, 300) / 1000
 
 
@@ -85,8 +86,9 @@ def measure_stream(
         runs = [sender.stream(motion) for motion in motions]
         faults = robot.state().faults
     figures = score(runs)
+    has_followed = figures["lag_ms"] < 1000 * float(_LAGS_S[-1])
     return {
-        "success": not faults and figures["lag_ms"] < 1000 * _LAGS_S[-1],  # or it never followed
+        "success": has_followed and not faults,
         **figures,
         "hindrances": sorted(sender.hindrances),
         "rate_hz": rate_hz,
@@ -151,7 +153,7 @@ class _Sender:
                 raise MotionError(result.reason)
             self.hindrances.update(result.hindrances.values())
             due_s = max(due_s + self._period_s, self._now_s())
-            while (left_s := due_s - self._now_s()) > 0:
+            while (left_s := due_s - self._now_s()) > _SHORTEST_WAIT_S:
                 self._client.spin_until(lambda: False, time.monotonic() + left_s)
         states = [state for state in self._states if state.stamp_ns / 1e9 > start_s]
         hands = {
