@@ -42,6 +42,6 @@ class Pressing:
         wrist, jacobian = self._solver.wrist_and_jacobian(state.joint_rad[self._arm])
         up = torso_from_odom[:, 2]
         levers_m = np.append(up, np.cross(_GRIP_M * wrist.rotation[:, 0], up)) @ jacobian
-        carried_n = excess_nm @ levers_m / max(float(levers_m @ levers_m), 1e-3)
+        carried_n = float(excess_nm @ levers_m) / max(float(levers_m @ levers_m), 1e-3)
         outside_nm: Floats = excess_nm - min(max(carried_n, 0), _MOST_CARRIED_N) * levers_m
         return outside_nm
