@@ -41,9 +41,10 @@ _LARGEST_CORRECTION_RAD = 0.12  # gaps and Jacobians hold only so far from where
 _APPROACH_TICKS = 4  # a gap closes no faster than this, since the real arm would overshoot
 _RETREAT_WEIGHT, _SLOWING_WEIGHT = 10.0, 40.0
 _HEADROOM, _BRINK, _HAND_HEADROOM = 0.99, 0.9999, 0.88
-# Far behind the back or twisted further, the tracker follows too loosely.
-_LOWEST_RAD = np.array([-2.6, -np.inf, -1.7, -np.inf, -np.inf, -np.inf, -np.inf])
-_HIGHEST_RAD = np.array([1.2, np.inf, 1.7, np.inf, np.inf, np.inf, np.inf])
+# Far behind the back or twisted further, the tracker follows too loosely. And near its stop,
+# the wrist's last link presses on its first.
+_LOWEST_RAD = np.array([-2.6, -np.inf, -1.7, -np.inf, -np.inf, -np.inf, -1.3])
+_HIGHEST_RAD = np.array([1.2, np.inf, 1.7, np.inf, np.inf, np.inf, 1.3])
 # A wrist that is pulled past a straight elbow bends it backwards, and then finds no way back.
 _ELBOW, _STRAIGHT_RAD, _UNBENDING_WEIGHT_M = 3, 1.35, 0.4
 
