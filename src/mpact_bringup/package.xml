@@ -15,6 +15,7 @@
   <exec_depend>mpact_perception</exec_depend>
   <exec_depend>mpact_planner</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
+  <exec_depend>mpact_safety</exec_depend>
   <exec_depend>mpact_tools</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>launch</exec_depend>

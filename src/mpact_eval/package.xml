@@ -12,12 +12,14 @@
   <exec_depend>mpact_data</exec_depend>
   <exec_depend>mpact_g1_bridge</exec_depend>
   <exec_depend>mpact_ik</exec_depend>
+  <exec_depend>mpact_msgs</exec_depend>
   <exec_depend>mpact_node</exec_depend>
   <exec_depend>mpact_perception</exec_depend>
   <exec_depend>mpact_planner</exec_depend>
   <exec_depend>mpact_policy</exec_depend>
   <exec_depend>mpact_safety</exec_depend>
   <exec_depend>mpact_sim_bridge</exec_depend>
+  <exec_depend>mpact_tools</exec_depend>
   <exec_depend>mpact_training</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
