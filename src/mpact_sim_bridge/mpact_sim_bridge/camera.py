@@ -34,10 +34,11 @@ class Camera:
         self._viewport = mujoco.MjrRect(0, 0, *size_px)
         # Not mujoco.GLContext: a program that imported mujoco before mpact has GLFW's there.
         self._gl = import_module(f"mujoco.{RENDERER}").GLContext(*size_px)
-        self._gl.make_current()
-        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        # Never left current: the garbage collector may free it from any thread.
+        with self._gl.as_current():
+            self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+            self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
+            mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         weakref.finalize(self, _free, self._gl, self._context)  # before Python unloads GL
         self._options = mujoco.MjvOption()
         hide_collision_shapes(self._options)
@@ -99,15 +100,15 @@ class Camera:
 
     def _draw(self, nearness: Floats | None) -> RgbImage:
         colour = np.empty((self._viewport.height, self._viewport.width, 3), np.uint8)
-        self._gl.make_current()
-        mujoco.mjr_render(self._viewport, self._scene, self._context)
-        mujoco.mjr_readPixels(colour, nearness, self._viewport, self._context)
+        with self._gl.as_current():
+            mujoco.mjr_render(self._viewport, self._scene, self._context)
+            mujoco.mjr_readPixels(colour, nearness, self._viewport, self._context)
         return colour[::-1].copy()
 
 
 def _free(gl: Any, context: mujoco.MjrContext) -> None:
-    gl.make_current()
-    context.free()
+    with gl.as_current():
+        context.free()
     gl.free()
 
 
