@@ -1,6 +1,7 @@
 """`mpact look` and `mpact calibrate`, on saved frames and on the running graph."""
 
 import json
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -148,6 +149,30 @@ def test_a_frame_taken_while_the_node_is_busy_gets_the_joints_of_its_own_time(st
             node.every(0.05, partial(topic.publisher(node, 1).publish, message))
         node.wait(lambda: not feed.what_lacks(0), "the frame")
         assert feed.frame_since(0)[1][0] == 0.1
+
+
+def test_a_colour_image_waits_for_its_own_depth(standing_state):
+    domain, lock = network.claim_domain(network.SIMULATION_DOMAINS)
+    with lock, connected(domain, StackClient) as node:
+        feed, stamp_ns = CameraFeed(node, RobotSettings()), 10 * g1.TICK_NS
+        colour = to_image_message(np.zeros((4, 4, 3), np.uint8), stamp_ns)
+        messages = {
+            interface.ROBOT_STATE: to_state_message(replace(standing_state, stamp_ns=stamp_ns)),
+            interface.IMAGE: colour,
+            interface.CAMERA_INFO: to_camera_info(Intrinsics(4, 4, 2, 2), colour),
+        }
+        for topic, message in messages.items():
+            qos = None if topic is interface.ROBOT_STATE else 1
+            node.every(0.05, partial(topic.publisher(node, qos).publish, message))
+        depths = interface.DEPTH.publisher(node, 1)
+        node.wait(depths.get_subscription_count, "the feed")
+        depths.publish(to_depth_message(np.ones((4, 4)), stamp_ns - g1.TICK_NS))
+        node.spin_until(lambda: False, time.monotonic() + 0.3)
+        node.wait(lambda: "no depth with the colour's stamp" in feed.what_lacks(0), "the colour", 5)
+
+        depths.publish(to_depth_message(np.full((4, 4), 2.0), stamp_ns))
+        node.wait(lambda: not feed.what_lacks(0), "the frame")
+        assert (feed.frame_since(0)[0].depth_m == 2.0).all()
 
 
 def publish_as_realsense(stack, frame):

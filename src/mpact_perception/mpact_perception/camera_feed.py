@@ -28,7 +28,8 @@ from mpact_node.scene_messages import from_camera_info, from_depth_message
 # RealSense's driver puts its topics under its namespace and again under its node's name.
 _PREFIXES = ("camera/", "")
 _KEPT_IMAGES, _KEPT_STATES = 4, 150
-_SAME_FRAME_NS, _SAME_POSE_NS = 25_000_000, 40_000_000
+_SAME_FRAME_NS = 15_000_000  # less than lies between two frames, even at 60 Hz or a tick apart
+_SAME_POSE_NS = 40_000_000
 _OTHER_CLOCK_NS = 60 * 10**9
 _SILENT_S = 2.0
 _MAX_TF_FRAMES = 1000
