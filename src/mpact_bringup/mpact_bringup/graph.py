@@ -82,11 +82,15 @@ class Graph:
     """The nodes of one stack, each with its parameters."""
 
     settings: dict[str, Any]  # by node name, the bridge's first
+    remappings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by node name
 
     def processes(self) -> list[Process]:
         """What to start, one process a node."""
         kinds = installed_nodes()
-        return [node_process(name, kinds[name], values) for name, values in self.settings.items()]
+        return [
+            node_process(name, kinds[name], values, self.remappings.get(name, {}))
+            for name, values in self.settings.items()
+        ]
 
     def ends_with(self, process: str, status: int) -> bool:
         """Whether a process's end takes the whole graph with it. None is ever started again.
@@ -206,10 +210,14 @@ def realsense_process() -> Process:
     return Process("camera", [*command, "-r", "__ns:=/", *_as_arguments(REALSENSE_PARAMETERS)])
 
 
-def node_process(name: str, kind: NodeKind, settings: Settings) -> Process:
-    """The process that runs one node with these parameters."""
+def node_process(
+    name: str, kind: NodeKind, settings: Settings, remappings: Mapping[str, str]
+) -> Process:
+    """The process that runs one node with these parameters, and these topics renamed."""
     # Without log files, a full disk cannot stop a node.
     arguments = ["--ros-args", "--disable-external-lib-logs", *_as_arguments(asdict(settings))]
+    for usual, other in remappings.items():
+        arguments += ["-r", f"{usual}:={other}"]
     return module_process(name, kind.module, *arguments, **kind.environment)
 
 

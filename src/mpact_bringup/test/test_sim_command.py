@@ -12,7 +12,9 @@ from pathlib import Path
 import imageio_ffmpeg
 import pytest
 
+from mpact_core import g1
 from mpact_node import interface
+from mpact_node.messages import to_time
 from mpact_planner.settings import SHIPPED_MODELS
 from mpact_policy.settings import SHIPPED_TRACKER
 from mpact_tools.reading import read_messages
@@ -45,6 +47,21 @@ def test_lock_step_repeats_exactly(run_mpact):
         run_mpact(*TASK, "--headless", "--json", "--lock-step", "--seed", 3) for _ in range(2)
     )
     assert first.stdout == second.stdout and json.loads(first.stdout)["success"], first.stderr
+
+
+def test_lock_step_shows_a_state_only_once_the_tracker_has_answered_it(start_stack):
+    with start_stack({"scene": "flat", "lock_step": True, "run_until_s": 0}) as stack:
+        stamps_ns, tracker = [], stack.launcher.running["tracker"]
+        stack.on_robot_state(lambda state: stamps_ns.append(state.stamp_ns))
+        stack.wait(lambda: stamps_ns, "a state")
+        next_ns = stamps_ns[0] + g1.TICK_NS
+        tracker.send_signal(signal.SIGSTOP)
+        try:
+            stack.call(interface.RUN_UNTIL, time=to_time(next_ns))
+            assert not stack.spin_until(lambda: next_ns in stamps_ns, time.monotonic() + 0.5)
+        finally:
+            tracker.send_signal(signal.SIGCONT)
+        stack.wait(lambda: next_ns in stamps_ns, "the next state")
 
 
 def children(pid):

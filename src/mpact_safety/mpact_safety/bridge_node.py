@@ -66,10 +66,10 @@ class BridgeNode(StackNode, ABC):
             self._checked_s = time.monotonic()
             self.every(HEARTBEAT_S, self._check_nodes)
 
-    def publish_state(self, state: RobotState) -> None:
-        """Ask the tracker for this tick's command."""
+    def publish_state(self, state: RobotState, publisher: Any = None) -> None:
+        """Ask the tracker for this tick's command, on `robot_state` or by another publisher."""
         self._asked = state.stamp_ns, time.monotonic()
-        self._states.publish(to_state_message(state))
+        (publisher or self._states).publish(to_state_message(state))
 
     def publish_restart(self, stamp_ns: int) -> None:
         """Tell the nodes to forget what they know in the odom frame."""

@@ -1,6 +1,7 @@
 """The MuJoCo bridge: sets the pace, and passes commands through the supervisor."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,12 @@ from mpact_safety.supervisor import Supervisor
 from mpact_sim_bridge.plant import SimulatedPlant
 from mpact_sim_bridge.referee import Referee
 from mpact_sim_bridge.scene_file import scene_as_json
-from mpact_sim_bridge.settings import SETTLED_NS, WORLD_PERIOD_NS, BridgeSettings
+from mpact_sim_bridge.settings import (
+    SETTLED_NS,
+    TRACKER_STATE_TOPIC,
+    WORLD_PERIOD_NS,
+    BridgeSettings,
+)
 from mpact_sim_bridge.world import World
 
 _REPEAT_S = 0.1  # in lock step, for nodes that start late or missed a message
@@ -50,6 +56,8 @@ class SimBridgeNode(BridgeNode):
         self._begin(World(settings.scene, *settings.build, settings.seed))
         self._run_until_ns = round(settings.run_until_s * 1e9)
         self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
+        tracker_states = replace(interface.ROBOT_STATE, name=TRACKER_STATE_TOPIC)
+        self._states_for_tracker = tracker_states.publisher(self)
         self._world_states = interface.WORLD_STATE.publisher(self)
         self.serve(interface.RUN_UNTIL, self._on_run_until)
         self.serve(interface.RESET, self._on_reset)
@@ -133,22 +141,32 @@ class SimBridgeNode(BridgeNode):
         )
 
     def _ask_tracker(self, state: RobotState) -> list[JointCommand]:
-        self.publish_state(state)
         if self._settings.lock_step:
-            while self.running and not self._await_answer(_REPEAT_S):
-                self.publish_state(state)
+            self._ask_tracker_first(state)
         else:
+            self.publish_state(state)
             self._await_answer(_PATIENCE_S if state.following else g1.TICK_S / 2)
         if self._clock_publisher.get_subscription_count():
             self._clock_publisher.publish(Clock(clock=to_time(state.stamp_ns)))
         if state.stamp_ns % WORLD_PERIOD_NS == 0:
             self._publish_world(paused=False)
         while self._settings.lock_step and self.running and not self._may_advance():
+            self.publish_state(state, self._states_for_tracker)
             self.publish_state(state)
             self._publish_world(paused=True)
             self.spin_until(self._may_advance, time.monotonic() + _REPEAT_S)
         answers, self._answers = self._answers, []
         return answers
+
+    def _ask_tracker_first(self, state: RobotState) -> None:
+        """Or a node could act on a state so fast that its request reached the tracker before it."""
+        while self.running:
+            is_heard_apart = self._states_for_tracker.get_subscription_count() > 0
+            self.publish_state(state, self._states_for_tracker if is_heard_apart else None)
+            if self._await_answer(_REPEAT_S):
+                if is_heard_apart:
+                    self.publish_state(state)
+                return
 
     def _await_answer(self, seconds: float) -> bool:
         deadline_s = time.monotonic() + seconds

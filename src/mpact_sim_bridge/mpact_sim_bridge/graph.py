@@ -20,6 +20,7 @@ from mpact_core.files import atomic_path
 from mpact_core.processes import runtime_folder
 from mpact_sim_bridge.settings import (
     ERRAND_PLACES,
+    TRACKER_STATE_TOPIC,
     BridgeSettings,
     CameraSettings,
     EmulatorSettings,
@@ -53,7 +54,10 @@ def sim_graph(
     """The nodes of a simulation, each with those of the parameters that it has."""
     shared = sim_parameters(values, parameter_file)
     names = ("sim_bridge", "camera", *STACK_NODES, *viewers)
-    return Graph({name: settings_of(name, shared) for name in names})
+    settings = {name: settings_of(name, shared) for name in names}
+    if settings["sim_bridge"].lock_step:
+        return Graph(settings, remappings={"tracker": {"robot_state": TRACKER_STATE_TOPIC}})
+    return Graph(settings)
 
 
 def emulator_processes(settings: EmulatorSettings) -> list[Process]:

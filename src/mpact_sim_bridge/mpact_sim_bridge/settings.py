@@ -11,6 +11,8 @@ from mpact_policy.settings import BalanceSettings, TrackerBundleSettings
 
 SETTLED_NS = 500_000_000  # when a robot that was just put down is standing still
 WORLD_PERIOD_NS = 2 * g1.TICK_NS
+# In lock step the tracker hears each state on this topic, before the other nodes do.
+TRACKER_STATE_TOPIC = "sim/_state_for_tracker"
 
 SCENES = ("flat", "tabletop", "everyday", "errand", "random")
 ERRAND_PLACES = Path(__file__).parent / "errand_places.yaml"
