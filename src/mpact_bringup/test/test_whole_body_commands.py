@@ -261,9 +261,9 @@ def rubbish(stack):
 
 
 def test_floods_of_rubbish_on_every_topic_move_nothing_and_stop_no_node(stack):
-    stack.call(interface.STEER, release=True)
+    stack.robot.reset()  # an arm that an earlier test moved may still be settling
+    stack.robot.sleep(2)
     await_rest(stack)
-    stack.run_until(stack.stamp_ns + 10**9)
     before, topics = stack.state, rubbish(stack)
     subscribed = {
         topic.removeprefix("/")
