@@ -7,6 +7,7 @@ import signal
 import struct
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from mpact_core.errors import MpactError, SetupError
 
 ERROR_PREFIX = "mpact: error: "
 USER_ERROR_STATUS = 2
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 _PR_SET_PDEATHSIG = 1
 _MCL_CURRENT, _MCL_ONFAULT = 1, 4
@@ -34,8 +36,36 @@ def run_reporting_errors(program: Callable[[], None]) -> None:
 
 def interrupt_on_signals() -> None:
     """SIGINT and SIGTERM raise KeyboardInterrupt, though a script's `&` leaves SIGINT ignored."""
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in ENDING_SIGNALS:
         signal.signal(number, signal.default_int_handler)
+
+
+@contextmanager
+def interrupt_held_back() -> Iterator[None]:
+    """A Ctrl-C within the block is raised at its end. A second one is raised at once."""
+    is_main = threading.current_thread() is threading.main_thread()  # no other is interrupted
+    held = [
+        number
+        for number in ENDING_SIGNALS
+        if is_main and signal.getsignal(number) is signal.default_int_handler
+    ]
+    was_interrupted = False
+
+    def note(*_: object) -> None:
+        nonlocal was_interrupted
+        if was_interrupted:
+            raise KeyboardInterrupt
+        was_interrupted = True
+
+    try:
+        for number in held:
+            signal.signal(number, note)
+        yield
+    finally:
+        for number in held:
+            signal.signal(number, signal.default_int_handler)
+        if was_interrupted:
+            raise KeyboardInterrupt
 
 
 def claim_real_time(priority: int, thread: int | None = None) -> None:

@@ -9,8 +9,10 @@ from typing import Any, Self, TypeVar
 import rclpy
 from mpact_msgs.msg import SupervisorStatus
 from rclpy.signals import SignalHandlerOptions
+from typing_extensions import override
 
 from mpact_core.errors import MotionError, SetupError
+from mpact_core.processes import interrupt_held_back
 from mpact_node import interface, network
 from mpact_node.goals import CLIENT_NODE
 from mpact_node.node import StackNode
@@ -45,6 +47,13 @@ class StackClient(StackNode):
         )
         return cls(context=context, **options)
 
+    @override
+    def _serve_one(self, timeout_s: float) -> None:
+        # Interrupted half way, rclpy's executor prints tracebacks, loses the message in hand, or
+        # swallows the Ctrl-C. It must still work afterwards, to cancel the goal.
+        with interrupt_held_back():
+            super()._serve_one(timeout_s)
+
     def wait(
         self, condition: Callable[[], object], what: str, timeout_s: float | None = None
     ) -> None:
@@ -78,9 +87,10 @@ class StackClient(StackNode):
 
     def call(self, service: interface.Service, **request: Any) -> Any:
         """A service's reply."""
-        return self.result(
-            self.ready(service).call_async(service.type.Request(**request)), service.name
-        )
+        server = self.ready(service)
+        with interrupt_held_back():
+            reply = server.call_async(service.type.Request(**request))
+        return self.result(reply, service.name)
 
     def start(
         self,

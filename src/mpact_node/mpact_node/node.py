@@ -25,7 +25,7 @@ from std_msgs.msg import String
 from typing_extensions import override
 
 from mpact_core.errors import InputError, MotionError
-from mpact_core.processes import interrupt_on_signals, run_reporting_errors
+from mpact_core.processes import ENDING_SIGNALS, interrupt_on_signals, run_reporting_errors
 from mpact_core.settings import Settings
 from mpact_core.state import RobotState
 from mpact_node import interface
@@ -35,7 +35,6 @@ S = TypeVar("S", bound=Settings)
 
 HEARTBEAT_S = 0.1
 _POLL_S = 0.1
-_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _LONGEST_END_S = 4  # `ros2 launch` waits 5 s for each signal
 _LONGEST_STEP_NS, _NEW_BRIDGE_S = 30 * 10**9, 1.0
 
@@ -155,13 +154,16 @@ class StackNode(Node):
             and self.running
             and (left_s := deadline - time.monotonic()) > 0
         ):
-            self._spinner.spin_once(timeout_sec=min(left_s, _POLL_S))
+            self._serve_one(min(left_s, _POLL_S))
         return bool(holds)
 
     def serve_pending(self, most: int) -> None:
         """Serve up to so many callbacks that are ready, without waiting."""
         for _ in range(most):
-            self._spinner.spin_once(timeout_sec=0)
+            self._serve_one(0)
+
+    def _serve_one(self, timeout_s: float) -> None:
+        self._spinner.spin_once(timeout_sec=timeout_s)
 
     def run(self) -> None:
         """Serve callbacks until the node is told to end."""
@@ -216,7 +218,7 @@ def run_node(make_node: Callable[[], StackNode]) -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         try:
             node = make_node()
-            for number in _ENDING_SIGNALS:
+            for number in ENDING_SIGNALS:
                 signal.signal(number, lambda *_: _ask_to_end(node))
             gc.freeze()  # start-up's objects would make each full collection outlast a tick
             try:
@@ -225,7 +227,7 @@ def run_node(make_node: Callable[[], StackNode]) -> None:
                 _ask_to_end(node)
                 node.close()
         finally:
-            for number in _ENDING_SIGNALS:  # `ros2 launch` repeats a Ctrl-C, during Python's exit
+            for number in ENDING_SIGNALS:  # `ros2 launch` repeats a Ctrl-C, during Python's exit
                 signal.signal(number, signal.SIG_IGN)
             rclpy.try_shutdown()
 
