@@ -38,7 +38,7 @@ _MAX_UNSEEN_DRIFT_M = 0.2
 # The largest deviations of a start from its reference, along a state.
 _START_NOISE = (0.05, 0.05, 0, *[0.015] * 4, *[0.03] * 29, *[0.1] * 3, *[0.2] * 3, *[0.3] * 29)
 _STRETCH_FRAMES = 50
-_HARD_STRETCH_WEIGHT = 16.0
+_HARD_STRETCH_WEIGHT = 40.0
 _FOCUS_SHARE = 0.75
 _MEMORY = 0.9999  # of the failure counts, for each step
 _STARTS_DRAWN_AHEAD = 4096

@@ -21,14 +21,14 @@ from mpact_training.runs.run import cosine_decay
 from mpact_training.tracking.dynamics import Dynamics
 from mpact_training.tracking.environment import Environment, encode, moved_onto, remember
 from mpact_training.tracking.replay import Replay
+from mpact_training.tracking.returns import critic_goals, worth_of_rollouts
 from mpact_training.tracking.robots import Robots
 from mpact_training.tracking.settings import TrackerTrainingSettings
-from mpact_training.tracking.task import CRITIC_INPUTS, DISCOUNT, critic_inputs
+from mpact_training.tracking.task import CRITIC_INPUTS, critic_inputs
 
 _MAX_ACTION_NOISE = 0.12
 _FIT_STEPS = 4
 _RECENT_STARTS = 24  # rollouts begin within this many of the newest steps that have a full horizon
-_TRACE = 0.95
 _MAX_GRADIENT_RATIO = 4.0
 _RAMP_ITERATIONS = 50
 _CRITIC_WIDTH = 128
@@ -200,19 +200,14 @@ class ModelLearner:
         states, targets_rad = self.imagine(steps, chosen, reference)
         rewards, survival = environment.task.rewards(states, now, targets_rad, robots)
         values = self._value(states.detach(), now, soon, robots)
-        # Values are mean rewards to come. A rollout that outlasts its clip stops at the clip's end.
-        in_clip = steps - steps[0] < frames.last[frame] - frame
-        worth = self._value(states[-1], now[-1], soon[-1], robots)
-        known, goals = values.detach(), [values[-1].detach()]
-        for step in reversed(range(horizon)):
-            earned, kept = (1 - DISCOUNT) * rewards[step], DISCOUNT * survival[step]
-            worth = torch.where(in_clip[step], earned + kept * worth, known[step])
-            goal = earned.detach() + kept.detach() * known[step + 1].lerp(goals[-1], _TRACE)
-            goals.append(torch.where(in_clip[step], goal, known[step]))
+        steps_left = frames.last[frame] - frame
+        last_value = self._value(states[-1], now[-1], soon[-1], robots)
+        worth = worth_of_rollouts(rewards, survival, last_value, steps_left)
+        goals = critic_goals(rewards.detach(), survival.detach(), values.detach(), steps_left)
         figures = {"actor/reward": rewards.mean().item(), "actor/learning_rate": actor_rate}
         if actor_rate:
             figures["actor/gradient"] = self._optimisers["actor"].step(-worth.mean(), actor_rate)
-        critic_loss = (values - torch.stack(goals[::-1])).square().mean()
+        critic_loss = (values - goals).square().mean()
         self._optimisers["critic"].step(critic_loss, critic_rate)
         return figures | {"critic/loss": critic_loss.item()}
 
