@@ -2,12 +2,16 @@
 SHELL := bash
 RUN := source scripts/env.sh &&
 
-# These tests start no stack, so they can use whatever CPU the others leave.
-WITHOUT_STACKS := $(addprefix src/mpact_,core data ik perception planner policy safety training) \
-	$(patsubst %,src/mpact_eval/test/test_%.py,falls firmware guards tracking_evaluation) \
-	src/mpact/test/test_rehearsal.py src/mpact_bringup/test/test_predictor_page.py
+# These tests start no stack, so they can use whatever CPU the others leave. They come in parts,
+# so that both cores have work until the end.
+LIBRARIES := $(addprefix src/mpact_,core data ik perception planner policy safety)
+TRAINING := src/mpact_training src/mpact_bringup/test/test_predictor_page.py
+GUARDS := src/mpact_eval/test/test_guards.py
+TRIALS := $(patsubst %,src/mpact_eval/test/test_%.py,falls firmware tracking_evaluation) \
+	src/mpact/test/test_rehearsal.py
+CHECKS := test-with-stacks lint test-training test-libraries test-guards test-trials
 
-.PHONY: demo test test-with-stacks test-without-stacks test-manual format setup
+.PHONY: demo test $(CHECKS) test-manual format setup
 
 # At a terminal the demo stays up afterwards, for its web page.
 demo: setup
@@ -18,14 +22,25 @@ setup:
 
 test:
 	scripts/setup.sh --test
-	$(RUN) ruff check && ruff format --check && mypy
-	$(MAKE) --jobs=2 --output-sync --keep-going test-with-stacks test-without-stacks
+	$(MAKE) --jobs=2 --output-sync --keep-going $(CHECKS)
+
+lint:
+	$(RUN) ruff check && ruff format --check && nice -n 19 mypy
 
 test-with-stacks:
-	$(RUN) pytest $(addprefix --ignore=,$(WITHOUT_STACKS))
+	$(RUN) pytest $(addprefix --ignore=,$(LIBRARIES) $(TRAINING) $(GUARDS) $(TRIALS))
 
-test-without-stacks:
-	$(RUN) nice -n 19 pytest $(WITHOUT_STACKS)
+test-libraries:
+	$(RUN) nice -n 19 pytest $(LIBRARIES)
+
+test-training:
+	$(RUN) nice -n 19 pytest $(TRAINING)
+
+test-guards:
+	$(RUN) nice -n 19 pytest $(GUARDS)
+
+test-trials:
+	$(RUN) nice -n 19 pytest $(TRIALS)
 
 # Every command that the manual shows, also those that are too slow for `make test`.
 test-manual:
