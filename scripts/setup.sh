@@ -144,6 +144,8 @@ choose_ros
 choose_python
 install_system_packages build-essential cmake git libgl1 libosmesa6 python3-dev python3-venv
 install_mpact
+# Where Python may not write its bytecode, every node would compile the source at every start.
+.venv/bin/python -m compileall -q src
 if [ -n "$sdk" ]; then
   install_system_packages openssh-client
   install_cyclone

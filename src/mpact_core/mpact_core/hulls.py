@@ -1,15 +1,13 @@
 """The URDF's collision shapes, each mesh replaced by its convex hull as MuJoCo does."""
 
 from functools import cache
+from pathlib import Path
 from xml.etree import ElementTree
 
 import coal
-import numpy as np
 import pinocchio as pin
-from scipy.spatial import ConvexHull
 
-_STL_HEADER_BYTES = 84
-_STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", "<u2")])
+from mpact_core.meshes import hull_corners_m
 
 
 @cache
@@ -34,8 +32,6 @@ def convex_shapes(urdf: str) -> pin.GeometryModel:
 
 
 def _hull(binary_stl: str) -> coal.ConvexBase:
-    triangles = np.fromfile(binary_stl, _STL_TRIANGLE, offset=_STL_HEADER_BYTES)
-    corners_m = triangles["corners"].reshape(-1, 3).astype(np.float64)
     points = coal.StdVec_Vec3s()
-    points.extend(corners_m[ConvexHull(corners_m).vertices])
+    points.extend(hull_corners_m(Path(binary_stl)))
     return coal.Convex.convexHull(points, False, "Qt")

@@ -1,19 +1,14 @@
 """Coarse copies of the robot's meshes, whose 460,000 triangles are slow to compile and to draw."""
 
-import hashlib
-from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import mujoco
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from mpact_core.arrays import Floats, Ints
-from mpact_core.files import atomic_path, cache_folder
+from mpact_core.meshes import derived_from_mesh, hull_corners_m
 
-_STL_HEADER_BYTES = 84
-_STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", "<u2")])
 _HAND_CELL_M, _BODY_CELL_M = 0.004, 0.01  # the camera sees the hands from near by
 
 
@@ -35,17 +30,9 @@ def lighten_meshes(spec: mujoco.MjSpec) -> None:
 @cache
 def _light_copy(binary_stl: Path, cell_m: float) -> tuple[Floats, Ints, Floats]:
     """The coarse vertices and faces, and the hull's corners."""
-    identity = f"{binary_stl.name} {binary_stl.stat().st_size} {cell_m}"
-    path = cache_folder() / "meshes" / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.npz"
-    with suppress(OSError), np.load(path) as saved:
-        return saved["vertices_m"], saved["faces"], saved["hull_m"]
-    triangles = np.fromfile(binary_stl, _STL_TRIANGLE, offset=_STL_HEADER_BYTES)
-    corners_m = triangles["corners"].reshape(-1, 3).astype(np.float64)
-    vertices_m, faces = _merged_in_cells(corners_m, cell_m)
-    hull_m = corners_m[ConvexHull(corners_m).vertices]
-    with suppress(OSError), atomic_path(path) as draft:  # the home may be read-only
-        np.savez(draft, vertices_m=vertices_m, faces=faces, hull_m=hull_m)
-    return vertices_m, faces, hull_m
+    merge = partial(_merged_in_cells, cell_m=cell_m)
+    vertices_m, faces = derived_from_mesh(binary_stl, f"in cells of {cell_m}", merge)
+    return vertices_m, faces, hull_corners_m(binary_stl)
 
 
 def _merged_in_cells(corners_m: Floats, cell_m: float) -> tuple[Floats, Ints]:
