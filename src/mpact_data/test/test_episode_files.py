@@ -83,3 +83,19 @@ def test_the_recorder_matches_messages_by_stamp_and_refuses_a_hole(standing_stat
     publish(range(290, 320))
     with pytest.raises(InputError, match=r"no state arrived for 0\.80 s"):
         buffer.finish("wave", "real")
+
+
+def test_the_recorder_goes_on_after_the_simulators_clock_has_begun_again(standing_state):
+    buffer = EpisodeBuffer(RobotSettings())
+
+    def publish(ticks, joint_rad):
+        for tick in ticks:
+            state = replace(standing_state, stamp_ns=tick * g1.TICK_NS, joint_rad=joint_rad)
+            buffer.add_state(replace(state, following=False))
+
+    publish(range(5000, 5100), MEASURED[0])
+    publish(range(1, 10), MEASURED[0] + 0.1)
+    buffer.start_ns = 10 * g1.TICK_NS
+    publish(range(10, 61), MEASURED[0] + 0.1)
+    measured_rad = buffer.finish("wave", "simulation").joint_rad[:, 0]
+    assert measured_rad == pytest.approx(np.tile(MEASURED[0] + 0.1, (51, 1)))

@@ -58,12 +58,13 @@ def test_after_a_break_nothing_moves_until_the_clutch_is_held_anew(held, cause):
     assert held.clutch.take() == [WALK] and not held.operator.note
 
 
-def test_a_hiccup_holds_the_robot_and_the_wish_that_it_held_up_is_dropped(held):
+def test_a_hiccup_holds_the_robot_and_all_motion_during_it_is_dropped(held):
+    """The browser puts that motion into the wish after the one that was held up."""
     held.clock.now_s = 0.26
     assert held.clutch.take() == [LET_GO]
-    for _ in range(2):
+    for _ in range(3):
         held.clutch.offer(WALK, held.operator)
-    assert held.clutch.take() == [LET_GO, WALK]
+    assert held.clutch.take() == [LET_GO, LET_GO, WALK]
 
 
 def test_a_second_tab_neither_disturbs_the_first_nor_inherits_from_it(held):

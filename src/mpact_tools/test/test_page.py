@@ -192,10 +192,18 @@ def test_a_stop_voids_the_orders_that_wait_and_follows_a_resume_that_it_overtook
         resume_after_a_stop()
         station.watch(robot)
         assert not robot.state().owners and "Stop was pressed" in tab.replies.pop()["refusal"]
-        station.take(orders.Resume(), tab)
+        station.take(orders.Resume(station.stop.presses), tab)
         station.do_slow_work(SimpleNamespace(resume=resume_after_a_stop, look=robot.look))
         station.stop.deliver(robot)
         assert robot.state().faults == ["stop"]
+
+        held_up = orders.Resume(station.stop.presses)
+        station.stop.press()
+        station.stop.deliver(robot)
+        station.take(held_up, tab)
+        station.do_slow_work(robot)
+        assert robot.state().faults == ["stop"]
+        assert "Stop was pressed" in tab.replies.pop()["refusal"]
 
     simulation.thread.submit(run).result()
 

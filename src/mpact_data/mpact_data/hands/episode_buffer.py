@@ -54,6 +54,10 @@ class EpisodeBuffer:
 
     def add_state(self, state: RobotState) -> None:
         """Keep a state that is newer than the last. Between episodes, old messages are dropped."""
+        if self.start_ns is None and state.stamp_ns < self.now_ns - _LEAD_IN_NS:
+            self.now_ns = 0  # the simulator was started again, and its clock with it
+            for kept in (self._states, self._references, self._images, self._depths):
+                kept.clear()
         if state.stamp_ns > self.now_ns:
             self.now_ns = state.stamp_ns
             self._states.append((state.stamp_ns, state))

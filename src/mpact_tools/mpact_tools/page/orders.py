@@ -46,6 +46,8 @@ class Push(_Order, tag="push", frozen=True):
 class Resume(_Order, tag="resume", frozen=True):
     """Clear the stop and other faults."""
 
+    stop_presses: int  # as the tab had last heard; a Stop may overtake this on its own socket
+
 
 class Reset(_Order, tag="reset", frozen=True):
     """Stand the simulated robot in a fresh scene."""

@@ -97,14 +97,19 @@ class Station:
         }
         replies = [tab.replies.popleft() for _ in range(len(tab.replies))]
         tab.sent = news
-        link = {"is_live": self.is_live, "is_stopping": self.stop.is_pending}
+        link = {
+            "is_live": self.is_live,
+            "is_stopping": self.stop.is_pending,
+            "stop_presses": self.stop.presses,
+        }
         return msgspec.json.encode({**link, "replies": replies, "changed": changed})
 
     def take(self, order: orders.Order, tab: Tab) -> None:
         """Queue an order."""
         queue = self._slow_orders if isinstance(order, orders.SLOW_ORDERS) else self._quick_orders
+        presses = order.stop_presses if isinstance(order, orders.Resume) else self.stop.presses
         if len(queue) < _MOST_WAITING_ORDERS:
-            queue.append(_WaitingOrder(order, tab, self.stop.presses, self._outages))
+            queue.append(_WaitingOrder(order, tab, presses, self._outages))
         else:
             tab.reply(order, refusal="Too many commands are waiting")
 

@@ -19,6 +19,7 @@ class Operator:
     """One open copy of the page."""
 
     heard_s: float = -math.inf
+    was_held_up: bool = False  # its last wish
     must_release: bool = True  # its clutches count again only once it has let go of them all
     note: str = ""  # why they do not count
 
@@ -46,6 +47,9 @@ class Clutch:
         with self._lock:
             now_s = self._clock_s()
             gap_s, operator.heard_s = now_s - operator.heard_s, now_s
+            # A browser adds up motion until it is answered, so the next wish has the whole stall's.
+            is_stale = gap_s > self.silence_s or operator.was_held_up
+            operator.was_held_up = self.silence_s < gap_s <= self.lost_s
             if gap_s > self.lost_s:
                 self.drop(operator, "The link was lost")
             elif not wish.is_attended:
@@ -59,7 +63,7 @@ class Clutch:
                 self.drop(operator, "Another tab has the controls")
             elif not operator.must_release:
                 self._holder = operator
-                self._waiting.append((now_s, wish if gap_s <= self.silence_s else LET_GO))
+                self._waiting.append((now_s, LET_GO if is_stale else wish))
 
     def drop(self, operator: Operator, reason: str) -> None:
         """End an operator's hold on the robot, if it has one."""

@@ -19,11 +19,16 @@ export class GamepadInput {
   constructor(teleop) {
     this.teleop = teleop;
     const { episodeButton, link } = teleop;
-    this.episode = new ButtonWatch(() => episodeButton.press(), () => episodeButton.release());
     this.raise = new ButtonWatch(() => byId("raise-hands").click());
-    // Stop is watched apart from the wishes, which wait for the server's answers.
+    // These are watched apart from the wishes, which wait for the server's answers. Stop must not
+    // wait, and a tap to keep an episode must not seem to last through a stall, and so discard it.
     const stop = new ButtonWatch(link.stop);
-    setInterval(() => stop.update(Boolean(standardPad()?.buttons[BUTTONS.stop]?.pressed)), 20);
+    const episode = new ButtonWatch(() => episodeButton.press(), () => episodeButton.release());
+    setInterval(() => {
+      const isDown = (name) => Boolean(standardPad()?.buttons[BUTTONS[name]]?.pressed);
+      stop.update(isDown("stop"));
+      episode.update(document.hasFocus() && isDown("episode"));
+    }, 20);
   }
 
   read(wish, seconds) {
@@ -34,7 +39,6 @@ export class GamepadInput {
     const between = (plus, minus) => isDown(BUTTONS[plus]) - isDown(BUTTONS[minus]);
     // Its axes grow to the right and downwards, and the robot's to the left, forwards and upwards.
     const [left, forward, twist, up] = [0, 1, 2, 3].map((axis) => -deflection(pad.axes[axis]));
-    this.episode.update(isDown(BUTTONS.episode));
     this.raise.update(isDown(BUTTONS.raise));
     this.#mustRelease &&= [BUTTONS.base, CLUTCHES.left, CLUTCHES.right].some(isDown);
     if (this.#mustRelease) return;
@@ -70,7 +74,6 @@ export class GamepadInput {
   /** A clutch that is still held when the gamepad comes back must not count. */
   #lose() {
     this.#mustRelease = true;
-    this.episode.update(false); // or a press to keep would last, and discard
     for (const side of SIDES) this.#guards[side].reset();
   }
 }

@@ -27,6 +27,8 @@ export function keepOpen(path, onOpen, onMessage, onClose = () => {}) {
 export class Link {
   /** "connecting", "live", "silent" (the robot does not answer) or "lost" (nor does the server). */
   state = "connecting";
+  /** How many Stops the server has heard, from all tabs. */
+  stopPresses = 0;
   #stopsPressed = 0;
   #stopsConfirmed = 0;
   #isOthersStopPending = false;
@@ -52,6 +54,7 @@ export class Link {
       const notLive = wasLive ? "silent" : "connecting";
       this.state = news.is_live ? "live" : notLive;
       this.#isOthersStopPending = news.is_stopping;
+      this.stopPresses = news.stop_presses;
       onNews(news.changed, news.replies);
     };
     this.send = keepOpen("/orders", poll, hear, lose);

@@ -41,7 +41,7 @@ byId("instruct").onsubmit = (event) => {
     byId("draft").select(); // typing replaces it, and Enter repeats it
   }
 };
-byId("resume").onclick = () => order({ do: "resume" });
+byId("resume").onclick = () => order({ do: "resume", stop_presses: link.stopPresses });
 byId("reset").onclick = byId("stand-up").onclick = () => order({ do: "reset" });
 byId("push").onclick = () => order({ do: "push" });
 byId("raise-hands").onclick = () => order({ do: "raise_hands" });
