@@ -287,7 +287,9 @@ class Robot:
         """
         if seed is not None and not (isinstance(seed, Integral) and 0 <= seed < 2**63):
             raise InputError(f"seed must be a whole number from 0 to 2^63 - 1, not {seed!r}")
-        return self.backend.reset(None if seed is None else int(seed), _scene_as_text(scene))
+        seed = self.backend.reset(None if seed is None else int(seed), _scene_as_text(scene))
+        self.end_stream()  # or the next targets would be taken for those of the stream that ended
+        return seed
 
     def push(self, velocity_m_s: ArrayLike) -> None:
         """In the simulator: shove the robot, by adding a velocity to its pelvis."""

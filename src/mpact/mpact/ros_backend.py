@@ -50,6 +50,7 @@ _SERVER_GONE = "the node that had the command has gone; see why with: mpact stat
 _FRESH_S, _REPEAT_S, _CANCEL_S = 0.05, 0.2, 1.0
 _LOOK_S = 60.0
 _PLAYING_STRIDE_NS = 1_000_000_000
+_STOP_SHOWS_S = 0.5
 
 
 class RosBackend:
@@ -213,7 +214,11 @@ class RosBackend:
             nonlocal due_s
             if any(reply.done() for reply in replies):
                 self._allow_time(self._start_ns() + round(_FRESH_S * 1e9))
-                return "stop" in client.status.faults
+                if "stop" in client.status.faults:
+                    return True
+                if time.monotonic() < due_s + _STOP_SHOWS_S:
+                    return False
+                replies.clear()  # another program's resume has undone it, before any status told
             if time.monotonic() > due_s:
                 replies.append(service.call_async(interface.STOP.type.Request()))
                 due_s = time.monotonic() + _REPEAT_S

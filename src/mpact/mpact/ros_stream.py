@@ -1,14 +1,12 @@
 """This program's stream of targets to a running stack."""
 
-import math
-
 from mpact_msgs import msg
 
 from mpact_core.results import CANCELLED, StreamResult
-from mpact_core.targets import SILENCE_S, TargetChunk
+from mpact_core.targets import PauseWatch, TargetChunk
 from mpact_node import interface
 from mpact_node.client import StackClient
-from mpact_node.target_messages import to_targets_message
+from mpact_node.target_messages import NO_STREAM, to_targets_message
 
 _NODE_GONE = "the node that follows streams has gone; see why with: mpact status"
 
@@ -19,16 +17,18 @@ class RosStream:
     def __init__(self, client: StackClient, name: str) -> None:
         self._client, self._name, self._ends = client, name, 0
         self._result: StreamResult | None = None
-        self._sent_s = -math.inf
+        self._sending = PauseWatch()
+        self._has_lost_the_body = False
         self._targets = interface.TARGETS.publisher(client)
         interface.STREAM_STATUS.subscribe(client, self._on_status)
         client.wait(self._targets.get_subscription_count, "the IK node")
 
     def send(self, chunk: TargetChunk, now_s: float) -> StreamResult:
         """Publish targets, unless the stream has lost the body and has not paused since."""
-        has_paused, self._sent_s = not 0 <= now_s - self._sent_s < SILENCE_S, now_s
+        may_begin = self._sending.has_paused(now_s) or not self._has_lost_the_body
+        self._sending.hear(chunk, now_s)
         result = self._result
-        if not result or (result.is_over and (result.success or has_paused)):
+        if not result or (result.is_over and may_begin):
             self.end()
             result = self._result = StreamResult("stream")
         if not result.is_over:
@@ -43,6 +43,7 @@ class RosStream:
             if not self._result.is_over:
                 self._result.end(CANCELLED, success=False)
             self._result, self._ends = None, self._ends + 1
+            self._has_lost_the_body = False
 
     @property
     def is_open(self) -> bool:
@@ -53,6 +54,7 @@ class RosStream:
         """End the result if nobody is left to tell how the stream ends."""
         result = self._result
         if result and not (result.is_over or self._targets.get_subscription_count()):
+            self._has_lost_the_body = True
             result.end(_NODE_GONE, success=False)
 
     @property
@@ -65,4 +67,5 @@ class RosStream:
         if result and not result.is_over and status.sender == self._sender:
             result.hindrances = dict(zip(status.hindered, status.hindrances, strict=False))
             if status.is_over:
+                self._has_lost_the_body = not status.success and status.number != NO_STREAM
                 result.end(status.reason, success=status.success)

@@ -94,6 +94,29 @@ def test_a_stream_that_was_stopped_stays_so_until_it_pauses(robot):
     robot.end_stream()
 
 
+def test_a_sender_of_long_chunks_does_not_undo_a_stop(robot):
+    chunk = [mpact.Targets(left=mpact.HandTarget(LEFT_M))] * 2
+    stream_for(robot, 0.4, chunk[0])
+    result = robot.stream(chunk, period_s=2)
+    robot.sleep(0.4)
+    robot.do([{"do": "stop"}])
+    for _ in range(2):
+        assert robot.stream(chunk, period_s=2) is result
+        robot.sleep(1)
+    assert result.reason == "it was told to stop" and not robot.state().owners
+    robot.end_stream()
+
+
+def test_a_stream_begins_although_its_first_targets_were_refused(graph):
+    targets = mpact.Targets(left=mpact.HandTarget(LEFT_M))
+    graph.sleep(1)
+    refused = graph.stream([targets] * 2, period_s=0.1, start_s=graph.state().time_s + 5)
+    graph.backend.client.wait(lambda: refused.is_over, "the refusal")
+    assert "ahead" in refused.reason
+    assert not stream_for(graph, 0.3, targets).is_over
+    graph.end_stream()
+
+
 def test_a_listener_can_be_removed(robot):
     states = []
     robot.listen(listener := mpact.Listener(on_state=states.append))

@@ -15,6 +15,7 @@ from mpact_core.rotations import quat_from_matrix
 
 MAX_CHUNK_S, MAX_CHUNK_ROWS = 10.0, 2000
 SILENCE_S = 0.5  # a stream that has had no target for this long is over
+HOLD_AFTER_S = 0.3  # a target counts for this long: three periods of the slowest stream
 
 _SHORTEST_PERIOD_S = 0.001
 _FURTHEST_FROM_BODY_M = 5.0  # only in odom can a wrist's position be larger
@@ -133,3 +134,19 @@ class TargetChunk:
             raise InputError("all targets of a chunk must give the same things, in the same frame")
         rows = {name: np.array([each[name] for each in given]) for name in names}
         return cls(rows, frame, period_s * np.arange(len(targets), dtype=float), start_ns)
+
+
+class PauseWatch:
+    """Tells whether a sender has paused. One that sends chunks is not silent while they last."""
+
+    def __init__(self) -> None:
+        self._heard_s = self._due_s = -math.inf
+
+    def hear(self, chunk: TargetChunk, now_s: float) -> None:
+        """Note targets that arrive now, by the robot's clock."""
+        ends_s = (chunk.start_ns / 1e9 or now_s) + float(chunk.times_s[-1])
+        self._heard_s, self._due_s = now_s, min(max(ends_s, now_s), now_s + MAX_CHUNK_S)
+
+    def has_paused(self, now_s: float) -> bool:
+        """A clock that has begun again counts as a pause too."""
+        return not self._heard_s <= now_s < self._due_s + SILENCE_S

@@ -1,5 +1,6 @@
 """Streams of targets, on the simulated robot and on the arbiter of arms mode."""
 
+import asyncio
 from dataclasses import replace
 
 import numpy as np
@@ -19,14 +20,28 @@ from mpact_ik.planner import ArmPlanner
 from mpact_ik.settings import IkSettings
 from mpact_ik.streaming.furniture import edges_m
 from mpact_ik.streaming.senders import Senders
+from mpact_ik.streaming.surroundings import StreamSurroundings
 from mpact_ik.streaming.timeline import Timeline
 from mpact_ik.streaming.walking import velocity_past
+from mpact_ik.streaming.wishes import Wishes
 from mpact_policy.arbiter import Arbiter
 from mpact_policy.direct_link import CommandScheduler, DirectLink
 from mpact_policy.settings import TrackerSettings
 
 PALM_DOWN = Rotation.from_euler("ZYX", [20, 25, -90], degrees=True).as_matrix()
 AHEAD_M = np.array([0.25, 0.2, 0.15])
+
+
+class Blind:
+    """It sees nothing, and counts its looks."""
+
+    scene, looks = Scene(), 0
+
+    def start_look(self, not_before_ns):
+        self.looks += 1
+
+    async def finish_look(self):
+        pass
 
 
 @pytest.fixture(scope="module")
@@ -129,6 +144,42 @@ def test_a_walk_keeps_off_a_table_and_off_its_corner_that_was_out_of_view(standi
         allowed([0, 0.3, 0], 0.2, -0.85)
 
 
+def test_a_walk_without_arm_targets_looks_again_as_it_goes(standing_state):
+    sight, planner = Blind(), ArmPlanner(IkSettings())
+    surroundings = StreamSurroundings(planner.kinematics, planner.settings, sight)
+    for x_m in (0.0, 0.1, 0.25, 0.3, 0.5):
+        state = replace(standing_state, pelvis_position_m=np.array([x_m, 0, 0.76]))
+        surroundings.safe_velocity(np.array([0.5, 0, 0]), state)
+    assert sight.looks == 3
+
+
+def test_a_velocity_that_has_run_out_does_not_return_before_a_later_chunk():
+    wishes = Wishes()
+    wishes.add(TargetChunk.of([Targets(velocity=[0.5, 0, 0])]), 10.0)
+    wishes.add(TargetChunk.of([Targets(velocity=[0, 0, 0])] * 2, 0.5, 11_400_000_000), 10.45)
+    for now_s in np.arange(10.5, 12, 0.1):
+        assert not np.any(wishes.value_now("velocity", now_s))
+
+
+def test_targets_that_run_out_during_the_first_look_are_no_success(tracker_model, standing_state):
+    class Slow(Blind):
+        async def finish_look(self):
+            for _ in range(100):
+                await asyncio.sleep(0)  # a tick
+
+    commands = CommandScheduler(arbiter := Arbiter(tracker_model, TrackerSettings(), None))
+    senders = Senders(
+        ArmPlanner(IkSettings()), Slow(), lambda _, new: commands.start("", new.follow, new.result)
+    )
+    state = replace(standing_state, following=True)
+    arbiter.step(state)
+    commands.advance(state)
+    result = senders.receive("me", TargetChunk.of([Targets(left=HandTarget(AHEAD_M))]), 0.0).result
+    for tick in range(1, 110):
+        commands.advance(replace(state, stamp_ns=tick * g1.TICK_NS))
+    assert result.is_over and not result.success and "first look" in result.reason
+
+
 def test_a_round_table_gets_no_corners():
     angles_rad = np.linspace(0, 2 * np.pi, 40, endpoint=False)
     outline_m = 0.4 * np.column_stack([np.cos(angles_rad), np.sin(angles_rad)])
@@ -185,15 +236,6 @@ def test_a_chunk_is_followed_on_time_and_the_next_fades_in(robot):
 
 
 def test_arms_mode_streams_arms_and_velocity_but_no_height(tracker_model, standing_state):
-    class Blind:
-        scene = Scene()
-
-        def start_look(self, not_before_ns):
-            pass
-
-        async def finish_look(self):
-            pass
-
     arbiter = Arbiter(tracker_model, TrackerSettings(control="arms"), None)
     commands, planner = CommandScheduler(arbiter), ArmPlanner(IkSettings(arm_speed=0.5))
     senders = Senders(

@@ -21,6 +21,8 @@ _JOINTS_OF = {
     **{f"{side}_fingers_rad": g1.JOINTS[g1.HAND[side]] for side in g1.SIDES},
 }
 
+NO_STREAM = 0  # the number in a status that refuses a sender's first targets
+
 
 def to_targets_message(chunk: TargetChunk, sender: str) -> msg.Targets:
     """A sender's targets as one message."""

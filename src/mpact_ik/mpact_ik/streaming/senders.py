@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from mpact_core.results import CANCELLED
-from mpact_core.targets import SILENCE_S, TargetChunk
+from mpact_core.targets import TargetChunk
 from mpact_ik.planner import ArmPlanner
 from mpact_ik.streaming.arms import StreamedArms
 from mpact_ik.streaming.detours import Detours
@@ -36,8 +36,8 @@ class Senders:
             last.add(chunk, now_s)
             return last
         # Or else a stream would undo a stop, and take an arm straight back from a newer command.
-        if last and not last.result.success and 0 <= now_s - last.heard_s < SILENCE_S:
-            last.heard_s = now_s
+        if last and not last.result.success and not last.sender.has_paused(now_s):
+            last.sender.hear(chunk, now_s)
             return last
         stream = Stream(self._arms, self._surroundings, Detours(self._planner))
         stream.add(chunk, now_s)

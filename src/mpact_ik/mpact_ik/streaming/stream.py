@@ -11,7 +11,7 @@ from mpact_core.errors import InputError, MotionError
 from mpact_core.paths import BRAKING_NS
 from mpact_core.results import StreamResult
 from mpact_core.state import RobotState
-from mpact_core.targets import SILENCE_S, TargetChunk
+from mpact_core.targets import SILENCE_S, PauseWatch, TargetChunk
 from mpact_ik.streaming.arms import ArmPlan, StreamedArms
 from mpact_ik.streaming.detours import Detours
 from mpact_ik.streaming.follower import AIMED_TICKS
@@ -30,6 +30,7 @@ _KEEP_BASE_S = 1.0  # after its last velocity that was not zero, so that it slow
 _AT_REST_RAD = 1e-5
 _NO_ROOM = "the body cannot crouch lower here"
 _TOO_LATE = "the plans come late; is the computer too busy?"
+_MISSED_WHILE_LOOKING = "the targets were over before the first look was; send them again"
 _NOTE_S = 0.5
 
 
@@ -40,7 +41,8 @@ class Stream:
         self, arms: StreamedArms, surroundings: StreamSurroundings, detours: Detours
     ) -> None:
         self.result = StreamResult("stream")
-        self.heard_s = -math.inf  # when targets last arrived, by the robot's clock
+        self.sender = PauseWatch()
+        self._heard_s = -math.inf  # when targets last arrived, by the robot's clock
         self.interruption = ""  # why it will end at its next tick
         self.on_tick: Callable[[int], None] = lambda stamp_ns: None
         self._arms, self._surroundings = arms, surroundings
@@ -54,7 +56,8 @@ class Stream:
 
     def add(self, chunk: TargetChunk, now_s: float) -> None:
         """Take targets, or raise an InputError that says why they cannot be followed."""
-        self.heard_s = now_s
+        self._heard_s = now_s
+        self.sender.hear(chunk, now_s)
         has_fingers = self._arms.kinematics.hands != "none"
         if not has_fingers and any(n.endswith(("aperture_m", "fingers_rad")) for n in chunk.rows):
             raise InputError("an aperture was asked for, but this robot has no fingers")
@@ -72,6 +75,8 @@ class Stream:
         """Return once the targets have ceased and the arms are at rest, or raise a MotionError."""
         await self._surroundings.prepare(link.state)
         self._origin_ns = link.state.stamp_ns
+        if not self._is_wanted(link.state.stamp_ns / 1e9):
+            raise MotionError(self.interruption or _MISSED_WHILE_LOOKING)
         while self._is_wanted(link.state.stamp_ns / 1e9):
             if self.interruption:
                 raise MotionError(self.interruption)
@@ -86,7 +91,7 @@ class Stream:
         return WENT_SILENT
 
     def _is_wanted(self, now_s: float) -> bool:
-        silent_s = now_s - max(self._wishes.end_s, self.heard_s)
+        silent_s = now_s - max(self._wishes.end_s, self._heard_s)
         is_braking = any(map(_is_moving, self._plans.values()))
         return silent_s < SILENCE_S or (is_braking and silent_s < 2 * SILENCE_S)
 

@@ -62,14 +62,14 @@ class StreamSurroundings:
             await self._sight.finish_look()
 
     def update(self, state: RobotState) -> None:
-        """At each tick on which an arm is streamed."""
+        """At each tick on which an arm or the base is streamed."""
         if self._has_moved(state):
             self._look(state)
         self._take_scene(state)
 
     def safe_velocity(self, velocity: Floats, state: RobotState) -> Floats:
         """A velocity that keeps the body off the tables, or a MotionError with why."""
-        self._take_scene(state)
+        self.update(state)
         return velocity_past(self._edges_m, velocity, state)
 
     def _take_scene(self, state: RobotState) -> None:

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from mpact_core.arrays import Floats
-from mpact_core.targets import SILENCE_S
+from mpact_core.targets import HOLD_AFTER_S, SILENCE_S
 
 _BLEND_S = 0.2
 _SPEED_BASE_S = 0.03  # a speed is measured over at least this long, so jitter counts for little
@@ -40,8 +40,9 @@ class Timeline:
     def set_chunk(self, times_s: Floats, values: Floats, now_s: float) -> None:
         """Follow timed targets from their start or from now, fading in over those before them."""
         values = self._without_flips(values, times_s[0])
-        if now_s < self.end_s + SILENCE_S:
-            begin_s = max(times_s[0], now_s)
+        begin_s = max(times_s[0], now_s)
+        # Across a longer gap, a fade would keep the old target alive until the new ones begin.
+        if begin_s < self.end_s + HOLD_AFTER_S:
             fading_s = np.linspace(begin_s, min(begin_s + _BLEND_S, times_s[-1]), 6)
             before_s = self._times_s[(now_s < self._times_s) & (self._times_s < begin_s)]
             all_s = np.unique([now_s, *before_s, *fading_s, *times_s[times_s > begin_s]])

@@ -81,8 +81,8 @@ class StreamTopics:
             if stream and not stream.result.is_over:
                 stream.note_refusal(str(error), now_s)
             elif not stream or stream.result.success:
-                self._count += 1
-                self._tell(sender, self._count, StreamResult("stream", True, False, str(error)))
+                refusal = StreamResult("stream", True, False, str(error))
+                self._tell(sender, target_messages.NO_STREAM, refusal)
 
     def _on_heartbeat(self, name: Any) -> None:
         now_s, streaming = time.monotonic(), set(map(_client_of, self._senders.streams))

@@ -7,10 +7,9 @@ from mpact_core import g1
 from mpact_core.arrays import Floats
 from mpact_core.errors import InputError
 from mpact_core.rotations import matrix_from_quat
-from mpact_core.targets import SILENCE_S, TargetChunk
+from mpact_core.targets import HOLD_AFTER_S, SILENCE_S, TargetChunk
 from mpact_ik.streaming.timeline import Timeline
 
-_HOLD_AFTER_S = 0.3  # three periods of the slowest stream
 _LONGEST_LEAD_S = 1.0
 _ARM_QUANTITIES = ("position_m", "quat_wxyz", "joints_rad", "aperture_m", "fingers_rad")
 # Each way to say where an arm or its fingers should be replaces the other way.
@@ -36,7 +35,7 @@ class Wishes:
         times_s = chunk.times_s + (chunk.start_ns / 1e9 if chunk.start_ns else now_s)
         if times_s[0] > now_s + _LONGEST_LEAD_S:
             raise InputError("the targets begin more than a second ahead of the robot's clock")
-        if times_s[-1] < now_s - _HOLD_AFTER_S:
+        if times_s[-1] < now_s - HOLD_AFTER_S:
             raise InputError(f"the targets came {now_s - times_s[-1]:.1f} s too late")
         for name, rows in chunk.rows.items():
             timeline = self._timeline_for(name, chunk.frame)
@@ -55,7 +54,7 @@ class Wishes:
     def aims(self, side: g1.Side, now_s: float, by_s: float) -> bool:
         """Whether an arm itself has a target to follow by some time. If not, it should hold."""
         timelines = [self._timelines.get(f"{side}_{name}") for name in _ARM_QUANTITIES[:3]]
-        return any(t and t.has_begun(by_s) and t.end_s > now_s - _HOLD_AFTER_S for t in timelines)
+        return any(t and t.has_begun(by_s) and t.end_s > now_s - HOLD_AFTER_S for t in timelines)
 
     def values(self, name: str, times_s: Floats, now_s: float) -> Floats | None:
         """A quantity at some times; None if it has not been given for them."""
@@ -65,7 +64,7 @@ class Wishes:
     def value_now(self, name: str, now_s: float) -> Floats | None:
         """A quantity as it was last given, without a guess at its future; None after silence."""
         timeline = self._timelines.get(name)
-        if not (timeline and timeline.has_begun(now_s) and timeline.end_s > now_s - _HOLD_AFTER_S):
+        if not (timeline and timeline.has_begun(now_s) and timeline.end_s > now_s - HOLD_AFTER_S):
             return None
         value: Floats = timeline.at(np.array([min(now_s, timeline.end_s)]), now_s)[0]
         return value
