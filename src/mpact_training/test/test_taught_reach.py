@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -97,3 +98,29 @@ def test_two_hands_give_up_in_words_if_the_first_cannot_go_on(scored, monkeypatc
     ]
     (failure,) = perform(scored, trial, roles, hands, {})["failures"]
     assert failure["ending"].startswith(("gave up after 3 tries: the elbow", "the elbow is stuck"))
+
+
+def test_a_hand_keeps_its_load_when_the_other_closes_on_nothing(scored):
+    (trial,) = taught_trials(NAME, EXAMPLES / "stack.yaml", [0])
+    block = {"name": "red block", "position_m": [0.33, -0.15]}
+    held = {"object": "red block", "held": True}
+    scene = {"tables": [{}], "objects": [block], "success": [held]}
+    trial = replace(trial, scene=checked_scene(scene, Path()))
+    scored.robot.reset(trial.seed, trial.scene)
+
+    def hand(side, tips_m, *, grips=False, is_stroke=True):
+        pose = open_hand(Anchor(0), tips_m, palm_down(side), is_stroke=is_stroke)
+        return msgspec.structs.replace(pose, aperture_m=-0.02, grips=True) if grips else pose
+
+    lifted = hand("right", (0, 0, 0.07), grips=True)
+    hands = [
+        {"right": hand("right", (0, 0, 0.07), is_stroke=False)},
+        {"right": hand("right", (0, 0, -0.025))},
+        {"right": hand("right", (0, 0, -0.025), grips=True)},
+        {"right": lifted},
+        {"right": lifted, "left": hand("left", (0, 0.33, 0.07), is_stroke=False)},
+        {"right": lifted, "left": hand("left", (0, 0.33, 0.07), grips=True)},
+    ]
+    (failure,) = perform(scored, trial, [role_for(scored, "red")], hands, {})["failures"]
+    assert "the left hand closed on nothing, and the other still holds on" in failure["ending"]
+    assert not scored.outcome().unmet

@@ -10,7 +10,7 @@ import numpy as np
 
 from mpact_core import g1
 from mpact_core.arrays import Floats
-from mpact_core.errors import UnreachableError
+from mpact_core.errors import MotionError, UnreachableError
 from mpact_core.hand import HandState
 from mpact_core.scene import Scene, SeenObject
 from mpact_ik.collision import Surroundings
@@ -186,12 +186,15 @@ class Attempt:
             await self._until_still(round(key_pose.wait_s * 1e9))
         for hand in self._motions.values():
             await hand.until_slowing()
+        carrying = [self._motions[side] for side in self._held if side in self._motions]
         for side, pose in key_pose.hands.items():
             hand = self._motions[side]
             if not pose.grips:
                 self._held.pop(side, None)
             elif not hand.felt.is_gripping:
                 what = "lost its hold" if side in self._held else "closed on nothing"
+                if any(other.felt.is_gripping for other in carrying):  # opening would drop its load
+                    raise MotionError(f"the {hand.side} hand {what}, and the other still holds on")
                 await self._give_up()
                 raise Missed(f"the {hand.side} hand {what}")
             elif side not in self._held:

@@ -24,6 +24,7 @@ from mpact_planner.manipulation.senses import StepSenses
 from mpact_planner.settings import PlannerSettings
 from mpact_planner.task import Abstained
 from mpact_planner.taught.attempt import Attempt
+from mpact_planner.taught.checks import does_a_look_show_all, shortfall_of, would_overshoot
 from mpact_planner.taught.choosing import TokenChooser
 from mpact_planner.taught.layout import Layout, TaskFrame, cast
 from mpact_planner.taught.reaching import Leeway
@@ -32,7 +33,6 @@ from mpact_planner.taught.task_file import OwnTasks, Role, TaughtTask
 _TRIES = 3
 _PACE = 0.6  # a share of the arms' limits, since nothing is known of how the things behave
 _SETTLING_NS = 400_000_000
-_SAME_PLACE_M = 0.02
 _SPARE_M = 0.008  # of reach, which is about what the torso sways by
 _SWINGS_RAD = (0.0, -0.35, 0.35, -0.7, 0.7)
 
@@ -61,14 +61,13 @@ class TaskPerformer:
             things = things_in(look)
             layouts = self._layouts(task, things, hands)
             is_checkable = any(role.ending for role in task.roles)
-            if is_checkable and not _shortfall(task, layouts[0], things):
+            if is_checkable and not shortfall_of(task, layouts[0], things):
                 return
             attempt = await _first_in_reach(task, layouts, look.scene, hands)
         except UnreachableError as refusal:
             raise Abstained(f"cannot {name}: {refusal}") from None
 
         first = attempt.layout
-        shows_all = is_checkable and all(role.ending for role in task.roles if role.moves)
         for tries_left in reversed(range(_TRIES)):
             try:
                 await attempt.run()
@@ -80,13 +79,15 @@ class TaskPerformer:
             await context.senses.forget_scene()  # what is remembered must not pass for what is seen
             after = await _look(context)
             things = things_in(after)
-            shortfall = _shortfall(task, attempt.layout, things, first)
+            shortfall = shortfall_of(task, attempt.layout, things, first)
             # A miss on the way does not matter if the look can show that all was done.
-            if not shortfall and (shows_all or not trouble):
+            if not shortfall and (does_a_look_show_all(task) or not trouble):
                 return
             trouble = trouble or shortfall
             if not tries_left:
                 raise MotionError(f"gave up after {_TRIES} tries: {trouble}")
+            if would_overshoot(task, first, things):
+                raise MotionError(f"{trouble}, and another try would move it too far")
             try:
                 layouts = self._layouts(task, things, hands, attempt.layout.things)
                 scene = replace(look.scene, objects=after.scene.objects)
@@ -178,33 +179,3 @@ async def _first_in_reach(
         else:
             return attempt
     raise refusals[0.0]
-
-
-def _shortfall(
-    task: TaughtTask, layout: Layout, things: list[Thing], first: Layout | None = None
-) -> str:
-    """How what is seen differs from how the demonstrations ended; empty if it does not."""
-    for number, role in enumerate(task.roles):
-        what = role.likeness.description
-        parts = [part for thing in things if (part := thing.part_like(role.likeness))]
-        if ending := role.ending:
-            # A goal that goes by where the thing itself began does not move on with each try.
-            is_own = ending.anchor.origin == number or ending.anchor.toward == number
-            goal_m = ((is_own and first) or layout).goal_m(ending)
-            misses_m = [part.top_m - goal_m for part in parts]
-            if not misses_m:
-                return f"the {what} cannot be seen"
-            if not any(
-                lengths(miss_m[:2]) < ending.within_m and abs(miss_m[2]) < ending.within_height_m
-                for miss_m in misses_m
-            ):
-                off_cm = 100 * min(map(lengths, misses_m))
-                return f"the {what} is {off_cm:.1f} cm from where the demonstrations left it"
-            continue
-        start = layout.things[number]
-        is_at_start = any(lengths(part.top_m - start.top_m) < _SAME_PLACE_M for part in parts)
-        if role.moves and is_at_start:
-            return f"the {what} is still where it was"
-        if not (is_at_start or start.is_mark or any(other.moves for other in task.roles)):
-            return f"the {what} has moved, which it did not in the demonstrations"
-    return ""

@@ -3,6 +3,7 @@
 A task is written for a robot that faces along x. If it takes one hand, that is the right.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ import msgspec
 from msgspec import Meta
 
 from mpact_core import g1
+from mpact_core.arrays import Floats
 from mpact_core.errors import InputError, require_choice
 from mpact_core.files import atomic_path
 from mpact_perception.recognition import Likeness
@@ -55,6 +57,12 @@ class Ending(_Entry, frozen=True):
     offset_m: _Offset
     within_m: _Length  # as seen from above
     within_height_m: _Length
+
+    def allows(self, miss_m: Floats) -> bool:
+        """Whether a top that is so far from its goal counts as there."""
+        return bool(
+            math.hypot(*miss_m[:2]) < self.within_m and abs(miss_m[2]) < self.within_height_m
+        )
 
 
 class Role(_Entry, frozen=True):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import combinations, permutations
 
 import msgspec
 import numpy as np
@@ -24,6 +24,7 @@ MOST = 0.7  # the share of the demonstrations in which something has to be so
 _MODELS_TRIED = 5
 _SAME_PLACE_M, _AT_HAND_M, _NEXT_TO_M = 0.015, 0.045, 0.04
 _LEAST_TOLERANCE_M, _LEAST_HEIGHT_TOLERANCE_M = 0.015, 0.01
+_STRAY_MEDIANS = 3.0  # an end that misses by more than so many median misses is a stray
 # What speaks against an anchor, in metres of spread: each metre from it, and having no thing.
 _FAR_COST, _NO_THING_COST_M = 0.08, 0.02
 
@@ -67,7 +68,9 @@ def find_roles(demonstrations: list[Demonstration]) -> tuple[list[Role], list[Ca
         )
         for shown, things in playing.items()
     ]
-    return [_role(number, complete) for number in range(len(wanted))], complete
+    roles = [_role(number, complete) for number in range(len(wanted))]
+    _require_checkable(roles, complete)
+    return roles, complete
 
 
 def anchors_among(roles: int, *, for_a_hand: bool) -> list[Anchor]:
@@ -83,6 +86,25 @@ def anchors_among(roles: int, *, for_a_hand: bool) -> list[Anchor]:
 def distance_cost_m(anchor: Anchor, offset_m: Floats) -> float:
     """What is added to an anchor's spread, so that of two as steady the nearer is chosen."""
     return _NO_THING_COST_M if anchor.origin is None else _FAR_COST * float(lengths(offset_m[:2]))
+
+
+def _require_checkable(roles: list[Role], complete: list[CastDemonstration]) -> None:
+    """Refuse a task that a look could take for done when it is not."""
+    for one, other in combinations((role.likeness for role in roles if role.moves), 2):
+        if one.colour_unlikeness(other) < 1:
+            raise InputError(
+                f"the {one.description} and the {other.description} both move, and a look could "
+                "take one for the other; use two colours, or teach a task for each"
+            )
+    for number, role in enumerate(roles):
+        if ending := role.ending:
+            ways_m = [c.layout.goal_m(ending) - c.layout.things[number].top_m for c in complete]
+            if np.mean(list(map(ending.allows, ways_m))) > 0.5:
+                raise InputError(
+                    f"the {role.likeness.description} mostly begins within "
+                    f"{100 * ending.within_m:.1f} cm of where it ends, which a look cannot tell "
+                    "from done; move it further, or end more alike"
+                )
 
 
 def _cast_like(model: Demonstration, every: list[Demonstration]) -> list[list[Thing | None]]:
@@ -186,9 +208,9 @@ def _ending(role: int, complete: list[CastDemonstration]) -> Ending:
                 offsets_m.append((one.layout.frame.from_odom(end.top_m) - origin_m) @ turn)
         middle_m = np.median(offsets_m, axis=0)
         misses_m = np.array(offsets_m) - middle_m
-        across_m, up_m = (np.quantile(lengths(m), 0.75) for m in np.split(misses_m, [2], axis=1))
+        across_m, up_m = map(lengths, np.split(misses_m, [2], axis=1))
         # Any tighter, and a robot that does as well as its teacher would often be said to fail.
-        furthest_m = max(miss_m for miss_m in lengths(misses_m[:, :2]) if miss_m <= 2 * across_m)
+        furthest_m = across_m[across_m <= _STRAY_MEDIANS * np.median(across_m)].max()
         # The middle of a few ends is itself unsure.
         least_m = _LEAST_TOLERANCE_M * (1 + len(offsets_m) ** -0.5)
         x_m, y_m, z_m = middle_m.round(4).tolist()
@@ -196,9 +218,10 @@ def _ending(role: int, complete: list[CastDemonstration]) -> Ending:
             anchor,
             (x_m, y_m, z_m),
             round(max(float(furthest_m), least_m), 4),
-            round(max(2 * float(up_m), _LEAST_HEIGHT_TOLERANCE_M), 4),
+            round(max(_STRAY_MEDIANS * float(np.median(up_m)), _LEAST_HEIGHT_TOLERANCE_M), 4),
         )
         # A heading that goes by another thing has to earn its place.
         turning_cost_m = 0.003 if anchor.heading == "toward" else 0.0
-        endings[ending] = across_m + up_m + distance_cost_m(anchor, middle_m) + turning_cost_m
+        spread_m = np.quantile(across_m, 0.75) + np.quantile(up_m, 0.75)
+        endings[ending] = spread_m + distance_cost_m(anchor, middle_m) + turning_cost_m
     return min(endings, key=endings.__getitem__)
