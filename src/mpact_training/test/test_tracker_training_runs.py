@@ -126,6 +126,17 @@ def test_the_shipped_tracker_is_fine_tuned_on_one_clip(train, tmp_path, method):
     assert train(f"{options} --steps 4")["resumed_at"] == 3
 
 
+def test_a_bundle_hands_its_learned_model_on_to_the_next_run(train, pose, tmp_path):
+    train("--steps 40 --fit-windows 64 --model-rate 0.01", "first", pose)
+    again = f"--tracker {tmp_path}/first --steps 1 --fit-windows 256"
+    train(again, "coached", pose)
+    train(f"{again} --model-width 40", "anew", pose)  # the kept model is of no use to it
+    coached, anew = (curve(tmp_path / f"{out}.run", "model/loss")[1] for out in ("coached", "anew"))
+    assert coached < 0.8 * anew
+    coached, anew = (TrackerModel(tmp_path / out).bundle.provenance for out in ("coached", "anew"))
+    assert (coached["training"]["warm_up"], anew["training"]["warm_up"]) == (20, 400)
+
+
 def test_the_papers_form_trains_by_ppo_without_a_decoder(train, clip, tmp_path):
     paper = f"train skills {clip} --out {tmp_path}/paper --form paper --generate 0 --steps 1"
     assert main([*paper.split(), "--batch", "8"]) == 0

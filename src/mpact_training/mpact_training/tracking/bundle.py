@@ -15,6 +15,7 @@ from mpact_policy.observation import HISTORY_ROWS, SKILL_SIZE
 from mpact_training.export import export_graph, load_weights
 from mpact_training.skills.codec import SkillSpace
 from mpact_training.skills.observation import HISTORY_ROW_SIZE
+from mpact_training.tracking.coach import Coach
 from mpact_training.tracking.dodge import WristDodge
 from mpact_training.tracking.policy import PolicyNetwork
 
@@ -55,7 +56,11 @@ class TrackerNetworks:
         return cls(skills, policy, servos)
 
     def write(
-        self, folder: Path, provenance: Mapping[str, Any], mode_machines: Sequence[int]
+        self,
+        folder: Path,
+        provenance: Mapping[str, Any],
+        mode_machines: Sequence[int],
+        coach: Coach | None = None,
     ) -> None:
         """The networks must be in float32, on the CPU. `mode_machines` are those they passed on."""
         generator = torch.Generator().manual_seed(0)
@@ -73,10 +78,12 @@ class TrackerNetworks:
                 "mode_machines": list(mode_machines),
                 "actor_widths": self.policy.widths,
                 "wrist_dodge": self.policy.dodge is not None,
+                "coach_model_width": coach.model_width if coach else None,
                 **self.skills.properties(),
             },
             graphs={
                 **self.skills.graphs(),
                 "policy": export_graph(self.policy, example, ["target"]),
             },
+            arrays=coach.arrays() if coach else None,
         )

@@ -64,6 +64,9 @@ class PpoLearner:
         """In float32."""
         return self._environment.policy.actor.state_dict()
 
+    def coach(self) -> None:
+        """PPO has no model, and its critic suits no other method."""
+
     def skipped_steps(self) -> int:
         """How many gradients were not finite."""
         return self._watch.skipped

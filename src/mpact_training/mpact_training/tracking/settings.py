@@ -43,13 +43,23 @@ class TrackerTrainingSettings(Settings):
 
     @classmethod
     def suited(
-        cls, changes: Mapping[str, object], *, gpu: bool, fine_tuning: bool
+        cls,
+        changes: Mapping[str, object],
+        *,
+        gpu: bool,
+        fine_tuning: bool,
+        focus: bool = False,
+        coach_model_width: int | None = None,
     ) -> "TrackerTrainingSettings":
         """The defaults for this method, start and machine, with the user's changes."""
-        start = _FINE if fine_tuning else {}
+        machine = _GPU if gpu else {}
         if changes.get("method") == "ppo":
-            start = _FINE_PPO if fine_tuning else _PPO
-        return cls.parse({**start, **(_GPU if gpu else {}), **changes})
+            return cls.parse({**(_FINE_PPO if fine_tuning else _PPO), **machine, **changes})
+        if not fine_tuning:
+            return cls.parse({**machine, **changes})
+        start = {**_FINE, **(_FOCUS if focus else {}), **machine}
+        is_coached = cls.parse({**start, **changes}).model_width == coach_model_width
+        return cls.parse({**start, **(_COACHED if is_coached else {}), **changes})
 
 
 _GPU = {
@@ -63,8 +73,10 @@ _GPU = {
     "rollouts": 2048,
     "horizon": 32,
 }
-# A bundle holds no model or critic, and a good actor must not learn from poor ones.
+# A good actor must not learn from a poor model and critic, so new ones get a long warm-up.
 # The tether undoes the random walk of the weights that small batches cause.
 _FINE = {"tether": 10.0, "learning_rate": 1e-4, "averaging": 0.998, "warm_up": 400, "fits": 2}
+_COACHED = {"warm_up": 20}
+_FOCUS = {"tether": 3.0, "learning_rate": 3e-4, "averaging": 0.98, "model_rate": 5e-4}
 _PPO = {"averaging": 0.8, "warm_up": 0}
 _FINE_PPO = {**_PPO, "learning_rate": 1e-4, "ppo_noise": 0.1, "warm_up": 20}

@@ -18,6 +18,7 @@ from mpact_training.runs.layers import LinearPlusMlp, speed_up, start_at_zero
 from mpact_training.runs.optimiser import Optimiser
 from mpact_training.runs.ranks import Ranks
 from mpact_training.runs.run import cosine_decay
+from mpact_training.tracking.coach import Coach
 from mpact_training.tracking.dynamics import Dynamics
 from mpact_training.tracking.environment import Environment, encode, moved_onto, remember
 from mpact_training.tracking.replay import Replay
@@ -45,12 +46,20 @@ class ModelLearner:
     """Trains the environment's actor, with a model of the simulator and a critic."""
 
     def __init__(
-        self, environment: Environment, settings: TrackerTrainingSettings, ranks: Ranks
+        self,
+        environment: Environment,
+        settings: TrackerTrainingSettings,
+        ranks: Ranks,
+        coach: Coach | None = None,
     ) -> None:
+        """It goes on from an earlier run's `coach`, if that is of the same width."""
         self._environment, self._settings = environment, settings
         self._dynamics = Dynamics(environment.task, settings.model_width).to(ranks.device)
         self._critic = LinearPlusMlp([CRITIC_INPUTS, _CRITIC_WIDTH, _CRITIC_WIDTH, 1])
         start_at_zero(self._critic.linear, self._critic.mlp[-1])
+        if coach and coach.model_width == settings.model_width:
+            self._dynamics.load_state_dict({**self._dynamics.state_dict(), **coach.model})
+            self._critic.load_state_dict(coach.critic)
         networks = {
             "actor": environment.policy.actor,
             "model": self._dynamics,
@@ -69,6 +78,10 @@ class ModelLearner:
     def actor_weights(self) -> Mapping[str, Tensor]:
         """In float32."""
         return self._optimisers["actor"].weights
+
+    def coach(self) -> Coach:
+        """The model and the critic as they are now."""
+        return Coach(self._optimisers["model"].weights, self._optimisers["critic"].weights)
 
     def skipped_steps(self) -> int:
         """How many gradients were not finite."""

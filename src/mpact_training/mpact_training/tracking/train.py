@@ -20,6 +20,7 @@ from mpact_training.skills.codec import SkillSpace
 from mpact_training.skills.corpus import MotionCorpus
 from mpact_training.skills.frames import ClipFrames
 from mpact_training.tracking.bundle import TrackerNetworks
+from mpact_training.tracking.coach import Coach
 from mpact_training.tracking.dodge import WristDodge, fit_dodge
 from mpact_training.tracking.environment import Environment
 from mpact_training.tracking.robots import training_model
@@ -47,6 +48,9 @@ class ActorLearner(Learner, Protocol):
     def actor_weights(self) -> Mapping[str, Tensor]:
         """In float32."""
 
+    def coach(self) -> Coach | None:
+        """What the next run can go on from, beside the actor."""
+
     def skipped_steps(self) -> int:
         """How many gradients were not finite."""
 
@@ -55,7 +59,11 @@ class _Training:
     """Either method, and beside it the actor's moving average, which is what is exported."""
 
     def __init__(
-        self, environment: Environment, settings: TrackerTrainingSettings, ranks: Ranks
+        self,
+        environment: Environment,
+        settings: TrackerTrainingSettings,
+        ranks: Ranks,
+        coach: Coach | None,
     ) -> None:
         self._environment, self._settings = environment, settings
         self.method: ActorLearner
@@ -64,7 +72,7 @@ class _Training:
 
             self.method = PpoLearner(environment, settings, ranks)
         else:
-            self.method = ModelLearner(environment, settings, ranks)
+            self.method = ModelLearner(environment, settings, ranks, coach)
         self._average = {key: weight.clone() for key, weight in self.method.actor_weights().items()}
 
     def iterate(self, iteration: int, progress: float) -> Mapping[str, float]:
@@ -126,7 +134,7 @@ def train_tracker(
     )
     if not fine_tuning:
         _calibrate(environment, ranks)
-    training = _Training(environment, settings, ranks)
+    training = _Training(environment, settings, ranks, Coach.load(source))
 
     def publish(mode_machines: Sequence[int] = (STOCK_MODE_MACHINE,)) -> None:
         networks.policy.load_state_dict(training.learned(), strict=False)
@@ -137,7 +145,7 @@ def train_tracker(
             "core_hours": _core_hours(source.provenance) + run.spent.core_minutes / 60,
             "warm_start" if fine_tuning else "skills": {"id": source.id, **source.provenance},
         }
-        networks.write(out, provenance, mode_machines)
+        networks.write(out, provenance, mode_machines, training.method.coach())
 
     def validation_curves() -> dict[str, float]:
         publish()

@@ -49,6 +49,8 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
             given_settings(arguments, TrackerTrainingSettings.names()),
             gpu=ranks.device.type == "cuda",
             fine_tuning=fine_tuning,
+            focus=arguments.focus,
+            coach_model_width=source.properties.get("coach_model_width"),
         )
         corpus, budget = corpus_and_budget(arguments, arguments.focus)
         return train_tracker(corpus, source, arguments.out, settings, budget, arguments.seed, ranks)
