@@ -367,6 +367,9 @@ class Robot:
 
         try:
             on_change(result)
+            # In lock step, every other command asks for the time that it needs. A stream does not.
+            while isinstance(result, StreamResult) and not self.wait_until(is_over, 0):
+                self.backend.sleep(g1.TICK_S)
             self.backend.wait_for(is_over)
         except BaseException:  # such as Ctrl-C
             self.cancel(result, wait=False)

@@ -16,6 +16,7 @@ class RosStream:
 
     def __init__(self, client: StackClient, name: str) -> None:
         self._client, self._name, self._ends = client, name, 0
+        self._serial = 0  # of the last targets sent
         self._result: StreamResult | None = None
         self._sending = PauseWatch()
         self._has_lost_the_body = False
@@ -32,7 +33,8 @@ class RosStream:
             self.end()
             result = self._result = StreamResult("stream")
         if not result.is_over:
-            self._targets.publish(to_targets_message(chunk, self._sender))
+            self._serial += 1
+            self._targets.publish(to_targets_message(chunk, self._sender, self._serial))
         self.check()
         return result
 
@@ -66,6 +68,8 @@ class RosStream:
         result = self._result
         if result and not result.is_over and status.sender == self._sender:
             result.hindrances = dict(zip(status.hindered, status.hindrances, strict=False))
-            if status.is_over:
+            # Targets that crossed the news of a quiet end begin a stream again, which moves on.
+            is_outdated = status.success and status.serial != self._serial
+            if status.is_over and not is_outdated:
                 self._has_lost_the_body = not status.success and status.number != NO_STREAM
                 result.end(status.reason, success=status.success)

@@ -1,5 +1,6 @@
 """`Robot` behaves the same in one process and over ROS."""
 
+import copy
 import os
 import signal
 import subprocess
@@ -115,6 +116,31 @@ def test_a_stream_begins_although_its_first_targets_were_refused(graph):
     assert "ahead" in refused.reason
     assert not stream_for(graph, 0.3, targets).is_over
     graph.end_stream()
+
+
+def test_targets_that_cross_the_end_of_a_stream_are_not_shown_as_done(graph):
+    statuses, client = [], graph.backend.client
+    interface.STREAM_STATUS.subscribe(client, statuses.append)
+    late_news = interface.STREAM_STATUS.publisher(client)
+    near = mpact.Targets(left=mpact.HandTarget(LEFT_M))
+    result = graph.stream(near)
+
+    def own_statuses():
+        graph.stream(near)
+        return [status for status in statuses if status.sender == graph.backend._stream._sender]
+
+    run_until(graph, own_statuses)
+    ended = copy.copy(own_statuses()[0])
+    ended.is_over = ended.success = True
+
+    far_m = [0.3, 0.25, 0.1]
+    assert graph.stream([mpact.Targets(left=mpact.HandTarget(far_m))] * 2, period_s=2) is result
+    late_news.publish(ended)
+    client.wait(lambda: ended in statuses, "the late news")
+    graph.sleep(0.2)
+    assert not result.is_over
+    assert graph.wait(result).success
+    assert graph.hand("left").position_m == pytest.approx(far_m, abs=0.015)
 
 
 def test_a_listener_can_be_removed(robot):

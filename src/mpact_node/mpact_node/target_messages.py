@@ -24,11 +24,12 @@ _JOINTS_OF = {
 NO_STREAM = 0  # the number in a status that refuses a sender's first targets
 
 
-def to_targets_message(chunk: TargetChunk, sender: str) -> msg.Targets:
+def to_targets_message(chunk: TargetChunk, sender: str, serial: int) -> msg.Targets:
     """A sender's targets as one message."""
     values = np.concatenate([np.zeros(0), *(rows.ravel() for rows in chunk.rows.values())])
     message = msg.Targets(
         sender=sender,
+        serial=serial,
         times_s=to_sequence(chunk.times_s),
         names=list(chunk.rows),
         values=to_sequence(values),
@@ -98,11 +99,14 @@ def from_joint_trajectory_message(message: JointTrajectory, present_rad: Floats)
     return _joint_targets(message.joint_names, positions, times_s, to_ns(message.header.stamp))
 
 
-def to_status_message(sender: str, number: int, result: StreamResult) -> msg.StreamStatus:
+def to_status_message(
+    sender: str, number: int, serial: int, result: StreamResult
+) -> msg.StreamStatus:
     """How a sender's stream is going."""
     return msg.StreamStatus(
         sender=sender,
         number=number,
+        serial=serial,
         is_over=result.is_over,
         success=result.success,
         reason=result.reason,

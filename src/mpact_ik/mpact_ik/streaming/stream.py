@@ -42,6 +42,7 @@ class Stream:
     ) -> None:
         self.result = StreamResult("stream")
         self.sender = PauseWatch()
+        self.last_serial = 0  # of the last targets, where their sender counts them
         self._heard_s = -math.inf  # when targets last arrived, by the robot's clock
         self.interruption = ""  # why it will end at its next tick
         self.on_tick: Callable[[int], None] = lambda stamp_ns: None

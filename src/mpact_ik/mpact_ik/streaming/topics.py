@@ -60,8 +60,11 @@ class StreamTopics:
         sender = message.sender[:_MAX_SENDER_CHARACTERS]
         if message.end:
             self._senders.end(sender)
-        else:
-            self._receive(sender, target_messages.from_targets_message, message)
+            return
+        self._receive(sender, target_messages.from_targets_message, message)
+        stream = self._senders.streams.get(sender)
+        if stream and not stream.result.is_over:
+            stream.last_serial = message.serial
 
     def _read_trajectory(self, message: Any) -> TargetChunk:
         state = self._node.recent_states[-1]
@@ -82,7 +85,7 @@ class StreamTopics:
                 stream.note_refusal(str(error), now_s)
             elif not stream or stream.result.success:
                 refusal = StreamResult("stream", True, False, str(error))
-                self._tell(sender, target_messages.NO_STREAM, refusal)
+                self._tell(sender, target_messages.NO_STREAM, 0, refusal)
 
     def _on_heartbeat(self, name: Any) -> None:
         now_s, streaming = time.monotonic(), set(map(_client_of, self._senders.streams))
@@ -108,7 +111,7 @@ class StreamTopics:
             self._ticks.publish(to_time(stamp_ns))
             if result != shown:
                 shown = replace(result)
-                self._tell(sender, number, result)
+                self._tell(sender, number, stream.last_serial, result)
             # Ticks are counted too, since a silence may have been this node's own.
             unheard_s = time.monotonic() - self._beats_s.get(_client_of(sender), math.inf)
             unheard_ticks = unheard_ticks + 1 if unheard_s > GONE_AFTER_S / 2 else 0
@@ -121,10 +124,10 @@ class StreamTopics:
                 result.end(await stream.follow(link), success=True)
         except MpactError as error:
             result.end(str(error), success=False)
-        self._tell(sender, number, result)
+        self._tell(sender, number, stream.last_serial, result)
 
-    def _tell(self, sender: str, number: int, result: StreamResult) -> None:
-        self._statuses.publish(target_messages.to_status_message(sender, number, result))
+    def _tell(self, sender: str, number: int, serial: int, result: StreamResult) -> None:
+        self._statuses.publish(target_messages.to_status_message(sender, number, serial, result))
 
 
 def _client_of(sender: str) -> str:
