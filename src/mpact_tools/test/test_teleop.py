@@ -115,10 +115,14 @@ def press(page, *buttons, axes=(0, 0, 0, 0)):
 def test_a_handle_moves_its_hand_for_as_long_as_it_is_held(served):
     page, truth = served.page, served.truth
     left_m, right_m = truth.pinch_m("left"), truth.pinch_m("right")
-    page.get_by_role("button", name="Move the right hand").hover()
-    box = page.get_by_role("button", name="Move the right hand").bounding_box()
-    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    # The view may still be catching up with the hand, so the drag goes from where it really began.
+    page.evaluate("addEventListener('pointerdown', (event) => (window.down = event), true)")
+    handle = page.get_by_role("button", name="Move the right hand")
+    truth.let_pass(0.5)
+    do(page, "")
+    handle.hover()
     page.mouse.down()
+    x, y = page.evaluate("[down.clientX, down.clientY]")
     page.mouse.move(x + 35, y, steps=3)
     until(lambda: truth.pinch_m("right")[1] < right_m[1] - 0.06)  # it is seen from behind
     truth.let_pass(0.3)
