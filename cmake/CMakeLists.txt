@@ -22,6 +22,7 @@ foreach(source src/mpact_msgs cmake/tf2_msgs)
       -DCMAKE_INSTALL_PREFIX=${stage}
       -DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}
       -DCMAKE_PREFIX_PATH=${ros_prefix}
+      -DCMAKE_PROJECT_INCLUDE=${CMAKE_CURRENT_SOURCE_DIR}/compile_together.cmake
       -DPYTHON_INSTALL_DIR=python
       -DPython3_EXECUTABLE=${Python_EXECUTABLE})
   install(DIRECTORY ${stage}/python/${package} DESTINATION ${SKBUILD_PLATLIB_DIR}

@@ -88,7 +88,9 @@ install_mpact() {
     .venv/bin/python -m colcon build --base-paths src
   elif [ "$(cat "$stamp" 2>/dev/null)" != "$inputs" ] || { [ "${#extras[@]}" -gt 0 ] && [ ! -x .venv/bin/pytest ]; }; then
     [ -d .venv ] || "$python" -m venv .venv
-    .venv/bin/pip install --editable ".${extras:+[bench,train,test]}"
+    .venv/bin/pip install --no-compile --editable ".${extras:+[bench,train,test]}"
+    # pip would compile on one core. Some packages hold files for a newer Python, which fail.
+    .venv/bin/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
     echo "$inputs" >"$stamp"
   fi
 }
